@@ -1,0 +1,43 @@
+"""Clips are arithmetic: this turns between a video's playback seconds and its clip numbers."""
+
+import math
+from dataclasses import dataclass
+
+# Timestamps are rounded to the millisecond by some containers and by lists, so edges get this much slack.
+SLACK_S = 0.0011
+
+
+@dataclass(frozen=True, slots=True)
+class ClipGrid:
+    duration_s: float  # playback seconds
+    clip_s: float  # playback seconds in one clip
+    speed: float  # real seconds in one playback second
+    time_lapse: bool
+
+    @classmethod
+    def of(
+        cls, duration_s: float, playback_rate: float, clip_real_s: float, interval_s: float | None, rate: float | None
+    ) -> "ClipGrid":
+        """`interval_s` is a time-lapse's capture interval; `rate` is the true frame rate, where the header errs."""
+        speed = interval_s * playback_rate if interval_s else playback_rate / rate if rate else 1.0
+        return cls(duration_s, max(clip_real_s, interval_s or 0) / speed, speed, bool(interval_s))
+
+    @property
+    def count(self) -> int:
+        return max(1, math.ceil((self.duration_s - 2 * SLACK_S) / self.clip_s))
+
+    def clip_at(self, seconds: float) -> int:
+        return math.floor((seconds + SLACK_S) / self.clip_s)
+
+    def span(self, clip: int) -> tuple[float, float]:
+        return clip * self.clip_s, min((clip + 1) * self.clip_s, self.duration_s)
+
+    def overlapping(self, start_s: float, end_s: float) -> range:
+        """The clips that a span touches. An instant touches the clip that it falls in."""
+        first = max(0, self.clip_at(start_s))
+        return range(first, min(self.count, max(first + 1, math.ceil((end_s - SLACK_S) / self.clip_s))))
+
+    def within(self, start_s: float, end_s: float) -> range:
+        """The clips that a span covers whole."""
+        stop = self.count if end_s + SLACK_S >= self.duration_s else self.clip_at(end_s)
+        return range(max(0, math.ceil((start_s - SLACK_S) / self.clip_s)), stop)

@@ -1,0 +1,1 @@
+"""Settings, and the plain files through which people give them."""

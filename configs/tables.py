@@ -1,0 +1,145 @@
+"""Tables as spreadsheets save them. Every CSV and .xlsx file goes in and out through here."""
+
+import csv
+import io
+import itertools
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from .errors import RarefindError
+from .files import MEGABYTE, replacing, require_small
+
+MAX_BYTES = 100 * MEGABYTE
+MAX_ROWS = 500_000
+MAX_COLUMNS = 500
+MAX_TITLE_ROWS = 50
+SEPARATORS = ",;\t|"
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row's cells under tidied column names, and where it stands, for messages."""
+
+    path: Path
+    number: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, cause: str) -> RarefindError:
+        return RarefindError(f"{self.path}, row {self.number}: {cause}")
+
+    def parse(self, column: str, parser: Callable[[str], Value]) -> Value | None:
+        """The cell's value, or None if it is empty. `parser` raises ValueError with advice."""
+        try:
+            return parser(self[column]) if self[column] else None
+        except ValueError as error:
+            raise self.error(f"{column} '{self[column][:80]}' {error}") from error
+
+    def require(self, column: str, parser: Callable[[str], Value]) -> Value:
+        value = self.parse(column, parser)
+        if value is None:
+            raise self.error(f"{column} is empty. Fill it in, or delete the row.")
+        return value
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: dict[str, str]  # tidied name to the name as typed
+    rows: list[Row]
+
+
+def tidy_name(heading: str) -> str:
+    return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
+
+
+def read_table(path: Path, layouts: Sequence[set[str]], aliases: Mapping[str, str] | None = None) -> Table:
+    """Read the rows below the first header that has all the columns of one of `layouts`."""
+    require_small(path, MAX_BYTES)
+    try:
+        for grid in _sheets(path) if zipfile.is_zipfile(path) else _separated(path):
+            numbered = enumerate(grid, 1)
+            for _, cells in itertools.islice(numbered, MAX_TITLE_ROWS):
+                names = [(aliases or {}).get(name, name) for name in map(tidy_name, cells)]
+                if any(layout <= set(names) for layout in layouts):
+                    headings = {name: _cell_text(cell) for name, cell in zip(names, cells, strict=True) if name}
+                    return Table(headings, list(_rows(path, names, numbered)))
+    except csv.Error as error:
+        raise RarefindError(f"{path} is not a readable table ({error}). Save it again as CSV or .xlsx.") from error
+    wanted = " or ".join(f"'{', '.join(sorted(layout))}'" for layout in layouts)
+    raise RarefindError(f"{path} has no header row with the columns {wanted}. Add them, and save it as CSV or .xlsx.")
+
+
+def _rows(path: Path, names: list[str], numbered: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
+    if len(names) > MAX_COLUMNS:
+        raise RarefindError(f"{path} is over the limit of {MAX_COLUMNS} columns. Delete those that are not needed.")
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise RarefindError(f"{path} has two columns that mean '{twice[0]}'. Rename or delete one.")
+    for number, cells in numbered:
+        if not any(cell.strip() for cell in cells):
+            continue
+        if number > MAX_ROWS:
+            raise RarefindError(f"{path} is over the limit of {MAX_ROWS:,} rows. Split it into smaller files.")
+        row = Row(path, number, {name: _cell_text(cell) for name, cell in zip(names, cells, strict=False) if name})
+        if any(cell.strip() for cell in cells[len(names) :]):
+            raise row.error("it has more cells than the header has columns. Put quotes around text with a separator.")
+        if not all(tidy_name(cell) == name for name, cell in row.cells.items()):  # a header repeated by pasting
+            yield row
+
+
+def _cell_text(cell: str) -> str:
+    text = cell.strip()
+    return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+
+
+def _separated(path: Path) -> Iterator[Iterator[list[str]]]:
+    """The file as read with each separator in turn: the right one is the one that shows the header."""
+    from charset_normalizer import from_bytes
+
+    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best())
+    for separator in SEPARATORS:
+        yield _records(text, separator)
+
+
+def _records(text: str, separator: str) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        # A quote that is never closed would quietly swallow every row after it.
+        if any("\n" in cell and cell.count(separator) > 2 * max(len(cells), 4) for cell in cells):
+            raise csv.Error(f"a quotation mark before line {reader.line_num} is never closed")
+        yield cells
+
+
+def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 5 * MAX_BYTES:
+                raise ValueError(f"it unpacks to over {5 * MAX_BYTES // MEGABYTE} MB")
+        for sheet in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True):
+            sheet.reset_dimensions()  # some programs write wrong ones, which would hide rows
+            rows = itertools.islice(sheet.iter_rows(values_only=True), MAX_ROWS + 1)
+            yield iter([["" if cell is None else str(cell) for cell in row] for row in rows])
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise RarefindError(f"{path} is not a readable workbook ({error}). Save it again as CSV or .xlsx.") from error
+
+
+def as_text(cell: object) -> object:
+    """Keep a spreadsheet from running text as a formula. Numbers, typed or not, are left alone."""
+    if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS):
+        return cell if re.fullmatch(r"-\d+(\.\d+)?", cell) else f"'{cell}"
+    return cell
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], *, bom: bool = False) -> None:
+    """Excel needs the byte-order mark to see UTF-8; R and other programs do better without."""
+    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8-sig" if bom else "utf-8") as file:
+        csv.writer(file).writerows(map(as_text, row) for row in itertools.chain([header], rows))

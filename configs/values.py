@@ -1,0 +1,97 @@
+"""Numbers, times and zones as people type them. Each parser raises ValueError with the end of a sentence."""
+
+import math
+import re
+import warnings
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from .errors import suggest
+
+TRUE_WORDS = {"yes", "y", "true", "t", "1", "1.0", "x"}
+FALSE_WORDS = {"no", "n", "false", "f", "0", "0.0"}
+
+
+def parse_number(text: str) -> float:
+    text = text.replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError("could have a decimal comma or a thousands separator. Write it with a point, or neither.")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not abs(number) < 1e12:
+        raise ValueError("is not a number. Write it like 12.5.")
+    return number
+
+
+def parse_positive(text: str) -> float:
+    if (number := parse_number(text)) <= 0:
+        raise ValueError("must be above zero. Correct it, or leave it empty.")
+    return number
+
+
+def parse_flag(text: str) -> bool:
+    if text.casefold() not in TRUE_WORDS | FALSE_WORDS:
+        raise ValueError("is neither yes nor no. Write one of those.")
+    return text.casefold() in TRUE_WORDS
+
+
+def parse_seconds(text: str) -> float:
+    """Seconds, mm:ss or hh:mm:ss, with an optional sign."""
+    if ":" not in text:
+        return parse_number(text)
+    match = re.fullmatch(r"([-+]?)(?:(\d{1,6}):)?(\d{1,6}):(\d{1,2}(?:[.,]\d+)?)", text)
+    if not match:
+        raise ValueError("is not a time. Write seconds, or hh:mm:ss.")
+    sign, hours, minutes, seconds = match.groups("0")
+    return (-1 if sign == "-" else 1) * (int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", ".")))
+
+
+def parse_moment(text: str) -> datetime:
+    """A date, with or without a time, in any spelling that can be read only one way."""
+    from dateutil import parser
+
+    year_first = bool(re.match(r"\d{4}", text))
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # an unknown zone name is only a warning to dateutil
+            # Two defaults show up a missing year, month or day; two orders show up 01/02/2024.
+            first, other_default, other_order = (
+                parser.parse(text, default=default, dayfirst=day_first and not year_first)
+                for default, day_first in [
+                    (datetime(2000, 1, 1), False),
+                    (datetime(2004, 3, 3), False),
+                    (datetime(2000, 1, 1), True),
+                ]
+            )
+        whole = first == other_default and 1971 <= first.year <= 2200
+    except (ValueError, ArithmeticError, Warning):
+        whole = False
+    if not whole:
+        raise ValueError("is not a whole date. Write it like 2026-05-31 06:00:00.")
+    if first != other_order:
+        raise ValueError("could have the day or the month first. Write it like 2026-05-31.")
+    return first
+
+
+@cache
+def parse_zone(text: str) -> tzinfo:
+    """A place such as Europe/Berlin, which follows summer time, or a fixed offset such as UTC-5."""
+    offset = re.fullmatch(r"(?:UTC|GMT)?\s*([-+]?)(\d{1,2})(?::?([0-5]\d))?(?::00)?", text, re.IGNORECASE)
+    if offset and int(offset[2]) <= 14:
+        size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(-size if offset[1] == "-" else size)
+    if text.upper() in ("UTC", "Z"):
+        return UTC
+    names = {name.casefold(): name for name in available_timezones()}
+    if name := names.get(text.casefold().replace(" ", "_")):
+        return ZoneInfo(name)
+    raise ValueError(f"is not a time zone such as America/Guayaquil or UTC-5. {suggest(text, names.values())}")
+
+
+def format_duration(seconds: float) -> str:
+    """h:mm:ss. Rounding comes first, so 59.9996 s is never printed as :60."""
+    minutes, whole_seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{whole_seconds:02}"

@@ -1,0 +1,1 @@
+"""What people said, as types and pure rules."""

@@ -1,0 +1,1 @@
+"""From pixels to confidences. Models are handed their training examples."""

@@ -1,0 +1,143 @@
+"""Where each frame of a stretch differs from its background, with light and sway cancelled.
+
+Foliage returns to positions that it has been in before; a visitor shows something that no other moment has.
+So a pixel's change is its distance to the second nearest of a few background frames, taken from before and
+after and chosen to look like this frame. Choosing by likeness is also what copes with a swinging feeder, a
+bumped camera and a switch from sun to shade.
+"""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+MAP_PIXELS = 160 * 90
+BACKGROUND_FRAMES = 14
+TIME_BINS = 40
+KEEP_AWAY_S = 6.0  # nearer frames may show the same visitor in the same place
+LASTING_FRAMES = 12
+DARK_OFFSET = 12  # added before the logarithm, so that noise in shadows is not blown up
+LOG_LUMA = np.log(np.maximum(np.arange(256, dtype=np.float32) - 16, 0) + DARK_OFFSET)
+NOISE_FLOOR = 0.5
+ENVELOPE = 0.75
+SWAY = np.ones((3, 3), np.uint8)
+
+
+def map_size(picture: Image) -> tuple[int, int]:
+    height, width = picture.shape[0] * 2 // 3, picture.shape[1]
+    scale = min(1.0, math.sqrt(MAP_PIXELS / (width * height)))
+    return max(2, round(width * scale)), max(2, round(height * scale))
+
+
+def _shrunk(plane: Image, size: tuple[int, int]) -> Image:
+    if plane.shape[1] >= 4 * size[0]:  # two exact halvings are far quicker than one quartering
+        plane = np.asarray(cv2.resize(plane, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def signature(picture: Image) -> Image:
+    """An I420 picture as three small planes, stacked, that do not depend on the strength of the light."""
+    height, size = picture.shape[0] * 2 // 3, map_size(picture)
+    luma = _shrunk(picture[:height], size)
+    log_luma = np.asarray(cv2.LUT(luma, LOG_LUMA), np.float32)
+    planes = [cv2.addWeighted(log_luma, 64, cv2.blur(log_luma, (25, 25)), -64, 128, dtype=cv2.CV_8U)]
+    gain = 160 / (luma + np.float32(DARK_OFFSET))
+    for chroma in picture[height:].reshape(2, height // 2, -1):
+        tint = (_shrunk(chroma, size) - np.float32(128)) * gain
+        planes.append(cv2.addWeighted(tint, 1, cv2.blur(tint, (49, 49)), -1, 128, dtype=cv2.CV_8U))
+    return np.concatenate(planes, dtype=np.uint8)
+
+
+class Background:
+    """The frames of one stretch, each serving as background for the others."""
+
+    def __init__(self, signatures: Sequence[Image], real_seconds: Sequence[float], visible: Floats) -> None:
+        self.signatures, self.seconds, self.visible = signatures, np.asarray(real_seconds), visible
+        self._envelopes: dict[int, tuple[Image, Image]] = {}
+
+    def passing_change(self) -> Floats:
+        """For every frame, a map of what is there now and not a few seconds away."""
+        maps = np.zeros((len(self.signatures), *self.visible.shape), np.float32)
+        for frame, others in enumerate(self._look_alikes()):
+            if others:
+                maps[frame] = _nth_smallest([self._distance(frame, other) for other in others], len(others) > 2)
+        return self._in_usual_units(maps)
+
+    def lasting_change(self, frames: Sequence[int], elsewhen: Sequence[Image]) -> Floats:
+        """For the given frames, a map of what most other moments lack, such as a bird that sits still.
+
+        `elsewhen` holds signatures from the camera's other files, for when this one has the animal throughout.
+        """
+        if len(elsewhen) >= 2:
+            backgrounds = [_envelope(other) for other in elsewhen]
+        else:
+            spread = np.unique(np.linspace(0, len(self.signatures) - 1, LASTING_FRAMES).round().astype(int))
+            backgrounds = [self._envelope_of(other) for other in spread]
+        maps = np.zeros((len(frames), *self.visible.shape), np.float32)
+        for number, frame in enumerate(frames):
+            distances = [_plane_sum(_outside(self.signatures[frame], *envelope)) for envelope in backgrounds]
+            maps[number] = _nth_smallest(distances, len(distances) // 2)
+        # What is usual is judged over a wide area here, or a long sitter would make its own pixels unremarkable.
+        return maps * (self.visible / (cv2.blur(np.median(maps, axis=0), (41, 41)) + 4 * NOISE_FLOOR))
+
+    def _look_alikes(self) -> list[list[int]]:
+        """For each frame, the most similar frames that are far from it and from each other in time."""
+        height, width = self.visible.shape
+        size = max(1, width // 3), max(1, height // 3)
+        thumbnails = [cv2.resize(s[:height], size, interpolation=cv2.INTER_LINEAR).ravel() for s in self.signatures]
+        weights = cv2.resize(self.visible, size, interpolation=cv2.INTER_NEAREST).ravel()
+        points = (np.array(thumbnails, np.float32) - 128) * weights
+        distances = (points**2).sum(axis=1) - 2 * points @ points.T
+        length_s = self.seconds[-1] - self.seconds[0]
+        distances[np.abs(self.seconds - self.seconds[:, None]) <= min(KEEP_AWAY_S, length_s / 8)] = np.inf
+        bins = np.array_split(np.arange(len(points)), min(TIME_BINS, len(points)))
+        best = np.stack([members[distances[:, members].argmin(axis=1)] for members in bins], axis=1)
+        best_distances = np.take_along_axis(distances, best, axis=1)
+        order = np.argsort(best_distances, axis=1, kind="stable")[:, :BACKGROUND_FRAMES]
+        return [best[f, kept][np.isfinite(best_distances[f, kept])].tolist() for f, kept in enumerate(order)]
+
+    def _envelope_of(self, frame: int) -> tuple[Image, Image]:
+        if frame not in self._envelopes:
+            self._envelopes[frame] = _envelope(self.signatures[frame])
+        return self._envelopes[frame]
+
+    def _distance(self, frame: int, other: int) -> Image:
+        return _plane_sum(_outside(self.signatures[frame], *self._envelope_of(other)))
+
+    def _in_usual_units(self, maps: Floats) -> Floats:
+        usual = np.minimum(maps[::4], 24).mean(axis=0)  # capped, so that the visitor itself adds little
+        maps *= self.visible / (cv2.GaussianBlur(usual, (0, 0), 1.0) + NOISE_FLOOR)
+        return maps
+
+
+def _envelope(planes: Image) -> tuple[Image, Image]:
+    """The lowest and highest value that each pixel takes if the scene sways by part of a pixel."""
+    low, high = (
+        np.asarray(cv2.addWeighted(extreme, ENVELOPE, planes, 1 - ENVELOPE, 0), np.uint8)
+        for extreme in (cv2.erode(planes, SWAY), cv2.dilate(planes, SWAY))
+    )
+    return low, high
+
+
+def _outside(planes: Image, low: Image, high: Image) -> Image:
+    return np.asarray(cv2.add(cv2.subtract(planes, high), cv2.subtract(low, planes)), np.uint8)
+
+
+def _plane_sum(planes: Image) -> Image:
+    first, second, third = planes.reshape(3, -1, planes.shape[1])
+    return np.asarray(cv2.add(cv2.add(first, second), third), np.uint8)
+
+
+def _nth_smallest(maps: list[Image], rank: int) -> Image:
+    """Per pixel, counting from 0. An insertion sort of whole maps beats sorting each pixel many times over."""
+    smallest: list[Image] = []
+    for candidate in maps:
+        for place, kept in enumerate(smallest):
+            smallest[place], candidate = np.minimum(kept, candidate), np.maximum(kept, candidate)
+        if len(smallest) <= rank:
+            smallest.append(candidate)
+    return smallest[-1]

@@ -1,0 +1,1 @@
+"""The scan: from folders of video to cached regions."""

@@ -1,0 +1,167 @@
+"""The project's SQLite file: opening, migrating, transactions, backups and the one-writer lock."""
+
+import getpass
+import os
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ...configs.errors import RarefindError
+from ...configs.files import replacing
+from .migrations import MIGRATIONS
+
+DATABASE_NAME = "rarefind.sqlite"
+BACKUPS_KEPT = 10
+WRITER_WAIT_S = 10
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def account_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # containers can run under a user id that has no name
+        return "unnamed"
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / DATABASE_NAME
+        self._writer = FileLock(folder / ".lock", thread_local=False)
+        self._turn = threading.RLock()  # the review server shares one connection among its threads
+        with self._explained():
+            self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
+        # The default rollback journal stays: WAL fails on network drives.
+        self.run("PRAGMA foreign_keys = ON")
+        if self.format != len(MIGRATIONS):
+            self._migrate()
+
+    @property
+    def format(self) -> int:
+        return int(self.run("PRAGMA user_version")[0][0])
+
+    def _migrate(self) -> None:
+        if self.format > len(MIGRATIONS):
+            raise RarefindError(
+                f"{self.path} is in format {self.format}, and this rarefind reads up to format {len(MIGRATIONS)}. "
+                "Install a newer rarefind."
+            )
+        if not self.format and self.backups():
+            raise RarefindError(f"{self.path} is empty, but the project has backups. {self.restore_advice()}")
+        with self.writing(), self._explained():
+            if self.format:
+                self.back_up()
+            for version in range(self.format, len(MIGRATIONS)):
+                name = f"INSERT OR IGNORE INTO facts VALUES ('project', '{secrets.token_hex(3)}')"
+                script = f"BEGIN; {MIGRATIONS[version]}; {name}; PRAGMA user_version = {version + 1}; COMMIT;"
+                self._connection.executescript(script)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                advice = "Check that the disk is connected and not full, and run the command again."
+            elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+                advice = "Close other programs that have it open, pause folder syncing, and try again."
+            elif name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+                advice = "Get permission to write to the project folder, or work on a copy of it."
+            else:
+                advice = self.restore_advice()
+            raise RarefindError(f"{self.path} cannot be used ({error}). {advice}") from error
+
+    def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        """All rows at once, since an unfinished SELECT would block another process's commit."""
+        with self._turn, self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction():
+            self._connection.executemany(sql, rows)
+
+    def insert(self, sql: str, values: Sequence[Any]) -> int:
+        with self._turn, self._explained():
+            return int(self._connection.execute(sql, values).lastrowid or 0)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._turn, self._explained():
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the project's one writer. The system frees the lock if this process is killed."""
+        holder = self.folder / ".lock-holder"
+        try:
+            self._writer.acquire(timeout=WRITER_WAIT_S)
+        except Timeout as error:
+            who = holder.read_text(encoding="utf-8") if holder.exists() else "another user"
+            raise RarefindError(
+                f"Another rarefind command ({who}) is changing {self.folder}. Wait for it to end, or stop it."
+            ) from error
+        try:
+            if self._writer.lock_counter == 1:
+                with suppress(OSError):
+                    holder.write_text(f"{account_name()}, process {os.getpid()}, since {now()}", encoding="utf-8")
+            yield
+        finally:
+            self._writer.release()
+
+    def fact(self, name: str) -> str:
+        rows = self.run("SELECT value FROM facts WHERE name = ?", [name])
+        return str(rows[0][0]) if rows else ""
+
+    def set_fact(self, name: str, value: str) -> None:
+        if self.fact(name) != value:
+            self.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
+
+    def backups(self) -> list[Path]:
+        return list_backups(self.folder)
+
+    def back_up(self) -> None:
+        path = self.folder / "backups" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.sqlite"
+        with self._turn, self._explained(), replacing(path) as partial, closing(sqlite3.connect(partial)) as copy:
+            self._connection.backup(copy)
+        for old in self.backups()[:-BACKUPS_KEPT]:
+            old.unlink()
+
+    def restore_advice(self) -> str:
+        return restore_advice(self.folder)
+
+    def faults(self) -> list[str]:
+        found = [row[0] for row in self.run("PRAGMA integrity_check(5)") if row[0] != "ok"]
+        return found + [f"a row of {row[0]} refers to nothing" for row in self.run("PRAGMA foreign_key_check")[:5]]
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def list_backups(folder: Path) -> list[Path]:
+    return sorted((folder / "backups").glob("2*.sqlite"))
+
+
+def restore_advice(folder: Path) -> str:
+    if not (backups := list_backups(folder)):
+        return "There is no backup of it: restore your own copy of the project, or scan into a new one."
+    return (
+        f"To restore, move {DATABASE_NAME} somewhere safe, copy {backups[-1]} to {folder / DATABASE_NAME}, "
+        "then use `rarefind run`, which imports the lists again."
+    )

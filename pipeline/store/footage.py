@@ -1,0 +1,120 @@
+"""Sources, files, videos, and the pieces in which they were scanned."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import NamedTuple
+
+from ...clips.info import VideoInfo
+from .database import Database
+
+
+class Source(NamedTuple):
+    id: int
+    name: str
+    path: str
+    frame_interval_s: float | None
+
+
+class FileRow(NamedTuple):
+    """What lay at one path when it was last looked at."""
+
+    source_id: int
+    path: str
+    size_bytes: int
+    modified_ns: int
+    fingerprint: str | None
+    problem: str | None
+
+
+class VideoRow(NamedTuple):
+    id: int
+    fingerprint: str
+    source_id: int
+    path: str
+    replaced: bool  # other footage now lies at its path, and it has not been seen elsewhere
+    frame_interval_s: float | None
+    duration_s: float
+    claimed_s: float
+    frame_rate: float
+    looks_time_lapse: bool
+    created: str
+
+
+class Piece(NamedTuple):
+    """One scanned stretch of a video."""
+
+    video_id: int
+    first_clip: int
+    clip_count: int
+    clip_s: float  # playback seconds, which ties the piece to one way of cutting clips
+    recipe: str  # a hash of every setting that shaped its features
+    backbone: str
+    quick: bool
+    first_row: int | None  # in the feature file; None if it has no features
+    checksum: int | None
+    unread: str  # JSON spans in playback seconds, or empty
+    problem: str
+
+    @property
+    def unread_spans(self) -> list[tuple[float, float]]:
+        return [(start_s, end_s) for start_s, end_s in json.loads(self.unread)] if self.unread else []
+
+
+class Footage:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def sources(self) -> list[Source]:
+        return list(map(Source._make, self._db.run("SELECT * FROM sources ORDER BY id")))
+
+    def add_source(self, name: str, path: str) -> Source:
+        return Source(self._db.insert("INSERT INTO sources VALUES (NULL, ?, ?, NULL)", [name, path]), name, path, None)
+
+    def save_source(self, source: Source) -> None:
+        values = [source.path, source.frame_interval_s, source.id]
+        self._db.run("UPDATE sources SET path = ?, frame_interval_s = ? WHERE id = ?", values)
+
+    def files(self) -> list[FileRow]:
+        return list(map(FileRow._make, self._db.run("SELECT * FROM files")))
+
+    def odd_files(self) -> list[FileRow]:
+        """Files that could not be read, or are not where their video is taken from."""
+        rows = self._db.run(
+            """SELECT files.* FROM files LEFT JOIN videos USING (fingerprint)
+            WHERE problem IS NOT NULL OR videos.source_id != files.source_id OR videos.path != files.path"""
+        )
+        return list(map(FileRow._make, rows))
+
+    def save_files(self, files: Iterable[FileRow]) -> None:
+        self._db.run_many("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", files)
+
+    def remove_files(self, places: Iterable[tuple[int, str]]) -> None:
+        self._db.run_many("DELETE FROM files WHERE source_id = ? AND path = ?", places)
+
+    def videos(self) -> list[VideoRow]:
+        return list(map(VideoRow._make, self._db.run(f"SELECT {', '.join(VideoRow._fields)} FROM videos")))
+
+    def add_video(self, file: FileRow, info: VideoInfo, frame_interval_s: float | None) -> None:
+        place = [file.fingerprint, file.source_id, file.path, frame_interval_s]
+        facts = [info.duration_s, info.claimed_s, info.frame_rate, info.looks_time_lapse, info.created]
+        values = [*place, *facts, json.dumps(asdict(info))]
+        self._db.run("INSERT INTO videos VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)", values)
+
+    def save_videos(self, videos: Iterable[VideoRow]) -> None:
+        self._db.run_many(
+            "UPDATE videos SET source_id = ?, path = ?, replaced = ?, frame_interval_s = ? WHERE id = ?",
+            ((v.source_id, v.path, v.replaced, v.frame_interval_s, v.id) for v in videos),
+        )
+
+    def info(self, video_id: int) -> VideoInfo:
+        return VideoInfo(**json.loads(self._db.run("SELECT info FROM videos WHERE id = ?", [video_id])[0][0]))
+
+    def pieces(self) -> list[Piece]:
+        return list(map(Piece._make, self._db.run("SELECT * FROM pieces ORDER BY video_id, first_clip")))
+
+    def save_pieces(self, pieces: Iterable[Piece]) -> None:
+        self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", pieces)
+
+    def remove_pieces(self, pieces: Iterable[Piece]) -> None:
+        self._db.run_many("DELETE FROM pieces WHERE video_id = ? AND first_clip = ?", (piece[:2] for piece in pieces))

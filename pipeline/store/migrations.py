@@ -1,0 +1,50 @@
+"""The stored format. Format N is what the first N migrations make. A released migration is never edited."""
+
+FORMAT_1 = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, path TEXT NOT NULL, frame_interval_s REAL);
+CREATE TABLE files (
+    source_id INTEGER NOT NULL REFERENCES sources, path TEXT NOT NULL,
+    size_bytes INTEGER NOT NULL, modified_ns INTEGER NOT NULL, fingerprint TEXT, problem TEXT,
+    PRIMARY KEY (source_id, path)
+);
+CREATE TABLE videos (
+    id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE,
+    source_id INTEGER NOT NULL REFERENCES sources, path TEXT NOT NULL, replaced INTEGER NOT NULL DEFAULT 0,
+    frame_interval_s REAL, duration_s REAL NOT NULL, claimed_s REAL NOT NULL, frame_rate REAL NOT NULL,
+    looks_time_lapse INTEGER NOT NULL, created TEXT NOT NULL, info TEXT NOT NULL
+);
+CREATE TABLE pieces (
+    video_id INTEGER NOT NULL REFERENCES videos, first_clip INTEGER NOT NULL, clip_count INTEGER NOT NULL,
+    clip_s REAL NOT NULL, recipe TEXT NOT NULL, backbone TEXT NOT NULL, quick INTEGER NOT NULL,
+    first_row INTEGER, checksum INTEGER, unread TEXT NOT NULL, problem TEXT NOT NULL,
+    PRIMARY KEY (video_id, first_clip)
+) WITHOUT ROWID;
+
+CREATE TABLE lists (
+    id INTEGER PRIMARY KEY, target TEXT NOT NULL, kind TEXT NOT NULL, selector TEXT NOT NULL, path TEXT NOT NULL,
+    person TEXT NOT NULL, time TEXT NOT NULL, released INTEGER NOT NULL DEFAULT 0, design TEXT NOT NULL
+);
+CREATE TABLE list_rows (
+    list_id INTEGER NOT NULL REFERENCES lists, position INTEGER NOT NULL, video_id INTEGER NOT NULL REFERENCES videos,
+    start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL, reason TEXT NOT NULL, stratum INTEGER,
+    PRIMARY KEY (list_id, position)
+) WITHOUT ROWID;
+CREATE INDEX list_rows_by_clip ON list_rows (video_id, start_ms);
+
+CREATE TABLE batches (id INTEGER PRIMARY KEY, time TEXT NOT NULL, description TEXT NOT NULL);
+CREATE TABLE log (
+    id INTEGER PRIMARY KEY, batch_id INTEGER NOT NULL REFERENCES batches, kind TEXT NOT NULL, target TEXT NOT NULL,
+    video_id INTEGER REFERENCES videos, start_s REAL NOT NULL, end_s REAL NOT NULL, answer TEXT NOT NULL,
+    person TEXT NOT NULL, list_id INTEGER REFERENCES lists, reason TEXT NOT NULL, fields TEXT NOT NULL
+);
+CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TRIGGER log_is_never_cut BEFORE DELETE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TABLE imported (
+    origin TEXT NOT NULL, row TEXT NOT NULL, said TEXT NOT NULL, batch_id INTEGER NOT NULL,
+    PRIMARY KEY (origin, row)
+) WITHOUT ROWID;
+"""
+
+MIGRATIONS = [FORMAT_1]

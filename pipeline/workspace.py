@@ -1,0 +1,113 @@
+"""One project folder: its settings, its store and its caches. Everything else in the pipeline is handed one."""
+
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..clips.deployments import read_deployments
+from ..configs.errors import RarefindError
+from ..configs.files import replacing
+from ..configs.settings import Settings, load_settings, preset_values, save_settings
+from ..labels.entries import ANY_TARGET, Kind
+from .archive import Archive, digest
+from .placing import default_zone, place_videos
+from .store.database import DATABASE_NAME, Database, list_backups, restore_advice
+from .store.features import FeatureFile
+from .store.footage import Footage
+from .store.lists import Lists
+from .store.log import Log
+
+SETTINGS_NAME = "rarefind.toml"
+Arrays = dict[str, NDArray[Any]]
+
+
+class Workspace:
+    def __init__(self, folder: Path, *, create: bool = False, preset: str | None = None) -> None:
+        self.folder = folder.resolve()
+        self.settings_path = self.folder / SETTINGS_NAME
+        changes = preset_values(preset)
+        if not (self.folder / DATABASE_NAME).exists():
+            if list_backups(self.folder):
+                raise RarefindError(f"{self.folder} has lost its {DATABASE_NAME}. {restore_advice(self.folder)}")
+            if not create:
+                raise RarefindError(f"There is no project in {folder}. Use --project, or start with `rarefind run VIDEOS`.")
+            if changes or not self.settings_path.exists():
+                load_settings(self.settings_path)
+                save_settings(self.settings_path, changes)
+        self.settings: Settings = load_settings(self.settings_path)
+        current = self.settings.model_dump()
+        if any(current[name][key] != value for name, values in changes.items() for key, value in values.items()):
+            raise RarefindError(f"{folder} exists with other settings. Leave out --preset, and edit {SETTINGS_NAME}.")
+        self.database = Database(self.folder)
+        self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
+        self.features = FeatureFile(self.folder / "cache" / "features.bin")
+        self.id = self.database.fact("project")
+        self._require_same_clip_length()
+
+    def _require_same_clip_length(self) -> None:
+        scanned_s = float(self.database.fact("clip_seconds") or self.settings.clips.seconds)
+        if scanned_s != self.settings.clips.seconds and self.log.label_counts():
+            raise RarefindError(
+                f"{self.settings_path} changes clips.seconds, but there are labels for clips of {scanned_s:g} s. "
+                "Set it back, or start a new project."
+            )
+
+    def target(self, name: str | None) -> str:
+        return (name or "").strip() or self.settings.target
+
+    @cached_property
+    def archive(self) -> Archive:
+        return self.archive_as_of(None)
+
+    def archive_as_of(self, batch: int | None) -> Archive:
+        clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if entry.kind == Kind.CLOCK)
+        videos = place_videos(
+            [row for row in self.footage.videos() if not row.replaced],
+            {source.id: source for source in self.footage.sources()},
+            read_deployments(self.folder / "deployments.csv", default_zone(self.settings)),
+            self.settings,
+            {entry.video_id or 0: datetime.fromisoformat(entry.fields["start"]) for entry in clocks},
+        )
+        return Archive(videos, self.footage.pieces(), self.database.fact("backbone"))
+
+    def refresh(self) -> None:
+        """Forget what was read, after a change to the footage, a clock or the settings."""
+        self.settings = load_settings(self.settings_path)
+        self.__dict__.pop("archive", None)
+        self._require_same_clip_length()
+
+    def stored_path(self, path: Path) -> str:
+        """A path as the store keeps it: relative where that lets the project be copied."""
+        path = path.resolve()
+        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+
+    def cache_path(self, name: str, target: str = ANY_TARGET) -> Path:
+        return self.folder / "cache" / (f"{name}-{digest(target)[:8]}.npz" if target else f"{name}.npz")
+
+    def cached(self, path: Path, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        if (arrays := load_cache(path, key)) is None:
+            arrays = compute()
+            save_cache(path, key, arrays)
+        return arrays
+
+
+def load_cache(path: Path, key: str | None = None) -> Arrays | None:
+    """None if the file is missing, damaged (each array has a checksum), or was computed from something else."""
+    with suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+        with path.open("rb") as file, np.load(file) as stored:
+            if key is None or stored["key"] == key:
+                return {name: stored[name] for name in stored.files if name != "key"}
+    return None
+
+
+def save_cache(path: Path, key: str, arrays: Arrays) -> None:
+    named: dict[str, Any] = {"key": key, **arrays}
+    with suppress(RarefindError), replacing(path) as partial:  # a project that cannot be written can still be read
+        np.savez(partial, **named)
