@@ -1,5 +1,6 @@
 """Opening a video safely, and reading its packets past any damage."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -65,3 +66,7 @@ def read_packets(container: InputContainer, stream: VideoStream) -> Iterator["av
             return
         except (av.FFmpegError, IndexError):  # PyAV raises IndexError when damage invents a new stream
             failures += 1
+
+
+def hardware_decoder() -> str:
+    return {"darwin": "videotoolbox", "win32": "d3d11va"}.get(sys.platform, "cuda")

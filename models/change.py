@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .regions import Floats
+
 Image = NDArray[np.uint8]
-Floats = NDArray[np.float32]
 MAP_PIXELS = 160 * 90
 BACKGROUND_FRAMES = 14
 TIME_BINS = 40
@@ -74,13 +75,15 @@ class Background:
         """
         if len(elsewhen) >= 2:
             backgrounds = [_envelope(other) for other in elsewhen]
+            rank = len(backgrounds) // 4  # the others may be by night when this is by day
         else:
             spread = np.unique(np.linspace(0, len(self.signatures) - 1, LASTING_FRAMES).round().astype(int))
             backgrounds = [self._envelope_of(other) for other in spread]
+            rank = len(backgrounds) // 2
         maps = np.zeros((len(frames), *self.visible.shape), np.float32)
         for number, frame in enumerate(frames):
             distances = [_plane_sum(_outside(self.signatures[frame], *envelope)) for envelope in backgrounds]
-            maps[number] = _nth_smallest(distances, len(distances) // 2)
+            maps[number] = _nth_smallest(distances, rank)
         # What is usual is judged over a wide area here, or a long sitter would make its own pixels unremarkable.
         return maps * (self.visible / (cv2.blur(np.median(maps, axis=0), (41, 41)) + 4 * NOISE_FLOOR))
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .change import Floats
+from .regions import Box, Floats
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the upright picture
-WHOLE_PICTURE: Box = (0.0, 0.0, 1.0, 1.0)
 PEAKS_PER_FRAME = 2
 EDGE_SHARE = 0.35  # a region ends where the change falls to this share of its peak
-SIZES = ((1, 0.8), (5, 1.0), (11, 1.2))
+SIZES = ((1, 0.8), (5, 1.0), (11, 1.2))  # the side of a blob in map pixels, and its weight
 SPREAD_FLOOR = 0.3
 
 

@@ -12,15 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clips.deployments import read_deployments
+from ..clips.discovery import fingerprint
 from ..configs.errors import RarefindError
 from ..configs.files import replacing
 from ..configs.settings import Settings, load_settings, preset_values, save_settings
 from ..labels.entries import ANY_TARGET, Kind
 from .archive import Archive, digest
-from .placing import default_zone, place_videos
+from .placing import Video, default_zone, place_videos
 from .store.database import DATABASE_NAME, Database, list_backups, restore_advice
 from .store.features import FeatureFile
-from .store.footage import Footage
+from .store.footage import Footage, Piece
 from .store.lists import Lists
 from .store.log import Log
 
@@ -82,6 +83,27 @@ class Workspace:
         self.settings = load_settings(self.settings_path)
         self.__dict__.pop("archive", None)
         self._require_same_clip_length()
+
+    @property
+    def backbone_name(self) -> str:
+        return self.file_or_name(self.settings.scan.backbone)
+
+    def file_or_name(self, setting: str) -> str:
+        """A path in the settings counts from the project folder. Anything else is a name on huggingface.co."""
+        path = self.folder / Path(setting).expanduser()
+        return str(path) if setting and path.exists() else setting
+
+    def damaged_pieces(self) -> list[Piece]:
+        if self.database.fact("features_stamp") == self.features.stamp():
+            return []
+        return self.features.damaged(self.footage.pieces())
+
+    def holds(self, video: Video) -> bool:
+        """Whether the video's path still holds the footage that was scanned, so that no label lands on other footage."""
+        try:
+            return fingerprint(video.path) == video.row.fingerprint
+        except OSError:
+            return False
 
     def stored_path(self, path: Path) -> str:
         """A path as the store keeps it: relative where that lets the project be copied."""

@@ -1,0 +1,1 @@
+"""Lists going out to people, and their answers coming back."""

@@ -25,7 +25,7 @@ class NearestPositive:
         self.positives = np.zeros(0, np.int64) if positives is None else positives
         self.distances = np.full(len(points), np.inf, points[:1].dtype) if distances is None else distances
 
-    def update(self, positives: Indexes) -> bool:
+    def update(self, positives: Indexes, advance: Callable[[float], None] = lambda _: None) -> bool:
         """Returns whether anything changed."""
         withdrawn, added = np.setdiff1d(self.positives, positives), np.setdiff1d(positives, self.positives)
         if not len(withdrawn) and not len(added):
@@ -38,6 +38,7 @@ class NearestPositive:
                 distances[orphans] = distance_to_nearest(rows[orphans], every) if len(every) else np.inf
             if len(new):
                 np.minimum(distances, distance_to_nearest(rows, new), out=distances)
+            advance(len(rows))
         self.positives = positives
         return True
 

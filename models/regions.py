@@ -1,0 +1,66 @@
+"""What the scan keeps of each clip: up to four regions, each with a place, a strength and a look."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the upright picture
+Records = NDArray[np.void]
+Floats = NDArray[np.float32]
+SLOTS = 4
+# A look is two stages of the backbone and a colour histogram. Each part has its own scale and weight.
+PART_SIZES = (128, 256, 64)
+PART_WEIGHTS = (2 / 3, 2 / 3, 1 / 3)  # the squares add up to 1, so a look has length 1
+LOOK_SIZE = sum(PART_SIZES)
+PART_EDGES = np.cumsum([0, *PART_SIZES])
+REGION = np.dtype(
+    [
+        ("change", "<f2"),  # 0 marks an empty slot
+        ("moment", "<u2"),  # how far into the clip its frame is, in 65535ths
+        ("box", "u1", 4),  # in 255ths
+        ("persistence", "u1"),  # in 255ths
+        ("lasting", "u1"),
+        ("scales", "<f2", len(PART_SIZES)),
+        # Four bits a number: keeping every dimension coarsely ranks far better than a projection in eight.
+        ("look", "u1", LOOK_SIZE // 2),
+    ]
+)
+CLIP_RECORD = np.dtype([("regions", REGION, SLOTS)])  # the most changed region comes first
+
+
+def pack_looks(regions: Records, features: Floats) -> None:
+    """Store raw, non-negative features. The square root keeps a few loud channels from ruling distances."""
+    for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
+        roots = np.sqrt(np.maximum(features[:, first:stop], 0))
+        levels = np.rint(15 * roots / (roots.max(axis=1, keepdims=True) + 1e-9))
+        regions["scales"][:, number] = PART_WEIGHTS[number] / np.maximum(np.linalg.norm(levels, axis=1), 1)
+        low, high = np.hsplit(levels.astype(np.uint8), 2)
+        regions["look"][:, first // 2 : stop // 2] = low | high << 4
+
+
+def looks_of(regions: Records) -> Floats:
+    looks = np.empty((len(regions), LOOK_SIZE), np.float32)
+    scales = regions["scales"].astype(np.float32)
+    for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
+        packed, middle = regions["look"][:, first // 2 : stop // 2], (first + stop) // 2
+        np.multiply(packed & 15, scales[:, number, None], out=looks[:, first:middle])
+        np.multiply(packed >> 4, scales[:, number, None], out=looks[:, middle:stop])
+    return looks
+
+
+def box_of(region: np.void) -> Box:
+    left, top, right, bottom = (region["box"] / 255).tolist()
+    return left, top, right, bottom
+
+
+def share_of_smaller(a: NDArray[np.number], b: NDArray[np.number]) -> Floats:
+    """How much of the smaller box the two have in common. The last axis is left, top, right, bottom."""
+    a, b = a.astype(np.float32), b.astype(np.float32)
+    shared = np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0).prod(axis=-1)
+    smaller = np.minimum((a[..., 2:] - a[..., :2]).prod(axis=-1), (b[..., 2:] - b[..., :2]).prod(axis=-1))
+    return np.asarray(shared / np.maximum(smaller, 1e-9), np.float32)
+
+
+def confidence(logits: NDArray[np.floating]) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))), np.float32)

@@ -1,0 +1,121 @@
+"""The default detector on a project's feature cache."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...configs.errors import RarefindError
+from ...labels.entries import Answer
+from ...models.head import Head, Regions, train_head
+from ...models.regions import CLIP_RECORD, LOOK_SIZE, Floats, Records, confidence, looks_of
+from ..archive import NO_ROW, Archive, Clips
+from ..progress import progress
+from ..selectors.neighbours import blocks
+from ..workers import usable_cores
+from ..workspace import Arrays, Workspace
+
+QUIET_CHANGE, QUIET_PRIOR_CLIPS = 1.9, 15  # what a camera with few clips is assumed to be like
+SAMPLE_PER_DEPLOYMENT = 500
+QUIET_CLIPS, QUIET_STRENGTH = 1000, 0.25
+MAX_REJECTED_CLIPS = 60_000
+FAR_AWAY = 10.0  # where a clip with no features lies, so that covering comes to it last
+
+
+class FeatureCache:
+    """Regions and embeddings by clip number."""
+
+    def __init__(self, workspace: Workspace, archive: Archive) -> None:
+        self._workspace, self._archive = workspace, archive
+        self.deployment_starts = np.array([clips.start for _, clips in archive.deployments.values()], np.int64)
+
+    @cached_property
+    def _rows(self) -> NDArray[np.int32]:
+        if self._workspace.damaged_pieces():
+            raise RarefindError(f"{self._workspace.features.path} is damaged. Run the scan again, which rebuilds it.")
+        return self._archive.feature_rows
+
+    def records(self, clips: Clips | slice) -> Records:
+        rows = self._rows[clips]
+        if (rows != NO_ROW).all():
+            return self._workspace.features.read(rows)["regions"]
+        records = np.zeros(len(rows), CLIP_RECORD)
+        records[rows != NO_ROW] = self._workspace.features.read(rows[rows != NO_ROW])
+        return records["regions"]
+
+    def __len__(self) -> int:
+        return self._archive.clip_count
+
+    def __getitem__(self, clips: Any, /) -> Floats:
+        """Clip embeddings: the look of each clip's most changed region."""
+        first = self.records(clips)[:, 0]
+        looks = looks_of(first)
+        looks[first["change"] == 0] = FAR_AWAY / np.sqrt(LOOK_SIZE)
+        return looks
+
+    @cached_property
+    def _usual_change(self) -> Floats:
+        """For each deployment, the change in an ordinary clip: passing, then lasting."""
+        usual = []
+        for _, clips in self._archive.deployments.values():
+            records = self.records(_spread(clips, SAMPLE_PER_DEPLOYMENT))
+            records = records[records["change"][:, 0] > 0]
+            passing, lasting = (np.where(records["lasting"] == kind, records["change"], 0).max(axis=1) for kind in (0, 1))
+            quiet = max(1.0, np.quantile(np.append(passing, [QUIET_CHANGE] * QUIET_PRIOR_CLIPS), 0.4))
+            usual.append([quiet, max(quiet, np.quantile(np.append(lasting, [0] * 6 * QUIET_PRIOR_CLIPS), 0.8))])
+        return np.array(usual, np.float32).reshape(-1, 2)
+
+    def regions(self, clips: Clips) -> Regions:
+        records = self.records(clips)
+        usual = self._usual_change[self.deployment_starts.searchsorted(clips, side="right")[:, None] - 1, records["lasting"]]
+        return Regions(records, np.log(np.maximum(records["change"].astype(np.float32), 0.01) / usual))
+
+    @cached_property
+    def quiet(self) -> Regions:
+        """Ordinary background. It is chosen without looking at labels, so a hard label cannot reach training by it."""
+        sample = self.regions(_spread(range(len(self)), QUIET_CLIPS))
+        is_quiet = sample.strengths.max(axis=1) < QUIET_STRENGTH
+        return Regions(sample.records[is_quiet], sample.strengths[is_quiet])
+
+
+def _spread(clips: range, count: int) -> Clips:
+    return np.unique(np.linspace(clips.start, clips.stop - 1, min(count, len(clips))).astype(np.int64))
+
+
+@dataclass(frozen=True)
+class HeadStart:
+    """Knowledge from outside this project's labels."""
+
+    examples: Regions | None = None
+    head: Head | None = None
+
+
+def train(features: FeatureCache, answers: NDArray[np.int8], start: HeadStart, with_hard: bool = False) -> Head:
+    """`with_hard` is for the simulator's ablation alone."""
+    easy = np.flatnonzero(answers >= (Answer.HARD if with_hard else Answer.YES))
+    rejected = np.flatnonzero(answers == Answer.NO)
+    rejected = rejected[_spread(range(len(rejected)), MAX_REJECTED_CLIPS)]
+    head = train_head(features.regions(easy), features.regions(rejected), features.quiet, start.examples)
+    return head.blended(start.head, len(easy)) if start.head else head
+
+
+def score_all(features: FeatureCache, head: Head) -> Arrays:
+    """A clip's score is its best region's confidence. Also gives that region's slot, and the clip's strength."""
+    count = len(features)
+    scores, strengths, slots = np.empty(count, np.float32), np.empty(count, np.float16), np.empty(count, np.uint8)
+
+    def score_block(block: slice) -> int:
+        regions = features.regions(np.arange(block.start, block.stop))
+        logits = head.logits(regions)
+        slots[block], strengths[block] = logits.argmax(axis=1), regions.strengths.max(axis=1)
+        scores[block] = np.where(regions.filled[:, 0], confidence(logits.max(axis=1)), 0)
+        return block.stop - block.start
+
+    features.regions(np.zeros(0, np.int64))  # work out what the threads share before they start
+    with ThreadPoolExecutor(min(8, usable_cores())) as threads, progress("Scoring", count) as advance:
+        for done in threads.map(score_block, blocks(count)):
+            advance(done)
+    return {"scores": scores, "strengths": strengths, "slots": slots}

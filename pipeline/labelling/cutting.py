@@ -1,0 +1,74 @@
+"""Cutting previews and whole visits, in worker processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...clips.container import MAX_PIXELS
+from ...clips.previews import PREVIEW_PIXELS, Excerpt, cut
+from ..placing import Video
+from ..progress import counted, notice, progress
+from ..results.visits import Visit
+from ..search import Search
+from ..workers import Failure, LocalPool, heartbeat
+from ..workspace import Workspace
+
+
+@dataclass(frozen=True)
+class CutJob:
+    excerpts: list[Excerpt]
+    out: Path
+    max_pixels: int
+
+    def page_facts(self) -> dict[str, Any]:
+        """Where the clip itself lies within its preview, and where to zoom."""
+        first = self.excerpts[0]
+        return {"from": first.in_cut(first.start_s), "until": first.in_cut(first.end_s), "box": first.box}
+
+
+def run_cut(job: CutJob) -> None:
+    cut(job.excerpts, job.out, job.max_pixels, heartbeat)
+
+
+def preview_job(search: Search, clip: int, out: Path) -> CutJob:
+    workspace, (video, span), sighting = search.workspace, search.archive.locate(clip), search.sighting(clip)
+    info, context_s = workspace.footage.info(video.id), workspace.settings.lists.context_seconds
+    excerpt = Excerpt.of(video.path, info, video.grid, span, context_s, sighting.box if sighting else None)
+    return CutJob([excerpt], out, PREVIEW_PIXELS)
+
+
+def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
+    """The visit at full resolution, with `margin_s` real seconds on both sides, across files if need be."""
+    parts = workspace.archive.across_run(visit.video.run, visit.start_run_s - margin_s, visit.end_run_s + margin_s)
+    excerpts = [Excerpt.of(v.path, workspace.footage.info(v.id), v.grid, span, 0, None) for v, span in parts]
+    return CutJob(excerpts, out, MAX_PIXELS)
+
+
+def name_absent_sources(videos: Sequence[Video]) -> None:
+    for source in {video.source for video in videos if not video.path.exists()}:
+        count = sum(video.source == source and not video.path.exists() for video in videos)
+        notice(
+            f"The footage of {counted(count, 'clip')} is on {source.name}, last seen at {source.path}. "
+            "Plug it in, or scan it where it is now, and make this again to get their pictures."
+        )
+
+
+def cut_all(workspace: Workspace, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
+    """Returns the files that were written. The others are named, with the reason."""
+    name_absent_sources(videos)
+    possible = []
+    for job, video in zip(jobs, videos, strict=True):
+        if workspace.holds(video):
+            possible.append(job)
+        elif video.path.exists():
+            notice(f"{video.path} has changed since it was scanned, so nothing was cut from it. Scan it again.")
+    scan, done = workspace.settings.scan, set()
+    with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Cutting videos", len(possible)) as advance:
+        for job, outcome in pool.run(run_cut, possible):
+            if isinstance(outcome, Failure):
+                notice(f"{job.out.name} was not made: {job.excerpts[0].path} {outcome.reason}")
+            else:
+                done.add(job.out)
+            advance(1)
+    return done

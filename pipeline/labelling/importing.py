@@ -1,0 +1,236 @@
+"""Recording the answers in files. An import is one batch of the log: all of it, or nothing."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from ...configs.errors import RarefindError
+from ...configs.tables import Table, read_table
+from ...labels.entries import ANY_TARGET, Answer, Entry, Kind
+from ...labels.list_files import ClipId, read_row
+from ..archive import digest
+from ..progress import counted, notice
+from ..store.database import account_name
+from ..store.footage import VideoRow
+from ..store.lists import ListRecord
+from ..workspace import Workspace
+from . import second_pass, visit_logs
+from .state import Labels
+
+LAYOUTS = [{"clip", "label"}, second_pass.LAYOUT, *visit_logs.LAYOUTS]
+Said = tuple[str, Entry]  # a key that is the same each time that this row is imported, and what it says
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    target: str | None = None
+    person: str | None = None
+    as_yes: bool = False  # for a visit log with no label column
+    watched: bool = False  # the videos that a visit log names were watched in full
+    automatic: bool = False  # `run` found the file, so an import that was undone stays undone
+
+
+@dataclass
+class ImportSummary:
+    batch: int | None = None
+    answers: Counter[str] = field(default_factory=Counter)
+    corrections: int = 0
+    other_entries: int = 0
+    already_imported: int = 0
+
+    def __str__(self) -> str:
+        known = f" {counted(self.already_imported, 'row')} had been imported before." if self.already_imported else ""
+        if self.batch is None:
+            return f"Nothing new to record.{known}"
+        kinds = ", ".join(f"{count:,} {word}" for word, count in self.answers.most_common())
+        parts = [f"{counted(self.answers.total(), 'label')} ({kinds})"] if kinds else []
+        parts += [counted(self.other_entries, "other detail")] if self.other_entries else []
+        changed = f" {self.corrections:,} changed an earlier answer." if self.corrections else ""
+        return f"Recorded {' and '.join(parts)}.{changed}{known} To take this back: rarefind undo {self.batch}"
+
+
+class Import:
+    """Reads files and works out what they add, without changing anything until `commit`."""
+
+    def __init__(self, workspace: Workspace, options: ImportOptions) -> None:
+        self.workspace, self.options = workspace, options
+        self.entries: list[Entry] = []
+        self.summary = ImportSummary()
+        self._names: list[str] = []
+        self._origins: dict[str, dict[str, str]] = {}
+        self._to_remember: list[tuple[str, str, str]] = []
+        self._undone = set() if options.automatic else workspace.log.undone()
+        self._lists = {record.id: record for record in workspace.lists.all()}
+
+    def read(self, path: Path) -> None:
+        table = read_table(path, LAYOUTS, visit_logs.ALIASES)
+        if "clip" in table.headings:
+            record, rows = self._read_list(path, table)
+        elif table.headings.keys() >= second_pass.LAYOUT:
+            record, rows = self._read_second_pass(path, table)
+        elif self.options.automatic:
+            notice(f"{path} is not one of rarefind's lists, so it was left alone. Use `rarefind import` for it.")
+            return
+        else:
+            record, rows = None, sorted(self._read_visit_log(table), key=lambda said: said[1].answer)  # yes wins
+        # A row is news only if neither this file nor any copy of its list said the same when last imported.
+        # So an old file left lying about cannot undo a later correction.
+        list_origin = f"list {record.id}" if record else digest([row.cells for row in table.rows])
+        origins = [f"{record.id if record else ''} {self.workspace.stored_path(path)}", list_origin]
+        count_before = len(self.entries)
+        for key, entry in rows:
+            said = json.dumps([entry.answer.word, entry.fields], sort_keys=True)
+            key = f"{entry.target}\t{entry.person}\t{key}"
+            for origin in origins:
+                if self._last_said(origin).get(key) == said:
+                    self.summary.already_imported += 1
+                    break
+                self._last_said(origin)[key] = said
+                self._to_remember.append((origin, key, said))
+            else:
+                self.entries.append(entry)
+        if len(self.entries) > count_before:
+            self._names.append(self.workspace.stored_path(path))
+
+    def commit(self) -> ImportSummary:
+        workspace, summary = self.workspace, self.summary
+        answered = [entry for entry in self.entries if entry.answer]
+        summary.answers.update(entry.answer.word for entry in answered)
+        summary.other_entries = len(self.entries) - len(answered)
+        for target in {entry.target for entry in answered}:
+            before = {(e.video_id, e.start_s, e.person): e.answer for e in workspace.log.entries(target) if e.answer}
+            summary.corrections += sum(
+                before.get((e.video_id, e.start_s, e.person), e.answer) != e.answer for e in answered if e.target == target
+            )
+        if self.entries:
+            workspace.database.back_up()
+        with workspace.database.transaction():
+            if self.entries:
+                description = f"import of {', '.join(self._names)} by {account_name()}"
+                summary.batch = workspace.log.append(description, self.entries)
+            workspace.log.remember_imported((*row, summary.batch or 0) for row in self._to_remember)
+        return summary
+
+    def _last_said(self, origin: str) -> dict[str, str]:
+        if origin not in self._origins:
+            rows = self.workspace.log.imported(origin)
+            self._origins[origin] = {key: said for key, (said, batch) in rows.items() if batch not in self._undone}
+        return self._origins[origin]
+
+    @cached_property
+    def _videos(self) -> dict[str, VideoRow]:
+        return {video.fingerprint: video for video in self.workspace.footage.videos()}
+
+    def _person(self, record: ListRecord | None) -> str:
+        earlier = record and (record.person or self.workspace.log.last_person(record.id))
+        return (self.options.person or earlier or account_name()).strip().casefold()
+
+    def _target(self, record: ListRecord | None) -> str:
+        return record.target if record else self.workspace.target(self.options.target)
+
+    def _read_list(self, path: Path, table: Table) -> tuple[ListRecord | None, list[Said]]:
+        if "label" not in table.headings:
+            raise RarefindError(f"{path} has no column called label. Give the column of answers that name.")
+        clips, entries = set(), dict[tuple[ClipId, str], Entry]()
+        for row in table.rows:
+            if not row["clip"] and not row["label"]:
+                continue
+            clip = row.require("clip", ClipId.parse)
+            if clip.project != self.workspace.id:
+                raise row.error("this clip is from another project. Give that project with --project.")
+            video = self._videos.get(clip.fingerprint)
+            if video is None or clip.start_ms > 1000 * video.duration_s:
+                raise row.error("this project has no such clip. Scan its video, or copy the id from the original list.")
+            clips.add((video.id, clip.start_ms))
+            answer, fields = read_row(row)
+            if answer or fields:
+                kind, person = Kind.LABEL if answer else Kind.NOTE, row["person"].casefold()
+                entry = Entry(kind, "", video.id, clip.start_ms / 1000, clip.end_ms / 1000, answer, person, fields=fields)
+                if entries.setdefault((clip, person), entry).answer != answer:
+                    raise row.error("this clip stands higher up with another label. Delete one of the two rows.")
+        record = self._list_of(path, self.workspace.lists.holding(clips), {person for _, person in entries})
+        listed = self.workspace.lists.rows(record.id) if record else []
+        places = {(row.video_id, row.start_ms): (position, row.reason) for position, row in enumerate(listed)}
+        rows, person = [], self._person(record)
+        for (clip, _), entry in entries.items():
+            position, entry.reason = places.get((entry.video_id or 0, clip.start_ms), (len(places), ""))
+            entry.target, entry.list_id = self._target(record), record.id if record else None
+            entry.person = person if self.options.person else entry.person or person
+            if record and record.kind == "verdict" and entry.answer:
+                entry.kind = Kind.VERDICT
+            rows.append((position, (str(clip), entry)))
+        return record, [said for _, said in sorted(rows, key=lambda pair: pair[0])]  # as asked, however it was sorted
+
+    def _list_of(self, path: Path, shared: Counter[int], people: set[str]) -> ListRecord | None:
+        """Which list a file is: the one written where it lies, or else the one most like it."""
+        stored = Path(self.workspace.stored_path(path))
+        people = {self.options.person.casefold()} if self.options.person else people
+
+        def likeness(record: ListRecord) -> tuple[bool, int, bool, bool, int]:
+            written = Path(record.path)
+            in_its_folder = written.parts[:1] == ("lists",) and written.parent in stored.parents
+            size = len(self.workspace.lists.rows(record.id))
+            return in_its_folder, shared[record.id], written == stored, record.person in people, -size
+
+        records = [self._lists[number] for number in shared if self.options.target in (None, self._lists[number].target)]
+        ranked = sorted(((likeness(record), record.id) for record in records), reverse=True)
+        best = [self._lists[number] for score, number in ranked if score == ranked[0][0]]
+        if len(targets := sorted({record.target for record in best})) > 1:
+            raise RarefindError(f"{path} could be a list for {' or '.join(targets)}. Say which with --target.")
+        return best[0] if best else None
+
+    def _read_second_pass(self, path: Path, table: Table) -> tuple[ListRecord | None, list[Said]]:
+        folder = Path(self.workspace.stored_path(path)).parent
+        record = next((r for r in self._lists.values() if r.kind == "visits" and Path(r.path).parent == folder), None)
+        labels = Labels(self.workspace, self._target(record))
+        return record, second_pass.read_sheet(table, labels, self._person(record))
+
+    def _read_visit_log(self, table: Table) -> Iterator[Said]:
+        archive, target, person = self.workspace.archive, self._target(None), self._person(None)
+        for row in table.rows:
+            answer, fields = read_row(row)
+            if "label" not in table.headings:
+                answer = Answer.YES if self.options.as_yes else Answer.HARD
+            spans = visit_logs.spans_of(row, table, archive)
+            if not spans and row["label"] and answer != Answer.NO:
+                raise row.error("it has a label but no times. Fill them in.")
+            who = person if self.options.person else row["person"].casefold() or person
+            for video, span in spans if answer else []:
+                entry = Entry(Kind.LABEL, target, video.id, *span, answer, who, None, "visit log", fields)
+                yield f"{video.id} {span[0]:.3f} {span[1]:.3f}", entry
+            if self.options.watched:  # a row with no times names a video that held no visit
+                for video in [video for video, _ in spans] or [visit_logs.video_of(row, archive)]:
+                    yield f"{video.id} watched", Entry(Kind.WATCHED, target, video.id, 0, video.row.duration_s, person=who)
+
+
+def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> ImportSummary:
+    with workspace.database.writing():
+        reading = Import(workspace, options)
+        for path in paths:
+            reading.read(path)
+        return reading.commit()
+
+
+def returned_lists(workspace: Workspace) -> list[Path]:
+    """The tables in lists/, oldest first, less Excel's lock files."""
+    files = (workspace.folder / "lists").rglob("*")
+    tables = [file for file in files if file.suffix.lower() in (".csv", ".tsv", ".xlsx") and file.name[0] not in ".~"]
+    return sorted(tables, key=lambda file: (file.stat().st_mtime_ns, file))
+
+
+def undo(workspace: Workspace, batch: int | None) -> str:
+    """Cancel a batch (by default the latest that is in force) by adding to the log. Returns what it was."""
+    with workspace.database.writing():
+        undone = workspace.log.undone()
+        in_force = {b.id: b for b in workspace.log.batches() if b.id not in undone}
+        if batch is None:
+            batch = max((n for n, b in in_force.items() if not b.description.startswith("undo")), default=0)
+        if batch not in in_force:
+            raise RarefindError("There is no such change to undo. `rarefind log` shows those that are in force.")
+        entry = Entry(Kind.UNDO, ANY_TARGET, None, 0, 0, person=account_name(), fields={"batch": batch})
+        workspace.log.append(f"undo of {batch}", [entry])
+        workspace.refresh()
+        return in_force[batch].description

@@ -1,0 +1,198 @@
+"""The scan's coordinator: it decides what needs reading, and is the only process that writes."""
+
+import json
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...configs.errors import RarefindError
+from ...models.backbone import exported
+from ...models.devices import choose_device
+from ...models.regions import Records
+from ..cluster import open_pool
+from ..progress import counted, notice, progress
+from ..store.features import FreeRows
+from ..store.footage import FileRow, Piece
+from ..workers import Failure, LocalPool, Pool
+from ..workspace import Workspace
+from .inventory import Listing, take_inventory
+from .planning import COMPANIONS, Plan, plan_video, stretches_of
+from .tasks import Scanned, Stretch, probe_file, scan_stretch
+
+SAVE_EVERY_S = 1.0
+PROBES_PER_SAVE = 200
+FAILURES_PER_VIDEO = 3
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    frame_interval_s: float | None = None  # 0 takes an earlier interval back
+    quick: bool = False
+    retry: bool = False
+    cluster: str | None = None
+
+
+def scan(workspace: Workspace, listing: Listing, options: ScanOptions) -> None:
+    if options.frame_interval_s and not 0.001 <= options.frame_interval_s <= 86_400:
+        raise RarefindError("The frame interval must be from 0.001 to 86400 seconds. Correct it.")
+    with workspace.database.writing(), open_pool(workspace.settings, options.cluster) as pool:
+        files = take_inventory(workspace, listing, options.retry)
+        _probe_new_files(workspace, pool, files)
+        prints = {file.fingerprint for file in files}
+        if options.frame_interval_s is not None:
+            _set_interval(workspace, listing.root, prints, options.frame_interval_s or None)
+        workspace.database.set_fact("clip_seconds", str(workspace.settings.clips.seconds))
+        workspace.refresh()
+        if any(video.row.fingerprint in prints for video in workspace.archive.videos):
+            _scan_videos(workspace, pool, prints, options)
+        archive = workspace.archive
+        videos = [video for video in archive.videos if video.row.fingerprint in prints]
+        if not any(archive.read_spans(video) or archive.glanced_spans(video) for video in videos):
+            reasons = [f"{file.path} {file.problem}" for file in workspace.footage.odd_files() if file.problem]
+            reasons += [f"{v.file} {piece.problem}" for v in videos for piece in archive.pieces[v.id][:1]]
+            raise RarefindError("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
+
+
+def _probe_new_files(workspace: Workspace, pool: Pool, files: Sequence[FileRow]) -> None:
+    footage = workspace.footage
+    sources, known = {source.id: source for source in footage.sources()}, {v.fingerprint for v in footage.videos()}
+    copies: dict[str, list[FileRow]] = {}
+    for file in files:
+        if file.fingerprint and file.fingerprint not in known and not file.problem:
+            copies.setdefault(file.fingerprint, []).append(file)
+    new = {Path(sources[same[0].source_id].path, same[0].path): same for same in copies.values()}
+    if isinstance(pool, LocalPool) and new:
+        pool.start(pool.size if sum(same[0].size_bytes for same in new.values()) > 5e7 else len(new))
+    paths = list(new)
+    with progress("Opening videos", len(paths)) as advance:
+        for first in range(0, len(paths), PROBES_PER_SAVE):
+            outcomes = dict(pool.run(probe_file, paths[first : first + PROBES_PER_SAVE]))
+            with workspace.database.transaction():
+                for path in sorted(filter(Path.exists, outcomes)):
+                    outcome, file = outcomes[path], new[path][0]
+                    if isinstance(outcome, Failure):
+                        footage.save_files(copy._replace(problem=outcome.reason) for copy in new[path])
+                    else:
+                        footage.add_video(file, outcome, sources[file.source_id].frame_interval_s)
+            advance(len(outcomes))
+
+
+def _set_interval(workspace: Workspace, root: Path, prints: set[str | None], interval_s: float | None) -> None:
+    """The interval sticks to these videos, and to later ones in the same source if the whole of it was named."""
+    footage = workspace.footage
+    footage.save_videos(v._replace(frame_interval_s=interval_s) for v in footage.videos() if v.fingerprint in prints)
+    for source in footage.sources():
+        if Path(source.path) == root:
+            footage.save_source(source._replace(frame_interval_s=interval_s))
+
+
+def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], options: ScanOptions) -> None:
+    backbone = exported(workspace.backbone_name)[1]
+    workspace.database.set_fact("backbone", backbone)
+    videos = workspace.archive.videos
+    plans = {v.id: plan_video(v, workspace.settings, backbone) for v in videos if v.row.fingerprint in prints}
+    kept = _discard_stale_pieces(workspace, plans, options)
+    done = {(piece.video_id, piece.first_clip) for piece in kept}
+    todo = {n: [clips for clips in plan.stretches if (n, clips.start) not in done] for n, plan in plans.items()}
+    total = sum(len(clips) for stretches in todo.values() for clips in stretches)
+    device = choose_device(workspace.settings.scan.device, worth_importing_torch=False) if total else "cpu"
+    recorder = _Recorder(workspace, plans, kept, backbone)
+
+    def tasks() -> Iterator[Stretch]:
+        for place, video in enumerate(videos):
+            if todo.get(video.id):
+                neighbours = videos[max(0, place - COMPANIONS // 2) : place + COMPANIONS // 2 + 1]
+                for task in stretches_of(workspace, plans[video.id], todo[video.id], neighbours, options.quick, device):
+                    if recorder.failures[video.id] < FAILURES_PER_VIDEO:
+                        yield task
+                    else:  # a long file that hangs throughout would hold up the batch for hours
+                        recorder.add(task, recorder.last_failure[video.id])
+
+    if total:
+        count = sum(map(bool, todo.values()))
+        notice(f"Scanning {counted(total, 'clip')} in {counted(count, 'video')}, embedding on the {device}.")
+    try:
+        with progress("Scanning", total) as advance:
+            for task, outcome in pool.run(scan_stretch, tasks()):
+                recorder.add(task, outcome)
+                advance(len(task.clips))
+    finally:
+        recorder.save()
+        workspace.refresh()
+
+
+def _discard_stale_pieces(workspace: Workspace, plans: dict[int, Plan], options: ScanOptions) -> list[Piece]:
+    """Returns the pieces that are kept. Those of videos that are not in this folder always are."""
+    pieces, current = workspace.footage.pieces(), workspace.archive.by_id
+    damaged = set(workspace.damaged_pieces())
+    if damaged:
+        notice(f"{counted(len(damaged), 'piece')} of the feature cache had been damaged, and will be made again.")
+
+    def is_stale(piece: Piece) -> bool:
+        if (plan := plans.get(piece.video_id)) is None:
+            return piece.video_id not in current
+        wanted_again = (piece.quick and not options.quick) or (options.retry and bool(piece.problem))
+        lost_features = piece in damaged or (piece.first_row is None and not piece.problem)
+        return piece.recipe != plan.recipe or wanted_again or lost_features
+
+    stale = {piece for piece in pieces if is_stale(piece)}
+    with workspace.database.transaction():
+        workspace.footage.remove_pieces(stale)
+        # Footage that is not at hand keeps its effort, and gets its features back when it is next scanned.
+        workspace.footage.save_pieces(piece._replace(first_row=None, checksum=None) for piece in damaged - stale)
+    return workspace.footage.pieces() if stale or damaged else pieces
+
+
+class _Recorder:
+    """Saves finished stretches, features first and then the database rows that claim them."""
+
+    def __init__(self, workspace: Workspace, plans: dict[int, Plan], kept: Sequence[Piece], backbone: str) -> None:
+        self._workspace, self._plans, self._backbone = workspace, plans, backbone
+        self._free = FreeRows(kept)
+        self._pieces: list[Piece] = []
+        self._blocks: list[tuple[int, Records]] = []
+        self._saved_at = time.monotonic()
+        self.failures: Counter[int] = Counter()
+        self.last_failure: dict[int, Failure] = {}
+
+    def add(self, task: Stretch, outcome: Scanned | Failure) -> None:
+        plan = self._plans[task.video_id]
+        first_row = checksum = None
+        if isinstance(outcome, Failure):
+            unread, problem = [task.span], outcome.reason
+            self.failures[task.video_id] += 1
+            self.last_failure[task.video_id] = outcome
+        else:
+            unread, problem = outcome.unread, _problem(outcome)
+        if problem and not self._workspace.holds(plan.video):
+            return  # unplugged or overwritten meanwhile: it stays unscanned, and the next scan tries again
+        if isinstance(outcome, Scanned):
+            first_row, checksum = self._free.take(len(task.clips)), zlib.crc32(outcome.records.tobytes())
+            self._blocks.append((first_row, outcome.records))
+        self._pieces.append(
+            Piece(
+                task.video_id, task.clips.start, len(task.clips), task.grid.clip_s, plan.recipe, self._backbone,
+                task.quick, first_row, checksum, json.dumps(unread) if unread else "", problem,
+            )
+        )  # fmt: skip
+        if time.monotonic() - self._saved_at > SAVE_EVERY_S:
+            self.save()
+
+    def save(self) -> None:
+        workspace = self._workspace
+        pieces, blocks, self._pieces, self._blocks = self._pieces, self._blocks, [], []
+        if blocks:
+            workspace.features.write(blocks)
+        with workspace.database.transaction():
+            workspace.footage.save_pieces(pieces)
+            workspace.database.set_fact("features_stamp", workspace.features.stamp())
+        self._saved_at = time.monotonic()
+
+
+def _problem(outcome: Scanned) -> str:
+    if outcome.damaged_frames:
+        return "is damaged in places, and the rest of it was read. Try copying it from the card again."
+    return "has a stretch with no frames, which counts as unread. Check that it plays in VLC." if outcome.unread else ""

@@ -1,0 +1,126 @@
+"""The default selector: one chance of a find for each clip, from its score, its look and the labels around it."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...labels.entries import Answer
+from ...models.regions import Floats, confidence, share_of_smaller
+from .clues import CLUES, Clues, gather_clues
+from .evidence import Evidence, Pick, Reason
+from .ezmode import ezmode, rank, start
+from .neighbours import Indexes, smallest
+
+# Where the weights start. benchmarks/fit_auto.py fits them, on archives that no reported figure comes from.
+PRIOR = {
+    "constant": -6.0, "strength": 0.5, "solid": 3.0, "persistence": 0.5, "lasting": -1.0, "likeness": 2.0,
+    "solid_likeness": 4.0, "solid_novelty": 0.5, "next_to_hit": 1.0, "near_hit": 2.0, "far_hit": 1.0,
+    "between_hits": 1.0, "behind_a_no": 0.0, "solid_near_hit": 0.0, "like_near_hit": 1.0, "continues_hit": 2.0,
+    "continues_no": -3.0,
+}  # fmt: skip
+PRIOR_FIRMNESS = 1.0  # one over the variance of each weight before the archive has its say
+OWN_SCORE_WEIGHT, OUTSIDE_SCORE_WEIGHT = 0.2, 0.8
+SHORTLIST = 1500
+MAX_LABELLED = 4000
+MAX_WEIGHED_PICKS = 3000
+SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY = 3.0, 1.0
+FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment gets
+
+
+def auto(evidence: Evidence, count: int, rng: np.random.Generator) -> list[Pick]:
+    if evidence.regions(np.zeros(0, np.int64)) is None:
+        return ezmode(evidence, count, rng)
+    is_random = evidence.settings.lists.start == "random" and not len(evidence.positives)
+    if not evidence.knows_target and (is_random or not evidence.answers.any()):
+        return start(evidence, count, rng)
+    clues, offsets = shortlist_clues(evidence, min(count, MAX_WEIGHED_PICKS))
+    logits = np.where(_usable(clues), clues.values @ fit_weights(evidence, clues), -np.inf) + offsets[:, None]
+    picks = _pick(evidence, clues, logits, min(count, MAX_WEIGHED_PICKS))
+    if len(picks) < count:
+        taken = {pick.clip for pick in picks}
+        picks += [pick for pick in rank(evidence, count, rng) if pick.clip not in taken]
+    return picks[:count]
+
+
+def _usable(clues: Clues) -> NDArray[np.bool_]:
+    """A clip with no features still has its neighbours' clues, in its first slot."""
+    usable = clues.regions.filled.copy()
+    usable[:, 0] = True
+    return usable
+
+
+def shortlist_clues(evidence: Evidence, count: int) -> tuple[Clues, Floats]:
+    """Clues for the clips worth weighing and for labelled ones, and what the detector's score adds to each."""
+    available, scores, size = evidence.available, evidence.scores, max(SHORTLIST, 2 * count)
+    reached = evidence.graph.within(evidence.positives.tolist(), evidence.settings.lists.radius)
+    near = np.array([clip for clip in reached if available[clip]], np.int64)
+    groups = [smallest(-scores, available, size), smallest(-evidence.strengths, available, size)]
+    groups += [near[:size], near[np.argsort(-scores[near], kind="stable")[: size // 2]]]
+    edges = [*evidence.deployment_starts.tolist(), len(scores)]
+    for first, stop in pairwise(edges):
+        groups.append(first + smallest(-scores[first:stop], available[first:stop], 3))
+    for labelled in (evidence.positives, np.flatnonzero(evidence.answers == Answer.NO)):
+        groups.append(labelled[np.argsort(evidence.asked_at[labelled], kind="stable")[-MAX_LABELLED // 2 :]])
+    clips = np.unique(np.concatenate(groups))
+    regions = evidence.regions(clips)
+    assert regions is not None
+    bounded = np.clip(scores[clips], 1e-3, 1 - 1e-3)
+    weight = OUTSIDE_SCORE_WEIGHT if evidence.outside_knowledge else OWN_SCORE_WEIGHT
+    return gather_clues(evidence, clips, regions), (weight * (np.log(bounded / (1 - bounded)) + 3)).astype(np.float32)
+
+
+def fit_weights(evidence: Evidence, clues: Clues) -> Floats:
+    """Logistic regression, drawn towards the prior. This is where the archive shows how far its visits reach."""
+    prior = np.array([PRIOR[name] for name in CLUES])
+    answers = evidence.answers[clues.clips]
+    rows = np.flatnonzero(answers >= Answer.NO)
+    slots = np.where(_usable(clues), clues.values @ prior, -np.inf)[rows].argmax(axis=1)
+    inputs, outcomes, weights = clues.values[rows, slots], answers[rows] >= Answer.HARD, prior.copy()
+    for _ in range(12):  # Newton's method, in steps short enough not to overshoot
+        chances = confidence(inputs @ weights)
+        gradient = inputs.T @ (chances - outcomes) + PRIOR_FIRMNESS * (weights - prior)
+        curvature = (inputs.T * chances * (1 - chances)) @ inputs + PRIOR_FIRMNESS * np.eye(len(prior))
+        step = np.linalg.solve(curvature, gradient)
+        weights -= step / max(1.0, np.abs(step).max())
+    return weights.astype(np.float32)
+
+
+def _pick(evidence: Evidence, clues: Clues, logits: Floats, count: int) -> list[Pick]:
+    """Best first. Answers come back only with the list, so near-copies of a doubtful pick wait for the next one."""
+    rows = np.flatnonzero(evidence.available[clues.clips])
+    slots = logits[rows].argmax(axis=1)
+    clips, merit, values = clues.clips[rows], logits[rows, slots].astype(np.float64), clues.values[rows, slots]
+    looks, boxes = clues.looks[rows, slots], clues.regions.records["box"][rows, slots]
+    doubt, waiting = 1 - confidence(merit), np.zeros(len(rows))
+    deployments = evidence.deployment_starts.searchsorted(clips, side="right") - 1
+    owed = _owed(evidence, count)
+    picks: list[Pick] = []
+    for place in range(min(count, len(rows))):
+        standing = merit - waiting
+        best, reason = int(standing.argmax()), None
+        if place % 10 == 9 and (due := (owed[deployments] >= 1) & np.isfinite(merit)).any():
+            best, reason = int(np.where(due, standing, -np.inf).argmax()), Reason.SHARE
+        picks.append(Pick(int(clips[best]), reason or _reason(values[best], evidence.knows_target)))
+        owed[deployments[best]] -= 1
+        close = np.flatnonzero(np.abs(clips - clips[best]) <= 3)
+        same_event = close[share_of_smaller(boxes[close], boxes[best] + np.array([-10, -10, 10, 10])) > 0.25]
+        waiting[same_event] += SAME_EVENT_PENALTY * doubt[best]
+        waiting += LOOK_ALIKE_PENALTY * doubt[best] * np.exp(-24 * (1 - looks @ looks[best]))
+        merit[best] = -np.inf
+    return picks
+
+
+def _owed(evidence: Evidence, count: int) -> Floats:
+    """How many labels each deployment lacks of its minimum share, so that a new plant is not passed over."""
+    labelled: Indexes = np.add.reduceat(evidence.answers != Answer.NONE, evidence.deployment_starts, dtype=np.int64)
+    return np.asarray(np.ceil(FAIR_SHARE * (labelled.sum() + count) / len(labelled)) - labelled, np.float32)
+
+
+def _reason(values: Floats, knows_target: bool) -> Reason:
+    clue = dict(zip(CLUES, values, strict=True))
+    if clue["near_hit"] > 0.12:
+        return Reason.NEAR
+    if clue["solid_novelty"] > 0.5 and clue["likeness"] < 0.1:
+        return Reason.NOVEL
+    return Reason.SCORE if knows_target else Reason.UNUSUAL
