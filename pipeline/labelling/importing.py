@@ -66,34 +66,41 @@ class Import:
         self._lists = {record.id: record for record in workspace.lists.all()}
 
     def read(self, path: Path) -> None:
-        table = read_table(path, LAYOUTS, visit_logs.ALIASES)
+        table, count_before = read_table(path, LAYOUTS, visit_logs.ALIASES), len(self.entries)
         if "clip" in table.headings:
-            record, rows = self._read_list(path, table)
+            self._add_news(path, table, *self._read_list(path, table))
         elif table.headings.keys() >= second_pass.LAYOUT:
-            record, rows = self._read_second_pass(path, table)
+            self._read_second_pass(path, table)
         elif self.options.automatic:
             notice(f"{path} is not one of rarefind's lists, so it was left alone. Use `rarefind import` for it.")
-            return
-        else:
-            record, rows = None, sorted(self._read_visit_log(table), key=lambda said: said[1].answer)  # yes wins
-        # A row is news only if neither this file nor any copy of its list said the same when last imported.
-        # So an old file left lying about cannot undo a later correction.
-        list_origin = f"list {record.id}" if record else digest([row.cells for row in table.rows])
-        origins = [f"{record.id if record else ''} {self.workspace.stored_path(path)}", list_origin]
-        count_before = len(self.entries)
-        for key, entry in rows:
-            said = json.dumps([entry.answer.word, entry.fields], sort_keys=True)
-            key = f"{entry.target}\t{entry.person}\t{key}"
-            for origin in origins:
-                if self._last_said(origin).get(key) == said:
-                    self.summary.already_imported += 1
-                    break
-                self._last_said(origin)[key] = said
-                self._to_remember.append((origin, key, said))
-            else:
-                self.entries.append(entry)
+        else:  # where two rows touch one clip, the later entry counts, so the surest goes last
+            self._add_news(path, table, None, sorted(self._read_visit_log(table), key=lambda said: said[1].answer))
         if len(self.entries) > count_before:
             self._names.append(self.workspace.stored_path(path))
+
+    def _origins_of(self, path: Path, table: Table, record: ListRecord | None) -> list[str]:
+        whole = f"list {record.id}" if record else digest([row.cells for row in table.rows])
+        return [f"{record.id if record else ''} {self.workspace.stored_path(path)}", whole]
+
+    def _add_news(self, path: Path, table: Table, record: ListRecord | None, rows: Sequence[Said]) -> None:
+        origins = self._origins_of(path, table, record)
+        for key, entry in rows:
+            if self._is_news(origins, f"{entry.target}\t{entry.person}\t{key}", [entry.answer.word, entry.fields]):
+                self.entries.append(entry)
+
+    def _is_news(self, origins: Sequence[str], key: str, content: object) -> bool:
+        """Only if neither this file nor any copy of its list said the same when it was last imported.
+
+        So an old file left lying about cannot undo a later correction.
+        """
+        said = json.dumps(content, sort_keys=True)
+        for origin in origins:
+            if self._last_said(origin).get(key) == said:
+                self.summary.already_imported += 1
+                return False
+            self._last_said(origin)[key] = said
+            self._to_remember.append((origin, key, said))
+        return True
 
     def commit(self) -> ImportSummary:
         workspace, summary = self.workspace, self.summary
@@ -182,11 +189,13 @@ class Import:
             raise RarefindError(f"{path} could be a list for {' or '.join(targets)}. Say which with --target.")
         return best[0] if best else None
 
-    def _read_second_pass(self, path: Path, table: Table) -> tuple[ListRecord | None, list[Said]]:
+    def _read_second_pass(self, path: Path, table: Table) -> None:
         folder = Path(self.workspace.stored_path(path)).parent
         record = next((r for r in self._lists.values() if r.kind == "visits" and Path(r.path).parent == folder), None)
-        labels = Labels(self.workspace, self._target(record))
-        return record, second_pass.read_sheet(table, labels, self._person(record))
+        origins, target = self._origins_of(path, table, record), self._target(record)
+        filled = ((row, said) for row in table.rows if row["visit"] and (said := second_pass.says_something(row)))
+        if rows := [row for row, said in filled if self._is_news(origins, f"{target}\t{row['visit']}", said)]:
+            self.entries += second_pass.read_sheet(table, Labels(self.workspace, target), self._person(record), rows)
 
     def _read_visit_log(self, table: Table) -> Iterator[Said]:
         archive, target, person = self.workspace.archive, self._target(None), self._person(None)

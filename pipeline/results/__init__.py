@@ -1,0 +1,1 @@
+"""What comes out: visits, effort, the recall estimate, the report and the exports."""

@@ -1,0 +1,30 @@
+// Finds against labels, and each deployment's footage as a line with its finds on it.
+import { $, element } from "rarefind/shared";
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+export function drawCharts({ labels, finds, curve, timelines }, onOpen) {
+  const points = curve.map(([spent, found]) => `${4 + (292 * spent) / (labels || 1)},${70 - (66 * found) / (finds || 1)}`);
+  $("curve").replaceChildren(
+    shape("path", { d: "M4 2V70H298" }),
+    shape("polyline", { points: points.join(" ") }),
+    shape("text", { x: 9, y: 11 }, `${finds} finds`),
+    shape("text", { x: 298, y: 82, "text-anchor": "end" }, `${labels} labels`),
+  );
+  $("timelines").replaceChildren(
+    ...timelines.map(({ name, marks }) => {
+      const ticks = marks.map(({ at, clip, found, text }) => {
+        const place = { x: 1000 * at, y: found ? 0 : 9, width: found ? 8 : 3, height: 14, class: found ? "yes" : "no" };
+        const tick = shape("rect", place, shape("title", {}, `${text} (click to look again)`));
+        tick.addEventListener("click", () => onOpen(clip));
+        return tick;
+      });
+      return element("div", { className: "quiet" }, name, shape("svg", { viewBox: "0 0 1008 14", preserveAspectRatio: "none" }, ...ticks));
+    }),
+  );
+}

@@ -1,0 +1,88 @@
+// Looping previews and their zoom. Clips that may come next are loaded ahead, so that a key press shows one at once.
+import { $, MISSING_VIDEO, alertWith, element } from "rarefind/shared";
+
+const videos = new Map();
+let shown = null;
+let speed = 1;
+
+export function videoOf(item) {
+  if (!videos.has(item.row.clip)) {
+    const video = element("video", { muted: true, loop: true, playsInline: true, preload: "auto" });
+    video.addEventListener("error", () => shown?.video === video && alertWith(MISSING_VIDEO));
+    if (item.row.preview) video.src = item.row.preview;
+    video.currentTime = item.from; // the clip itself comes first, and its lead-in with the loop
+    videos.set(item.row.clip, video);
+  }
+  return videos.get(item.row.clip);
+}
+
+export function keepLoaded(items) {
+  const wanted = new Set(items.map((item) => item.row.clip));
+  for (const [clip, video] of videos) {
+    if (!wanted.has(clip)) {
+      video.removeAttribute("src");
+      video.load(); // frees the decoder
+      videos.delete(clip);
+    }
+  }
+  items.forEach(videoOf);
+}
+
+export function start(video) {
+  video.playbackRate = speed;
+  video.play().catch(() => {}); // interrupted by the next key press
+}
+
+export function show(item) {
+  if (shown?.item === item) return;
+  shown?.video.pause();
+  shown?.video.remove();
+  shown = item && { item, video: videoOf(item) };
+  if (!shown) return;
+  const { video } = shown;
+  if (Math.abs(video.currentTime - item.from) > 0.01) video.currentTime = item.from;
+  $("stage").prepend(video);
+  start(video);
+  if (!item.row.preview) alertWith(`There is no preview, because the footage on ${item.row.source} could not be read.`);
+  else if (video.error) alertWith(MISSING_VIDEO);
+}
+
+export const shownVideo = () => shown?.video;
+export const togglePause = () => shown && (shown.video.paused ? start(shown.video) : shown.video.pause());
+
+export function toggleSlow() {
+  speed = speed === 1 ? 0.3 : 1;
+  for (const video of videos.values()) video.playbackRate = speed;
+}
+
+export function drawZoom(canvas, item, video, whole = false) {
+  const context = canvas.getContext("2d");
+  const { videoWidth: width, videoHeight: height, currentTime } = video;
+  if (video.readyState < 2) return;
+  const [left, top, right, bottom] = (!whole && item.box) || [0, 0, 1, 1];
+  const shape = canvas.width / canvas.height;
+  const wanted = Math.max(0.3 * height, 2.2 * (bottom - top) * height, (2.2 * (right - left) * width) / shape);
+  const rows = Math.min(wanted, Math.max(height, width / shape));
+  const columns = rows * shape;
+  const place = (middle, size, limit) => (size > limit ? (limit - size) / 2 : Math.max(0, Math.min(limit - size, middle - size / 2)));
+  const x = place(((left + right) / 2) * width, columns, width);
+  const y = place(((top + bottom) / 2) * height, rows, height);
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  context.drawImage(video, x, y, columns, rows, 0, 0, canvas.width, canvas.height);
+  if (currentTime < item.from - 0.005 || currentTime >= item.until) {
+    Object.assign(context, { font: "20px system-ui", fillStyle: "#fff", textAlign: "right" });
+    context.fillText("context", canvas.width - 10, 24);
+  }
+}
+
+function eachFrame() {
+  if (shown?.video.duration) {
+    const { item, video } = shown;
+    drawZoom($("zoom"), item, video);
+    const parts = { before: item.from, itself: item.until - item.from, after: video.duration - item.until };
+    for (const [id, seconds] of Object.entries(parts)) $(id).style.flexGrow = seconds > 0.05 ? 100 * seconds : 0;
+    $("playhead").style.left = `${(100 * video.currentTime) / video.duration}%`;
+  }
+  requestAnimationFrame(eachFrame);
+}
+eachFrame();
