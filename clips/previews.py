@@ -96,7 +96,9 @@ def _as_context(image: Image, caption: str) -> Image:
     dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.6), np.uint8)
     scale = max(0.35, image.shape[0] / 600)
     for colour, weight in (((0, 0, 0), 4), ((255, 255, 255), 1)):
-        cv2.putText(dimmed, caption, (8, round(32 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA)
+        cv2.putText(
+            dimmed, caption, (8, round(32 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA
+        )
     return dimmed
 
 

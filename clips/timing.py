@@ -108,7 +108,9 @@ def _claimed_s(container: InputContainer, stream: VideoStream) -> float:
     return claimed_s if 0 < claimed_s <= MAX_DURATION_S else 0.0
 
 
-def _restamped(packets: Iterable[Packet], stamping: Stamping, tick: int, rate: float, tick_s: float) -> Iterator[Packet]:
+def _restamped(
+    packets: Iterable[Packet], stamping: Stamping, tick: int, rate: float, tick_s: float
+) -> Iterator[Packet]:
     """Packets on one rising clock that starts at `tick`, whatever resets and wraps the file has."""
     step, offset = max(1, round(1 / rate / tick_s)), None
     for packet in packets:
@@ -131,7 +133,9 @@ def _noting_seek_points(packets: Iterable[Packet], points: list[tuple[int, int]]
         yield packet
 
 
-def _last_packets(container: InputContainer, stream: VideoStream, first_tick: int, claimed_s: float) -> Iterator[Packet]:
+def _last_packets(
+    container: InputContainer, stream: VideoStream, first_tick: int, claimed_s: float
+) -> Iterator[Packet]:
     """Packets up to the true end of the file, from as late a point as can be reached."""
     for skipped_s in (claimed_s - 5, 0):
         try:

@@ -50,6 +50,8 @@ def _colours(pixels: Floats, masks: Floats) -> Floats:
         offsets = np.clip(values, low, high)[..., None] - np.linspace(low, high, count, dtype=np.float32)
         return np.asarray(np.exp(np.maximum(offsets * offsets / -width, -30)))
 
-    hues = (bins(red - green, -0.6, 1.5, 8, 0.045) * weights).transpose(0, 2, 1) @ bins(blue - green, -1.1, 0.7, 7, 0.045)
+    hues = (bins(red - green, -0.6, 1.5, 8, 0.045) * weights).transpose(0, 2, 1) @ bins(
+        blue - green, -1.1, 0.7, 7, 0.045
+    )
     brightness = (bins((red + green + blue) / 3, 3, 5.5, 8, 0.07) * weights).sum(axis=1) / 2
     return np.hstack([hues.reshape(len(pixels), -1), brightness])

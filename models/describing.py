@@ -71,7 +71,9 @@ def describe(
     for first in range(0, len(chosen), CROPS_AT_ONCE):
         on_progress()
         clips, slots, proposals, cutouts = zip(*chosen[first : first + CROPS_AT_ONCE], strict=True)
-        records["regions"][clips, slots] = as_regions(proposals, [samples[p.frame].moment for p in proposals], cutouts, embed)
+        records["regions"][clips, slots] = as_regions(
+            proposals, [samples[p.frame].moment for p in proposals], cutouts, embed
+        )
     return records
 
 

@@ -98,7 +98,9 @@ def train_head(easy: Regions, rejected: Regions, quiet: Regions, examples: Regio
 def _at_most(regions: Regions, count: int) -> NDArray[np.bool_]:
     """The strongest regions, which are the ones that could be taken for the target."""
     filled = regions.filled
-    return filled if filled.sum() <= count else filled & (regions.strengths >= np.sort(regions.strengths[filled])[-count])
+    return (
+        filled if filled.sum() <= count else filled & (regions.strengths >= np.sort(regions.strengths[filled])[-count])
+    )
 
 
 def save_head(head: Head, path: Path, features: str) -> None:

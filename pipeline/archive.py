@@ -85,6 +85,14 @@ class Archive:
             found[name] = video.deployment, range(first, video.first_clip + video.grid.count)
         return found
 
+    @cached_property
+    def has_several_sources(self) -> bool:
+        return len({video.source.id for video in self.videos}) > 1
+
+    def shared_path(self, video: Video) -> str:
+        """A relative path that no other video has."""
+        return f"{video.source.name}/{video.file}" if self.has_several_sources else video.file
+
     def deployment_clips(self, name: str) -> range:
         require_choice(name, self.deployments, "deployment")
         return self.deployments[name][1]
@@ -112,7 +120,7 @@ class Archive:
                 names[ending].append(video)
         return names
 
-    def find_video(self, name: str, source: str = "") -> Video:
+    def find_video(self, name: str, source: str = "", suggesting: bool = True) -> Video:
         """The one video that a path names, from its full path down to its bare name."""
         parts = name.replace("\\", "/").casefold().split("/")
         for first in range(len(parts)):
@@ -126,7 +134,8 @@ class Archive:
                 raise RarefindError(f"'{name}' could be {options}. Write the one that you mean.")
             if found:
                 return found[0]
-        raise RarefindError(f"'{name}' is not a scanned video. {suggest(name, (v.file for v in self.videos[:2000]))}")
+        nearest = suggest(name[:200], (video.file for video in self.videos[:2000])) if suggesting else ""
+        raise RarefindError(f"'{name}' is not a scanned video. {nearest}")
 
     def _scanned(self, video: Video, quick: bool | None = None) -> list[Span]:
         """Playback spans that were decoded: in full, as key frames only (`quick`), or either way."""

@@ -68,15 +68,19 @@ class DaskPool:
     def __init__(self, client: Any, stall_s: float) -> None:
         self._client, self._stall_s = client, stall_s
 
+    @property
+    def size(self) -> int:
+        return int(sum(self._client.nthreads().values()))
+
     def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
         from distributed import KilledWorker, as_completed
 
         waiting, running, finishing = iter(tasks), {}, as_completed(loop=self._client.loop)
-        if not self._client.nthreads():
+        if not self.size:
             notice("Waiting for the cluster's workers to start.")
         try:
             while True:
-                room = TASKS_AHEAD_PER_THREAD * max(1, sum(self._client.nthreads().values())) - len(running)
+                room = TASKS_AHEAD_PER_THREAD * max(1, self.size) - len(running)
                 for task in itertools.islice(waiting, max(0, room)):
                     future = self._client.submit(_watched, function, task, self._stall_s, pure=False)
                     running[future] = task

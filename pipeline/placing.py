@@ -101,7 +101,12 @@ def place_videos(
             start = to_epoch(moment, deployment.zone) if moment else None
             if _holds(deployment, start):
                 break
-        if moment and start and deployment.zone and (again := to_epoch(moment.replace(fold=1), deployment.zone)) > start:
+        if (
+            moment
+            and start
+            and deployment.zone
+            and (again := to_epoch(moment.replace(fold=1), deployment.zone)) > start
+        ):
             repeated_hours[row.id] = again
         interval_s = deployment.frame_interval_s or row.frame_interval_s
         grid = ClipGrid.of(row.duration_s, row.frame_rate, settings.clips.seconds, interval_s, deployment.frame_rate)

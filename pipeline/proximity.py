@@ -27,7 +27,11 @@ def build_graph(workspace: Workspace, archive: Archive) -> ProximityGraph:
         for name, other in itertools.permutations(times, 2):
             clips, starts_s, lengths_s = times[other]
             order = np.argsort(starts_s)[: np.isfinite(starts_s).sum()]
-            links.append(SameMoment(*times[name], Timeline(order + clips.start, starts_s[order], lengths_s[order]), near.distance))
+            links.append(
+                SameMoment(
+                    *times[name], Timeline(order + clips.start, starts_s[order], lengths_s[order]), near.distance
+                )
+            )
     return ProximityGraph(archive.linked, links, _read_edges(workspace.folder / "edges.csv", archive))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..clips.grid import SLACK_S
 from ..labels.entries import Answer
 from ..models.head import Regions
 from ..models.regions import Box, box_of
@@ -12,6 +13,7 @@ from .archive import Clips, digest
 from .detectors import default, starts
 from .detectors.rescoring import Rescoring, load_rescoring
 from .labelling.state import Labels
+from .placing import Video
 from .progress import progress
 from .proximity import build_graph
 from .selectors import Evidence, Pick
@@ -28,6 +30,11 @@ class Sighting(NamedTuple):
 
     seconds: float
     box: Box
+
+
+def region_seconds(video: Video, start_s: float, region: np.void) -> float:
+    """Just before the region's frame is shown, so that the next frame to be read is that one."""
+    return max(0.0, start_s + (int(region["moment"]) - 0.5) / 65535 * video.grid.clip_s - SLACK_S / 2)
 
 
 class Search(Evidence):
@@ -78,8 +85,7 @@ class Search(Evidence):
             return Sighting(*found)
         region = self.features.records(np.array([clip]))[0, self.by_default_detector["slots"][clip]]
         video, (start_s, _) = self.archive.locate(clip)
-        seconds = start_s + int(region["moment"]) / 65535 * video.grid.clip_s
-        return Sighting(seconds, box_of(region)) if region["change"] > 0.02 else None
+        return Sighting(region_seconds(video, start_s, region), box_of(region)) if region["change"] > 0.02 else None
 
     @property
     def outside_knowledge(self) -> bool:

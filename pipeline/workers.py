@@ -26,6 +26,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 START_UP_S = 300
 MEMORY_PER_WORKER_BYTES = 800_000_000
+MAX_WORKERS_PER_GPU = 4  # each holds its own copy of the model and of CUDA
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -45,6 +46,10 @@ class SetUpError(RarefindError):
 
 
 class Pool(Protocol):
+    @property
+    def size(self) -> int:
+        """How many tasks run at once."""
+
     def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
         """Each task with its outcome, in the order that they finish."""
 
@@ -58,7 +63,9 @@ def heartbeat() -> None:
         listener()
 
 
-def attempt(function: Callable[[Task], Result], task: Task, on_beat: Callable[[], object]) -> Result | Failure | SetUpError:
+def attempt(
+    function: Callable[[Task], Result], task: Task, on_beat: Callable[[], object]
+) -> Result | Failure | SetUpError:
     _on_beat[:] = [on_beat]
     try:
         on_beat()
@@ -147,8 +154,9 @@ class _Worker:
 
 class LocalPool:
     def __init__(self, size: int, stall_s: float) -> None:
-        by_memory = max(1, psutil.virtual_memory().available // MEMORY_PER_WORKER_BYTES)
-        self.size = min(size or min(usable_cores(), by_memory), 60 if os.name == "nt" else 512)  # Windows' wait limit
+        """A `size` of 0 means one worker for each core, as far as memory allows."""
+        self.size, self._is_chosen = min(size or usable_cores(), 60 if os.name == "nt" else 512), bool(size)
+        self.limit(MEMORY_PER_WORKER_BYTES, self.size)
         self._stall_s = stall_s
         self._idle: list[_Worker] = []
         self._busy: dict[_Worker, tuple[Any, bool]] = {}
@@ -160,6 +168,10 @@ class LocalPool:
         for worker in [*self._idle, *self._busy]:
             worker.stop()
         self._idle, self._busy = [], {}
+
+    def limit(self, bytes_each: int, count: int) -> None:
+        if not self._is_chosen:
+            self.size = max(1, min(self.size, count, psutil.virtual_memory().available // bytes_each))
 
     def start(self, count: int) -> None:
         """Start workers ahead of their tasks."""

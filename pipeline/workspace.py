@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clips.deployments import read_deployments
-from ..clips.discovery import fingerprint
+from ..clips.discovery import VIDEO_SUFFIXES, fingerprint
 from ..configs.errors import RarefindError
 from ..configs.files import replacing
 from ..configs.settings import Settings, load_settings, preset_values, save_settings
+from ..configs.values import parse_moment
 from ..labels.entries import ANY_TARGET, Kind
 from .archive import Archive, digest
 from .placing import Video, default_zone, place_videos
@@ -38,7 +39,9 @@ class Workspace:
             if list_backups(self.folder):
                 raise RarefindError(f"{self.folder} has lost its {DATABASE_NAME}. {restore_advice(self.folder)}")
             if not create:
-                raise RarefindError(f"There is no project in {folder}. Use --project, or start with `rarefind run VIDEOS`.")
+                raise RarefindError(
+                    f"There is no project in {folder}. Use --project, or start with `rarefind run VIDEOS`."
+                )
             if changes or not self.settings_path.exists():
                 load_settings(self.settings_path)
                 save_settings(self.settings_path, changes)
@@ -104,6 +107,28 @@ class Workspace:
             return fingerprint(video.path) == video.row.fingerprint
         except OSError:
             return False
+
+    def batch_at(self, point: int | str | None) -> int | None:
+        """A point of the log, given as a batch's number or as a time on this computer's clock."""
+        if point is None:
+            return None
+        if str(point).isdecimal():
+            if int(point) > self.log.latest_batch():
+                raise RarefindError(f"The log ends at {self.log.latest_batch()}. `rarefind log` shows its points.")
+            return int(point)
+        try:
+            moment = parse_moment(f"{point} 23:59:59" if ":" not in str(point) else str(point)).astimezone()
+        except ValueError as error:
+            raise RarefindError(f"'{point}' {error}") from error
+        return max((b.id for b in self.log.batches() if datetime.fromisoformat(b.time) <= moment), default=0)
+
+    def refuse_own_file(self, out: Path) -> None:
+        """A slip in --out must not cost the labels, a list or the footage."""
+        path = out.resolve()
+        is_own = path in (self.database.path, self.settings_path) or path.parent == self.folder / "backups"
+        is_list = self.stored_path(path) in {record.path for record in self.lists.all()}
+        if is_own or is_list or (path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()):
+            raise RarefindError(f"{out} is footage, or one of the project's own files. Give --out another name.")
 
     def stored_path(self, path: Path) -> str:
         """A path as the store keeps it: relative where that lets the project be copied."""

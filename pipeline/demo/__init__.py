@@ -1,0 +1,1 @@
+"""`rarefind demo`: the whole loop, on drawn footage."""

@@ -63,14 +63,18 @@ class FeatureCache:
         for _, clips in self._archive.deployments.values():
             records = self.records(_spread(clips, SAMPLE_PER_DEPLOYMENT))
             records = records[records["change"][:, 0] > 0]
-            passing, lasting = (np.where(records["lasting"] == kind, records["change"], 0).max(axis=1) for kind in (0, 1))
+            passing, lasting = (
+                np.where(records["lasting"] == kind, records["change"], 0).max(axis=1) for kind in (0, 1)
+            )
             quiet = max(1.0, np.quantile(np.append(passing, [QUIET_CHANGE] * QUIET_PRIOR_CLIPS), 0.4))
             usual.append([quiet, max(quiet, np.quantile(np.append(lasting, [0] * 6 * QUIET_PRIOR_CLIPS), 0.8))])
         return np.array(usual, np.float32).reshape(-1, 2)
 
     def regions(self, clips: Clips) -> Regions:
         records = self.records(clips)
-        usual = self._usual_change[self.deployment_starts.searchsorted(clips, side="right")[:, None] - 1, records["lasting"]]
+        usual = self._usual_change[
+            self.deployment_starts.searchsorted(clips, side="right")[:, None] - 1, records["lasting"]
+        ]
         return Regions(records, np.log(np.maximum(records["change"].astype(np.float32), 0.01) / usual))
 
     @cached_property

@@ -97,7 +97,12 @@ def describe(search: Search, pick: Pick) -> dict[str, Any]:
 
 
 def _write_list(
-    search: Search, picks: Sequence[Pick], kind: ListKind, selector: str, design: dict[str, Any] | None, handout: Handout
+    search: Search,
+    picks: Sequence[Pick],
+    kind: ListKind,
+    selector: str,
+    design: dict[str, Any] | None,
+    handout: Handout,
 ) -> Path:
     workspace, person, out = search.workspace, handout.people[0], handout.out
     number, folder = new_list_folder(workspace, person)
@@ -118,7 +123,9 @@ def _write_list(
         title = f"{number:03}{f'-{safe_name(person)}' if person else ''}"
         page = labelling_page({"list": title, "project": workspace.id, "target": search.labels.target, "items": items})
         write_text(out.with_suffix(".html") if out else folder / "index.html", page)
-        tracks = [(f"{n} {row['file']}", quote(row["preview"]), None) for n, row in enumerate(rows, 1) if row["preview"]]
+        tracks = [
+            (f"{n} {row['file']}", quote(row["preview"]), None) for n, row in enumerate(rows, 1) if row["preview"]
+        ]
         write_playlist(playlist_path, tracks)
     elif not out:
         write_playlist(playlist_path, [footage_track(str(n), *place) for n, place in enumerate(located, 1)])

@@ -110,7 +110,9 @@ class Import:
         for target in {entry.target for entry in answered}:
             before = {(e.video_id, e.start_s, e.person): e.answer for e in workspace.log.entries(target) if e.answer}
             summary.corrections += sum(
-                before.get((e.video_id, e.start_s, e.person), e.answer) != e.answer for e in answered if e.target == target
+                before.get((e.video_id, e.start_s, e.person), e.answer) != e.answer
+                for e in answered
+                if e.target == target
             )
         if self.entries:
             workspace.database.back_up()
@@ -155,7 +157,9 @@ class Import:
             answer, fields = read_row(row)
             if answer or fields:
                 kind, person = Kind.LABEL if answer else Kind.NOTE, row["person"].casefold()
-                entry = Entry(kind, "", video.id, clip.start_ms / 1000, clip.end_ms / 1000, answer, person, fields=fields)
+                entry = Entry(
+                    kind, "", video.id, clip.start_ms / 1000, clip.end_ms / 1000, answer, person, fields=fields
+                )
                 if entries.setdefault((clip, person), entry).answer != answer:
                     raise row.error("this clip stands higher up with another label. Delete one of the two rows.")
         record = self._list_of(path, self.workspace.lists.holding(clips), {person for _, person in entries})
@@ -182,7 +186,9 @@ class Import:
             size = len(self.workspace.lists.rows(record.id))
             return in_its_folder, shared[record.id], written == stored, record.person in people, -size
 
-        records = [self._lists[number] for number in shared if self.options.target in (None, self._lists[number].target)]
+        records = [
+            self._lists[number] for number in shared if self.options.target in (None, self._lists[number].target)
+        ]
         ranked = sorted(((likeness(record), record.id) for record in records), reverse=True)
         best = [self._lists[number] for score, number in ranked if score == ranked[0][0]]
         if len(targets := sorted({record.target for record in best})) > 1:
@@ -212,7 +218,10 @@ class Import:
                 yield f"{video.id} {span[0]:.3f} {span[1]:.3f}", entry
             if self.options.watched:  # a row with no times names a video that held no visit
                 for video in [video for video, _ in spans] or [visit_logs.video_of(row, archive)]:
-                    yield f"{video.id} watched", Entry(Kind.WATCHED, target, video.id, 0, video.row.duration_s, person=who)
+                    yield (
+                        f"{video.id} watched",
+                        Entry(Kind.WATCHED, target, video.id, 0, video.row.duration_s, person=who),
+                    )
 
 
 def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> ImportSummary:

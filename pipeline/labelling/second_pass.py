@@ -41,14 +41,22 @@ def write_sheet(labels: Labels, with_videos: bool, everything: bool) -> Path | N
     for visit, job in zip(visits, jobs, strict=True):
         video, first = visit.video, job.excerpts[0]
         span = round(visit.start_s, 3), round(video.from_run(visit.end_run_s), 3)
-        facts = [visit.name, video.file, *span, video.clock(visit.start_s), f"videos/{job.out.name}" * (job.out in done)]
+        facts = [
+            visit.name,
+            video.file,
+            *span,
+            video.clock(visit.start_s),
+            f"videos/{job.out.name}" * (job.out in done),
+        ]
         row = dict(zip(FACTS, facts, strict=True)) | {name: visit.details.get(name, "") for name in fields}
         origin_s = video.from_run(max(0.0, visit.start_run_s - MARGIN_S))
         items.append({"row": row | dict.fromkeys(EDITS, ""), "origin": origin_s, "pace": first.pace, "run": video.run})
     if with_videos:
         data = {"list": f"{number:03}", "project": workspace.id, "fields": fields, "items": items}
         write_text(folder / "index.html", visits_page(data))
-    parts = ((v.name, part) for v in visits for part in labels.archive.across_run(v.video.run, v.start_run_s, v.end_run_s))
+    parts = (
+        (v.name, part) for v in visits for part in labels.archive.across_run(v.video.run, v.start_run_s, v.end_run_s)
+    )
     write_playlist(folder / "playlist.m3u8", [footage_track(name, *part) for name, part in parts])
     write_table(folder / "visits.csv", list(items[0]["row"]), (item["row"].values() for item in items), bom=True)
     workspace.lists.add(number, labels.target, "visits", [], path=workspace.stored_path(folder / "visits.csv"))
@@ -132,7 +140,9 @@ def _move_ends(edit: _Edit, row: Row, labels: Labels) -> None:
         raise row.error("the new ends are out of order or outside the recording. Count seconds as start_s does.")
     if edit.end_s <= edit.covers[0] or edit.start_s >= edit.covers[1]:
         raise row.error("the new ends lie away from the visit. Count seconds as start_s does, from the file's start.")
-    if not all(edit.covers[0] < split_s < edit.covers[1] and edit.start_s < split_s < edit.end_s for split_s in edit.splits_s):
+    if not all(
+        edit.covers[0] < split_s < edit.covers[1] and edit.start_s < split_s < edit.end_s for split_s in edit.splits_s
+    ):
         raise row.error("split_at_s is outside the visit. Give seconds between start_s and end_s.")
 
 

@@ -15,7 +15,9 @@ from ..workspace import Workspace
 class Labels:
     """What is known of one target, now or as it stood after batch `as_of` of the log."""
 
-    def __init__(self, workspace: Workspace, target: str | None = None, as_of: int | None = None, archive: Archive | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, target: str | None = None, as_of: int | None = None, archive: Archive | None = None
+    ) -> None:
         self.workspace, self.target, self.as_of = workspace, workspace.target(target), as_of
         self.archive = archive or (workspace.archive if as_of is None else workspace.archive_as_of(as_of))
         self.entries = workspace.log.entries(self.target, as_of)

@@ -45,7 +45,9 @@ def spans_of(row: Row, table: Table, archive: Archive) -> list[tuple[Video, Span
     start_s, end_s = _playback_span(row, columns, video)
     if not 0 <= start_s < video.grid.duration_s:
         length = format_duration(video.grid.duration_s)
-        raise row.error(f"{columns[0]} '{row[columns[0]]}' is outside {video.file}, which is {length} long. Correct it.")
+        raise row.error(
+            f"{columns[0]} '{row[columns[0]]}' is outside {video.file}, which is {length} long. Correct it."
+        )
     if end_s < start_s:
         raise row.error("it ends before it starts. Correct the times.")
     if end_s <= video.grid.duration_s:

@@ -1,5 +1,6 @@
 """Drawing an audit, and reading from its answers how much was missed."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,7 @@ def plan_audit(search: Search, count: int, deployments: Sequence[str], seed: int
     samples = sampling.draw(clips[np.argsort(-search.scores[clips], kind="stable")], strata, rng)
     picks = [Pick(clip, Reason.AUDIT, stratum) for stratum, sample in enumerate(samples) for clip in sample.tolist()]
     design = {
+        "id": secrets.token_hex(4),
         "strata": strata,
         "deployments": list(deployments),
         "batch": search.workspace.log.latest_batch(),
@@ -58,7 +60,9 @@ def _flags(count: int, ranges: Sequence[range]) -> Flags:
 
 def _outlook(found: int, population: int, sample: int) -> str:
     if not found:
-        return "Nothing has been found yet, so an audit can say how many positive clips there are, but proves no recall."
+        return (
+            "Nothing has been found yet, so an audit can say how many positive clips there are, but proves no recall."
+        )
     return (
         f"With {counted(found, 'positive clip')} found and {population:,} unlabelled, an audit of {sample:,} clips can at "
         f"best (if it finds none) show that recall is at least {sampling.best_lower_bound(found, population, sample):.0%}. "
@@ -86,12 +90,18 @@ class AuditResult:
             return f"Audit {self.list:03}{where} has no answers yet."
         if self.recall:
             estimate, low, high = self.recall
-            lines.append(f"Recall of clips (not of visits) is about {estimate:.0%} (95% interval {low:.0%} to {high:.0%}).")
+            lines.append(
+                f"Recall of clips (not of visits) is about {estimate:.0%} (95% interval {low:.0%} to {high:.0%})."
+            )
         lines.append("Positive clips still missed: about {:,.0f} ({:,.0f} to {:,.0f}).".format(*self.missed))
         if self.undecided:
-            lines.append(f"{self.undecided:,} unanswered or unsure rows count as positives for the lower bound on recall.")
+            lines.append(
+                f"{self.undecided:,} unanswered or unsure rows count as positives for the lower bound on recall."
+            )
         for hit in self.hits:
-            lines.append(f"{hit['file']} at {hit['start_s']:g} s is {'a new' if hit['new_visit'] else 'part of a known'} visit.")
+            lines.append(
+                f"{hit['file']} at {hit['start_s']:g} s is {'a new' if hit['new_visit'] else 'part of a known'} visit."
+            )
         return "\n".join(lines)
 
 
@@ -129,7 +139,9 @@ def _result(labels: Labels, records: list[ListRecord]) -> AuditResult:
         for video, span in [archive.locate(clip)]
     ]
     sampled, undecided = sum(s.sampled for s in strata), sum(s.undecided for s in strata)
-    return AuditResult(records[0].id, design["deployments"], sampled, undecided, found, (estimate, low, high), recall, hits)
+    return AuditResult(
+        records[0].id, design["deployments"], sampled, undecided, found, (estimate, low, high), recall, hits
+    )
 
 
 @dataclass(frozen=True)

@@ -92,8 +92,10 @@ def effort_by_hour(labels: Labels) -> Hours:
 def rates_by_hour(search: Search) -> list[Hour]:
     labels, archive, hours = search.labels, search.archive, effort_by_hour(search.labels)
     answered = {entry.list_id for entry in labels.entries}
-    rounds = [record.design for record in search.workspace.lists.all(labels.target) if record.id in answered]
-    last_ranked_video = max((design.get("ranked_videos", 0) for design in rounds), default=0)
+    records = search.workspace.lists.all(labels.target)
+    rounds = [record.design for record in records if record.id in answered and record.kind in ("search", "live")]
+    latest = rounds[-1] if rounds else {}
+    ranked = set(range(latest.get("ranked_videos", 0) + 1)) - set(latest.get("unranked_videos", []))
     decided, spent = labels.answers >= Answer.NO, np.zeros(archive.clip_count, bool)
     spent[list(labels.opinions)] = True
     waiting = (search.scores >= HIGH_SCORE) & ~decided & ~labels.excluded
@@ -105,7 +107,7 @@ def rates_by_hour(search: Search) -> list[Hour]:
             hour.labels_spent += int(spent[clips].sum())
             hour.high_scorers_unwatched += int(waiting[clips].sum())
             hour.looked_into |= bool(decided[clips].any())
-            hour.ranked &= video.id <= last_ranked_video and video.deployment.name in with_labels
+            hour.ranked &= video.id in ranked and video.deployment.name in with_labels
     for visit in find_visits(labels):
         if archive.read[visit.clips].any():  # a visit counts where its effort does
             hour = hours.at(visit.video, visit.start_s)[0]
@@ -156,6 +158,14 @@ def write_rates(search: Search, out: Path, flowers: Path | None = None) -> None:
         open_flowers = counts.get((hour.deployment, hour.start.date())) if hour.start else None
         per_flower = rate / open_flowers if rate is not None and open_flowers else None
         visits = hour.visits if hour.reviewed else None
-        return [hour.seconds_read, visits, rate, open_flowers, per_flower, hour.labels_spent, hour.high_scorers_unwatched]
+        return [
+            hour.seconds_read,
+            visits,
+            rate,
+            open_flowers,
+            per_flower,
+            hour.labels_spent,
+            hour.high_scorers_unwatched,
+        ]
 
     _write_hours(out, search.archive, RATE_COLUMNS, ((hour, values(hour)) for hour in rates_by_hour(search)))

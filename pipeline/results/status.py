@@ -37,7 +37,9 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
             add(file.source_id, file.path, reason, 0)
     for video in archive.videos:
         reasons = [piece.problem for piece in archive.pieces[video.id] if piece.problem]
-        reasons += ["is cut short, and what there is was read. Try copying it from the card again."] * (video.cut_off_s > 0)
+        reasons += ["is cut short, and what there is was read. Try copying it from the card again."] * (
+            video.cut_off_s > 0
+        )
         if reasons:
             add(video.source.id, video.file, reasons[-1], round(archive.lost_s(video), 2))
     replaced = [row for row in rows if row.replaced]
@@ -100,7 +102,9 @@ def _overlap(earlier: Video, later: Video) -> bool:
 def stopping(labels: Labels) -> dict[str, Any]:
     constants = labels.workspace.settings.covering
     queries = [clip for clip, entry in labels.asked_in_order if entry.reason == Reason.COVERING]
-    wanted = misses_to_stop(labels.archive.clip_count, constants.risk, constants.wasted_queries, constants.positive_share)
+    wanted = misses_to_stop(
+        labels.archive.clip_count, constants.risk, constants.wasted_queries, constants.positive_share
+    )
     misses = covering_misses(labels.answers[queries].tolist())
     return {"queries": len(queries), "misses_in_a_row": misses, "misses_wanted": wanted, **constants.model_dump()}
 
@@ -144,7 +148,10 @@ def in_words(facts: dict[str, Any]) -> str:
         f"{counted(facts['videos'], 'video')} in {counted(facts['deployments'], 'deployment')}: "
         f"{counted(facts['clips'], 'clip')}, {format_duration(facts['seconds_read'])} read.",
         f"Target '{facts['target']}': {facts['labelled']:,} labelled ({answers}), {counted(facts['visits'], 'visit')}.",
-        *(f"List {item['list']:03} waits for {counted(item['unanswered'], 'answer')}: {item['path']}" for item in facts["open_lists"]),
+        *(
+            f"List {item['list']:03} waits for {counted(item['unanswered'], 'answer')}: {item['path']}"
+            for item in facts["open_lists"]
+        ),
     ]
     if facts["disputed"]:
         lines.append(f"People disagree on {counted(facts['disputed'], 'clip')}. Settle them with `rarefind settle`.")

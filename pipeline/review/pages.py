@@ -10,7 +10,11 @@ PAGE_FILES = Path(__file__).with_name("page")
 def render(folder: Path, template: str, **values: Any) -> str:
     import jinja2
 
-    return jinja2.Environment(loader=jinja2.FileSystemLoader(folder), autoescape=True).get_template(template).render(values)
+    return (
+        jinja2.Environment(loader=jinja2.FileSystemLoader(folder), autoescape=True)
+        .get_template(template)
+        .render(values)
+    )
 
 
 def _page(template: str, data: dict[str, Any]) -> str:

@@ -75,7 +75,9 @@ class Sitting:
             if answer and earlier.keys() - {self.person}:
                 kind = Kind.VERDICT  # correcting somebody else's label is having the final say
             reason = self._reasons.get(clip, "correction")
-            entries.append(Entry(kind, self.target, video.id, *span, answer, self.person, self._list_id, reason, fields))
+            entries.append(
+                Entry(kind, self.target, video.id, *span, answer, self.person, self._list_id, reason, fields)
+            )
         self._append(entries)
         with self._changed:
             for (clip, answer, _), entry in zip(said, entries, strict=True):
@@ -91,7 +93,9 @@ class Sitting:
         excerpt, video = preview_job(self.search, clip, Path()).excerpts[0], self.archive.locate(clip)[0]
         # A paused player shows the frame that began up to one frame earlier.
         seconds = max(0.0, excerpt.from_s + preview_s / excerpt.pace - 0.99 / excerpt.info.frame_rate)
-        self._append([Entry(Kind.BOX, self.target, video.id, seconds, seconds, person=self.person, fields={"box": box})])
+        self._append(
+            [Entry(Kind.BOX, self.target, video.id, seconds, seconds, person=self.person, fields={"box": box})]
+        )
 
     def _append(self, entries: list[Entry]) -> None:
         with self.workspace.database.transaction():
@@ -143,7 +147,9 @@ class Sitting:
     def charts(self) -> dict[str, Any]:
         with self._changed:
             labels, said = self.search.labels, dict(self._said)
-        answers = {clip: labels.answers[clip] for clip, _ in labels.asked_in_order} | {c: e.answer for c, e in said.items()}
+        answers = {clip: labels.answers[clip] for clip, _ in labels.asked_in_order} | {
+            c: e.answer for c, e in said.items()
+        }
         clips = np.array([clip for clip, answer in answers.items() if answer], np.int64)
         found = np.array([answer >= Answer.HARD for answer in answers.values() if answer], bool)
         finds = np.append(0, found.cumsum())
@@ -151,7 +157,9 @@ class Sitting:
         for name, (_, own) in list(self.archive.deployments.items())[:MAX_TIMELINES]:
             rows = np.flatnonzero((clips >= own.start) & (clips < own.stop))
             places = (clips[rows] - own.start) * MAX_MARKS // len(own) + MAX_MARKS * found[rows]  # finds are drawn last
-            marks = [self._mark(int(clips[r]), bool(found[r]), own) for r in rows[np.unique(places, return_index=True)[1]]]
+            marks = [
+                self._mark(int(clips[r]), bool(found[r]), own) for r in rows[np.unique(places, return_index=True)[1]]
+            ]
             timelines.append({"name": name, "marks": marks})
         curve = [[int(n), int(finds[n])] for n in np.unique(np.linspace(0, len(clips), CURVE_POINTS).astype(int))]
         return {"labels": len(clips), "finds": int(finds[-1]), "curve": curve, "timelines": timelines}
@@ -159,7 +167,12 @@ class Sitting:
     def _mark(self, clip: int, found: bool, own: range) -> dict[str, Any]:
         video, (start_s, _) = self.archive.locate(clip)
         text = video.clock(start_s) or f"{video.file} at {start_s:g} s"
-        return {"at": (clip - own.start) / len(own), "clip": str(self.search.labels.clip_id(clip)), "found": found, "text": text}
+        return {
+            "at": (clip - own.start) / len(own),
+            "clip": str(self.search.labels.clip_id(clip)),
+            "found": found,
+            "text": text,
+        }
 
     def _reporting(self, job: Callable[[], None]) -> None:
         try:
@@ -189,7 +202,7 @@ class Sitting:
                 search.available[video.first_clip : video.first_clip + video.grid.count] = False
         search.available[list(self._failed)] = False
         picks = select(self.selector, search, PLANNED, self._rng)
-        search.compute_scores(), search.graph  # noqa: B018 (worked out here, so that no request waits for them)
+        search.compute_scores(), search.graph
         with self._changed:
             self.search, self._exhausted = search, len(picks) < PLANNED
             kept = self._queue[:KEPT_ON_REPLANNING]  # the page may already be showing these

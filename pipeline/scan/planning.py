@@ -31,7 +31,9 @@ class Plan:
 
 def sample_spacing_s(video: Video, settings: Settings) -> float:
     """Playback seconds between examined frames. Every clip gets at least one, and time-lapse loses none."""
-    return 0 if video.grid.time_lapse else min(video.grid.clip_s, 1 / settings.scan.frames_per_second / video.grid.speed)
+    return (
+        0 if video.grid.time_lapse else min(video.grid.clip_s, 1 / settings.scan.frames_per_second / video.grid.speed)
+    )
 
 
 def masks_of(video: Video, settings: Settings) -> list[Box]:

@@ -25,6 +25,7 @@ from .tasks import Scanned, Stretch, probe_file, scan_stretch
 SAVE_EVERY_S = 1.0
 PROBES_PER_SAVE = 200
 FAILURES_PER_VIDEO = 3
+GPU_WORKERS, GPU_WORKER_BYTES = 16, 2_000_000_000  # each holds its own copy of torch and of CUDA
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
     todo = {n: [clips for clips in plan.stretches if (n, clips.start) not in done] for n, plan in plans.items()}
     total = sum(len(clips) for stretches in todo.values() for clips in stretches)
     device = choose_device(workspace.settings.scan.device, worth_importing_torch=False) if total else "cpu"
+    if device != "cpu" and isinstance(pool, LocalPool):
+        pool.limit(GPU_WORKER_BYTES, GPU_WORKERS)
     recorder = _Recorder(workspace, plans, kept, backbone)
 
     def tasks() -> Iterator[Stretch]:

@@ -49,9 +49,14 @@ def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
     likeness, novelty = _likeness(looks, filled, solid, targets, answers, asked_at)
     window = _Window(evidence, clips)
     rows, known = window.rows, window.known
-    is_hit, is_no = known & (evidence.answers[window.clips] >= Answer.HARD), known & (evidence.answers[window.clips] == Answer.NO)
+    is_hit, is_no = (
+        known & (evidence.answers[window.clips] >= Answer.HARD),
+        known & (evidence.answers[window.clips] == Answer.NO),
+    )
     steps = np.abs(window.offsets)
-    before, after = (np.where(is_hit & side, steps, np.inf).min(axis=1) for side in (window.offsets < 0, window.offsets > 0))
+    before, after = (
+        np.where(is_hit & side, steps, np.inf).min(axis=1) for side in (window.offsets < 0, window.offsets > 0)
+    )
     distance = np.minimum(before, after)
     towards = np.where(before <= after, -1, 1)[:, None] * window.offsets
     behind_a_no = (is_no & (towards > 0) & (towards < distance[:, None])).sum(axis=1) * np.isfinite(distance)
@@ -70,7 +75,9 @@ def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
         same = there & (share_of_smaller(_widened(boxes, step)[:, :, None], boxes[others][:, None, :]) > 0.25)
         # Clips asked about later were judged with this clip's own label in hand.
         fair = (asked_at[others] <= asked_at) | (answers == Answer.NONE)
-        views = same * (solid[others] * (fair & ~known[:, column])[:, None] + 0.02 * (step == 0))[:, None, :] / (1 + step)
+        views = (
+            same * (solid[others] * (fair & ~known[:, column])[:, None] + 0.02 * (step == 0))[:, None, :] / (1 + step)
+        )
         pooled += (views * likeness[others][:, None, :]).sum(axis=2)
         weight += views.sum(axis=2)
         for clue, kind, amount in ((continues_hit, is_hit, targets), (continues_no, is_no, solid)):
@@ -135,7 +142,12 @@ def _targets(regions: Regions, looks: Floats, answers: NDArray[np.int8]) -> Floa
 
 
 def _likeness(
-    looks: Floats, filled: NDArray[np.bool_], solid: Floats, targets: Floats, answers: NDArray[np.int8], asked_at: NDArray[np.int32]
+    looks: Floats,
+    filled: NDArray[np.bool_],
+    solid: Floats,
+    targets: Floats,
+    answers: NDArray[np.int8],
+    asked_at: NDArray[np.int32],
 ) -> tuple[Floats, Floats]:
     """A Gaussian process on looks: how like the finds a region is, and how unlike everything labelled."""
     from scipy.linalg import cholesky, solve_triangular
@@ -153,7 +165,9 @@ def _likeness(
     factor = cholesky(np.exp(-KERNEL_SHARPNESS * squared_distances(references, references)) + noise, lower=True)
     factor = factor.astype(np.float32)
     surprises = solve_triangular(factor, targets[rows, slots] - SHARE_OF_TARGETS, lower=True)
-    loadings = solve_triangular(factor, np.exp(-KERNEL_SHARPNESS * squared_distances(references, looks[filled])), lower=True)
+    loadings = solve_triangular(
+        factor, np.exp(-KERNEL_SHARPNESS * squared_distances(references, looks[filled])), lower=True
+    )
     # With references in the order of asking, a Cholesky factor's first rows are the model as it then stood.
     loadings *= asked_at[rows][:, None] < np.broadcast_to(asked_at[:, None], filled.shape)[filled]
     likeness[filled] = surprises @ loadings

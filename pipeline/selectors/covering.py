@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .neighbours import Floats, Indexes, Points, blocks, distance_to_nearest, kth_neighbour_distance, nearest_to, smallest
+from .neighbours import (
+    Floats,
+    Indexes,
+    Points,
+    blocks,
+    distance_to_nearest,
+    kth_neighbour_distance,
+    nearest_to,
+    smallest,
+)
 
 METHODS = ("uniform", "offline", "active", "dana", "daa")
 DENSITY_ADJUSTED = ("dana", "daa")
@@ -30,7 +39,9 @@ class NearestPositive:
         withdrawn, added = np.setdiff1d(self.positives, positives), np.setdiff1d(positives, self.positives)
         if not len(withdrawn) and not len(added):
             return False
-        gone, new, every = (self.points[which] for which in (withdrawn, added, positives[: len(positives) * len(withdrawn)]))
+        gone, new, every = (
+            self.points[which] for which in (withdrawn, added, positives[: len(positives) * len(withdrawn)])
+        )
         for block in blocks(len(self.points)):
             rows, distances = self.points[block], self.distances[block]
             if len(gone):  # only points that were nearest to a withdrawn positive need measuring again

@@ -1,0 +1,40 @@
+"""The commands, in the order and groups that --help shows."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from . import detectors, labelling, results, searching, upkeep
+
+GROUPS: dict[str, list[Callable[..., None]]] = {
+    "The main job": [searching.run, searching.scan, searching.next_, labelling.import_, results.status, searching.demo],
+    "Labelling": [
+        labelling.review, labelling.finish, labelling.second_pass, labelling.split, labelling.agreement,
+        labelling.settle, labelling.release,
+    ],
+    "Results": [results.export, results.report, results.audit, results.recall],
+    "The footage and the log": [upkeep.clock, upkeep.exclude, upkeep.mask, upkeep.log, upkeep.undo, upkeep.check],
+    "Other detectors and selectors": [detectors.train, detectors.detect, searching.simulate],
+}  # fmt: skip
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for group, commands in GROUPS.items():
+    for command in commands:
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=group)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"rarefind {version('rarefind')}")
+        raise typer.Exit
+
+
+@app.callback()
+def rarefind(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find rare visits in months of field video. Start with: rarefind run VIDEOS"""

@@ -1,0 +1,87 @@
+"""Commands about lists and their answers."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..project import Project
+from . import options as o
+
+ListNumber = Annotated[int, Argument(metavar="LIST", help="The list's number.")]
+
+
+def import_(
+    files: Annotated[list[Path], Argument(help="Lists, second-pass sheets or old visit logs, as CSV or .xlsx.")],
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    person: o.Person = None,
+    as_yes: Annotated[bool, Option("--as-yes", help="A log with no label column counts as yes, not hard.")] = False,
+    watched: Annotated[bool, Option("--watched", help="The videos that a log names were watched in full.")] = False,
+) -> None:
+    """Record the labels in files: all of them, or none. Importing a file twice changes nothing."""
+    print(Project(project, target=target).import_files(*files, person=person, as_yes=as_yes, watched=watched))
+
+
+def review(
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    selector: o.Selector = None,
+    person: o.Person = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """Label in the browser, with each answer stored at once and steering what comes next."""
+    Project(project, target=target).review(selector=selector, person=person, port=port, browser=browser)
+
+
+def finish(
+    project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None, out: o.ListOut = None, previews: o.Previews = True
+) -> None:
+    """Write a list of the unwatched clips at the edges of visits and in their holes."""
+    o.print_lists(Project(project, target=target).finish(out=out, previews=previews), "Every visit is finished.")
+
+
+def second_pass(
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    videos: Annotated[bool, Option(help="Cut each visit at full resolution, and write the page.")] = True,
+    everything: Annotated[bool, Option("--all", help="Also the visits that have had a second pass.")] = False,
+) -> None:
+    """Write a sheet with a row for each visit: fill in your fields, move its ends, split or merge."""
+    path = Project(project, target=target).second_pass(videos=videos, everything=everything)
+    o.print_lists([path] if path else [], "No visit is waiting for a second pass.")
+
+
+def split(
+    number: ListNumber,
+    people: Annotated[str, Option(metavar="A,B", help="Who gets a share.")],
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    overlap: o.Overlap = 0,
+    previews: o.Previews = True,
+) -> None:
+    """Deal the unanswered rows of a list out among people."""
+    o.print_lists(Project(project, target=target).split(number, o.names(people), overlap=overlap, previews=previews))
+
+
+def agreement(project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None) -> None:
+    """Show how well each pair of people agree (Cohen's kappa)."""
+    if pairs := Project(project, target=target).agreement():
+        rows = ([f"{cell:.2f}" if isinstance(cell, float) else cell for cell in pair.values()] for pair in pairs)
+        o.print_table(["person", "with", "clips", "same", "kappa", "kappa with yes = hard"], rows)
+    else:
+        print("No clip has been labelled by two people. Split a list with --overlap.")
+
+
+def settle(
+    project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None, out: o.ListOut = None, previews: o.Previews = True
+) -> None:
+    """Write a list of the clips on which people disagree. Its answers are the final say."""
+    o.print_lists(Project(project, target=target).settle(out=out, previews=previews), "Nobody disagrees.")
+
+
+def release(number: ListNumber, project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None) -> None:
+    """Give up on a list, so that its unanswered clips can be picked again."""
+    Project(project, target=target).release(number)
+    print(f"List {number:03} is released. If it does come back, it can still be imported.")

@@ -1,0 +1,45 @@
+"""Options and printing that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ...configs.settings import DeviceName, SelectorName
+
+DEFAULT_PROJECT = Path("rarefind-project")
+Folder = Annotated[Path, Option("--project", metavar="DIR", help="The project's folder.")]
+Target = Annotated[str | None, Option(metavar="NAME", help="What is being looked for, if you have several targets.")]
+Count = Annotated[int | None, Option(min=1, metavar="N", help="Clips in the list.")]
+Selector = Annotated[SelectorName | None, Option(help="How to choose clips.")]
+Seed = Annotated[int | None, Option(min=0, metavar="N", help="Fixes random choices.")]
+ListOut = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the list here, and not in lists/.")]
+Previews = Annotated[bool, Option(help="Cut previews, and write the labelling page.")]
+Person = Annotated[str | None, Option(metavar="NAME", help="Who gave these labels.")]
+Overlap = Annotated[float, Option(min=0, max=1, help="The share of clips that two people get, to measure agreement.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the decoding.")]
+Device = Annotated[DeviceName | None, Option(help="Where to compute.")]
+AsOf = Annotated[
+    str | None, Option(metavar="POINT", help="As things stood at a number from `rarefind log`, or a date.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+
+
+def names(text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def print_lists(paths: Sequence[Path], if_none: str = "There are no clips left to ask about.") -> None:
+    for path in paths:
+        page = next((page for page in (path.with_suffix(".html"), path.with_name("index.html")) if page.exists()), None)
+        print(f"Open {page} to label by keyboard, or fill in {path}" if page else f"Fill in {path}")
+    if not paths:
+        print(if_none)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    cells = [list(header), *(["-" if cell in (None, "") else str(cell) for cell in row] for row in rows)]
+    widths = [max(len(row[column]) for row in cells) for column in range(len(header))]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

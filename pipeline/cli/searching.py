@@ -1,0 +1,144 @@
+"""Commands that scan and search."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from ...configs.errors import RarefindError
+from ..progress import counted
+from ..project import Project
+from ..results.status import in_words
+from ..simulation import COLUMNS, Game, simulate_table
+from . import options as o
+
+Videos = Annotated[Path, Argument(help="A folder of videos, or one video. It is only read.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="Settings for a new project: paper.")]
+Interval = Annotated[
+    float | None, Option(min=0, metavar="SECONDS", help="For time-lapse: real seconds between frames.")
+]
+Quick = Annotated[bool, Option("--quick", help="Key frames only: a first look, which misses short visits.")]
+Backbone = Annotated[str | None, Option(metavar="FOLDER", help="The backbone's files, or its name on huggingface.co.")]
+Examples = Annotated[list[Path] | None, Option(metavar="PHOTO", help="A photo filled by the target. Can be repeated.")]
+Earlier = Annotated[Path | None, Option(metavar="PROJECT", help="Start from what an earlier project learned.")]
+
+
+def run(
+    videos: Videos,
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    preset: Preset = None,
+    frame_interval: Interval = None,
+    quick: Quick = False,
+    backbone: Backbone = None,
+    cluster: o.Cluster = None,
+    count: o.Count = None,
+    selector: o.Selector = None,
+    previews: o.Previews = True,
+    example: Examples = None,
+    start_from: Earlier = None,
+) -> None:
+    """Scan what is new, import filled-in lists, and write the next list and the visits. Safe to repeat."""
+    opened = Project(project, target=target, preset=preset)
+    opened.scan(videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster)
+    opened.head_start(examples=example or (), earlier=start_from)
+    done = opened.round(previews=previews, count=count, selector=selector, cluster=cluster)
+    print(in_words(opened.status()))
+    print(f"\nThe visits so far are in {done.visits}")
+    o.print_lists(done.lists)
+    print(
+        "Save the answers in the list's folder, and run this command again." if done.lists else "Next: rarefind report"
+    )
+
+
+def scan(
+    videos: Videos,
+    project: o.Folder = o.DEFAULT_PROJECT,
+    preset: Preset = None,
+    frame_interval: Interval = None,
+    quick: Quick = False,
+    backbone: Backbone = None,
+    cluster: o.Cluster = None,
+    retry: Annotated[bool, Option("--retry", help="Try the files with problems again.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 if any file has a problem.")] = False,
+) -> None:
+    """Read the videos that are new or changed. Creates the project."""
+    facts = Project(project, preset=preset).scan(
+        videos, frame_interval=frame_interval, quick=quick, retry=retry, backbone=backbone, cluster=cluster
+    )
+    print(in_words(facts))
+    if strict and facts["problems"]:
+        raise RarefindError(
+            f"There are problems with {counted(len(facts['problems']), 'file')}. Replace or remove them."
+        )
+
+
+def next_(
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    count: o.Count = None,
+    selector: o.Selector = None,
+    seed: o.Seed = None,
+    out: o.ListOut = None,
+    previews: o.Previews = True,
+    people: Annotated[str | None, Option(metavar="A,B", help="Split the list among these people.")] = None,
+    overlap: o.Overlap = 0,
+    example: Examples = None,
+    start_from: Earlier = None,
+) -> None:
+    """Retrain if the labels changed, and write a list of clips to watch."""
+    opened = Project(project, target=target)
+    opened.head_start(examples=example or (), earlier=start_from)
+    o.print_lists(
+        opened.next(
+            count=count,
+            selector=selector,
+            seed=seed,
+            out=out,
+            previews=previews,
+            people=o.names(people),
+            overlap=overlap,
+        )
+    )
+
+
+def simulate(
+    labels: Annotated[Path, Argument(help="A truth file (file, start_s, end_s, label), or with --table, features.")],
+    project: o.Folder = o.DEFAULT_PROJECT,
+    target: o.Target = None,
+    selectors: Annotated[
+        str, Option(help="Which to play. NAME+hard also trains on hard positives.")
+    ] = "auto,ezmode,rank,daa,uniform",
+    seeds: Annotated[int, Option(min=1, help="Runs of each selector that involves chance.")] = 3,
+    count: Annotated[int, Option(min=1, help="Labels in a list.")] = 25,
+    budget: Annotated[int, Option(min=1, help="Stop after this many labels.")] = 3000,
+    initial: Annotated[int, Option(min=0, help="Random labels to start from.")] = 0,
+    table: Annotated[bool, Option("--table", help="LABELS is a table of features. No project is needed.")] = False,
+    label_column: Annotated[str, Option(help="With --table: the column of labels.")] = "label",
+    positive: Annotated[str | None, Option(help="With --table: the label that counts as a find.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where the table and the plot go.")] = None,
+) -> None:
+    """Compare selectors on known labels. The project's own labels are neither used nor changed."""
+    if not o.names(selectors):
+        raise BadParameter("name at least one selector")
+    if table:
+        result = simulate_table(labels, label_column, positive, Game(o.names(selectors), seeds, count, budget, initial))
+    else:
+        opened = Project(project, target=target)
+        result = opened.simulate(labels, o.names(selectors), seeds=seeds, count=count, budget=budget, initial=initial)
+    result.save(out := out or (Path() if table else project) / "simulation")
+    print(
+        f"{result.positives:,} positives among {result.clips:,}. Precision and area are in percent; - is not reached."
+    )
+    o.print_table(
+        [name.replace("precision_at_", "p@").replace("labels_", "") for name in COLUMNS],
+        map(dict.values, result.rows()),
+    )
+    print(f"{result.checks or ''}\nThe table and the plot are in {out}".lstrip())
+
+
+def demo(project: o.Folder = Path("rarefind-demo")) -> None:
+    """Run the whole loop on footage that rarefind draws itself."""
+    from ..demo.loop import run_demo
+
+    run_demo(project)

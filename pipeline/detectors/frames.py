@@ -1,0 +1,90 @@
+"""Still frames of labelled clips, with boxes: what Faster R-CNN trains on, and what the COCO export holds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...clips.info import VideoInfo
+from ...clips.previews import still, to_jpeg
+from ...configs.files import replacing
+from ...labels.entries import Answer, Kind
+from ...models.regions import Box, box_of
+from ..labelling.cutting import name_absent_sources
+from ..placing import Video
+from ..progress import notice, progress
+from ..search import Search, region_seconds
+from ..workers import Failure, LocalPool
+from ..workspace import Workspace
+
+MAX_REJECTED_CLIPS = 3000
+FRAME_NAME = re.compile(r"([0-9a-f]{16})-(\d+)\.jpg$")
+
+
+@dataclass(frozen=True)
+class Frame:
+    clip: int
+    video: Video
+    seconds: float
+    box: Box
+    is_target: bool  # if not, the box is only what drew the default detector's eye
+
+    @property
+    def name(self) -> str:
+        return f"{self.video.row.fingerprint}-{round(self.seconds * 1000)}.jpg"
+
+
+def labelled_frames(search: Search) -> list[Frame]:
+    """Easy positives with their boxes, and rejected clips. Hard positives are left out."""
+    labels, archive = search.labels, search.archive
+    drawn: dict[int, dict[float, Box]] = {}
+    for entry in labels.of_kind(Kind.BOX):
+        for clip in labels.clips_of(entry):
+            drawn.setdefault(clip, {})[entry.start_s] = tuple(entry.fields["box"])
+    rejected = np.flatnonzero(labels.answers == Answer.NO)
+    rejected = np.sort(rejected[np.argsort(-search.strengths[rejected], kind="stable")[:MAX_REJECTED_CLIPS]])
+    clips = np.concatenate([np.flatnonzero(labels.answers == Answer.YES), rejected])
+    regions = search.regions(clips)
+    best = search.by_default_detector["slots"][clips].astype(np.int64)
+    views, frames = regions.same_place_as(best), []
+    for row, clip in enumerate(clips.tolist()):
+        video, (start_s, _) = archive.locate(clip)
+        is_target = bool(labels.answers[clip] == Answer.YES)
+        # A region is the outline of what changed, so its box is already tight around the object.
+        own = regions.records[row][views[row] if is_target else [best[row]]]
+        boxes = {region_seconds(video, start_s, r): box_of(r) for r in own if not is_target or r["change"] > 0.02}
+        boxes = drawn.get(clip, boxes) if is_target else boxes
+        frames += [Frame(clip, video, seconds, box, is_target) for seconds, box in boxes.items()]
+    return frames
+
+
+StillJob = tuple[Path, VideoInfo, float, int, Path]
+
+
+def _save_still(job: StillJob) -> None:
+    path, info, seconds, pixels, out = job
+    image = still(path, info, seconds, pixels)
+    with replacing(out) as partial:
+        partial.write_bytes(to_jpeg(image))
+
+
+def save_stills(workspace: Workspace, frames: Sequence[Frame], folder: Path, pixels: int) -> list[Frame]:
+    """Write those that are not in `folder` yet, and return the frames that now are."""
+    missing = [frame for frame in frames if not (folder / frame.name).exists()]
+    name_absent_sources([frame.video for frame in missing])
+    videos = {f.video.id: f.video for f in missing}
+    at_hand = {number: workspace.footage.info(number) for number, video in videos.items() if workspace.holds(video)}
+    jobs = [
+        (f.video.path, at_hand[f.video.id], f.seconds, pixels, folder / f.name)
+        for f in missing
+        if f.video.id in at_hand
+    ]
+    scan = workspace.settings.scan
+    with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Reading frames", len(jobs)) as advance:
+        for job, outcome in pool.run(_save_still, jobs):
+            if isinstance(outcome, Failure):
+                notice(f"{job[0]} {outcome.reason}")
+            advance(1)
+    return [frame for frame in frames if (folder / frame.name).exists()]

@@ -1,0 +1,186 @@
+"""One self-contained page that says what was found, how, and what may have been missed."""
+
+import base64
+import itertools
+import tempfile
+from collections import Counter
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ...clips.previews import mark, to_jpeg
+from ...configs.files import write_text
+from ...configs.values import format_duration
+from ...labels.entries import Kind
+from ...labels.settling import agreement, gather_opinions
+from ..archive import Flags
+from ..detectors.frames import Frame, save_stills
+from ..labelling.handouts import safe_name
+from ..labelling.state import Labels
+from ..progress import counted
+from ..review.pages import render
+from ..search import Search
+from . import figures
+from .audit import AuditResult, audit_results, full_watch_check
+from .effort import EFFORT_COLUMNS, Hour, rates_by_hour
+from .status import problem_line, status
+from .visits import UNCHECKED, Visit, best_clip, find_visits
+
+GALLERY_SIZE = 120
+GALLERY_PIXELS = 560 * 315
+RECENT_LABELS = 100
+SELECTOR_WORDS = {
+    "auto": "rarefind's auto selector, which weighs score, likeness to labelled clips and nearness to finds",
+    "ezmode": "EZMODE (the top scores, with distance sampling within {radius:g} clips of each find)",
+    "rank": "score alone",
+    "uniform": "uniform random sampling",
+}
+
+
+def finds_curve(labels: Labels, visits: list[Visit]) -> tuple[Flags, Flags]:
+    """For each label in the order asked: whether it was a find, and whether it was a visit's first."""
+    clips = np.array([clip for clip, _ in labels.asked_in_order], np.int64)
+    places = {clip: place for place, clip in enumerate(clips.tolist())}
+    new_visit = np.zeros(len(clips), bool)
+    new_visit[[min(places[clip] for clip in visit.clips) for visit in visits]] = True
+    return labels.positive[clips], new_visit
+
+
+def write_report(search: Search, out: Path) -> None:
+    """The figures are also saved, in a folder beside `out`."""
+    labels, visits, hours = search.labels, find_visits(search.labels), rates_by_hour(search)
+    facts, (found, new_visit), audits = status(labels), finds_curve(labels, visits), audit_results(labels)
+
+    def saved(figure: Any, name: str) -> str:
+        figures.save_figure(figure, path := out.parent / f"{out.stem}-figures" / f"{name}.png")
+        return _data_address(path.read_bytes(), "png")
+
+    deployments = []
+    for number, (name, group) in enumerate(itertools.groupby(hours, lambda hour: hour.deployment), 1):
+        own = list(group)
+        totals = {c: sum(getattr(hour, c) for hour in own) for c in [*EFFORT_COLUMNS, "visits", "labels_spent"]}
+        has_clock = any(hour.start for hour in own)
+        figure = has_clock and saved(figures.activity_figure(own), f"activity-{number}-{safe_name(name)}")
+        unreviewed_s = sum(hour.seconds_read for hour in own if not hour.reviewed)
+        deployments.append({"name": name, "figure": figure, "unreviewed": unreviewed_s, **totals})
+    exclusions: Counter[str] = Counter()
+    for entry in labels.of_kind(Kind.EXCLUDED):
+        if video := labels.archive.by_id.get(entry.video_id or 0):
+            exclusions[entry.reason] += round((entry.end_s - entry.start_s) * video.grid.speed)
+    page = render(
+        Path(__file__).parent,
+        "report.html",
+        title=search.settings.study.title or search.workspace.folder.name,
+        today=date.today().isoformat(),
+        batch=facts["log_batch"] if labels.as_of is None else labels.as_of,
+        facts=facts,
+        labels_spent=len(found),
+        finds_figure=saved(figures.finds_figure(found, new_visit), "finds"),
+        advice=_advice(new_visit, visits, hours, bool(audits)),
+        recall=[str(result) for result in [*audits, full_watch_check(labels)] if result],
+        gallery=_gallery(search, visits),
+        deployments=deployments,
+        exclusions=exclusions,
+        problems=[problem_line(problem) for problem in facts["problems"]],
+        methods=_methods(search, facts, len(found)) + "".join(_audit_method(result) for result in audits[-1:]),
+        duration=format_duration,
+    )
+    write_text(out, page)
+
+
+def _data_address(data: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def _advice(new_visit: Flags, visits: list[Visit], hours: list[Hour], audited: bool) -> list[str]:
+    recent, waiting = new_visit[-RECENT_LABELS:], sum(hour.high_scorers_unwatched for hour in hours)
+    if not visits:
+        advice = ["Go on: nothing has been found yet. A photo of the target (--example) can help the search to start."]
+    elif recent.any():
+        advice = [f"Go on: the last {counted(len(recent), 'label')} found {counted(int(recent.sum()), 'new visit')}."]
+    elif waiting:
+        advice = [f"Label one more list: no new visit lately, but {counted(waiting, 'high scorer')} are unwatched."]
+    else:
+        advice = [
+            f"The search has run dry: the last {len(recent)} labels found no new visit, and no high scorer is left."
+        ]
+        advice += [] if audited else ["That does not show what was missed. Draw an audit with `rarefind audit`."]
+    if unfinished := sum(UNCHECKED in (visit.start_edge, visit.end_edge) for visit in visits):
+        advice.append(
+            f"An edge is unchecked in {counted(unfinished, 'visit')}, which may be longer. Use `rarefind finish`."
+        )
+    return advice
+
+
+def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
+    shown = [visits[n] for n in np.unique(np.linspace(0, len(visits) - 1, min(len(visits), GALLERY_SIZE)).astype(int))]
+    frames = {}
+    for visit in shown:
+        if (clip := best_clip(search, visit)) is not None:  # none, if every clip shows a person
+            video, (start_s, _) = search.archive.locate(clip)
+            frames[visit.name] = Frame(clip, video, *(search.sighting(clip) or (start_s, (0, 0, 1, 1))), True)
+    cards = []
+    with tempfile.TemporaryDirectory() as scratch:
+        saved = {
+            frame.name for frame in save_stills(search.workspace, list(frames.values()), Path(scratch), GALLERY_PIXELS)
+        }
+        for visit in shown:
+            picture, frame = "", frames.get(visit.name)
+            if frame and frame.name in saved:
+                pixels = cv2.imdecode(np.fromfile(Path(scratch, frame.name), np.uint8), cv2.IMREAD_COLOR_RGB)
+                mark(image := np.asarray(pixels, np.uint8), frame.box)
+                picture = _data_address(to_jpeg(image), "jpeg")
+            when = visit.video.clock(visit.start_s)[:19].replace("T", " ")
+            cards.append({
+                "picture": picture,
+                "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",
+                "when": when or f"{visit.video.file} at {format_duration(visit.start_s)}",
+                "about": " · ".join([visit.video.deployment.name, f"{visit.duration_s:.0f} s", *visit.details.values()]),
+            })  # fmt: skip
+    return cards
+
+
+def _methods(search: Search, facts: dict[str, Any], spent: int) -> str:
+    labels, settings = search.labels, search.settings
+    answered = {entry.list_id for entry in labels.entries}
+    rounds = [r for r in search.workspace.lists.all(labels.target) if r.selector and r.id in answered]
+    selectors = [
+        SELECTOR_WORDS.get(name, f"active covering ({name}, k = {settings.covering.neighbours})").format(
+            radius=settings.lists.radius
+        )
+        for name in dict.fromkeys(record.selector for record in rounds)
+    ]
+    others = sorted({record.design["detector"] for record in rounds} - {"default"})
+    opinions = gather_opinions(labels.entries, labels.clips_of, verdicts=False)
+    people = {person for said in opinions.values() for person in said}
+    kappas = [f"{pair.kappa:.2f} over {pair.clips} clips" for pair in agreement(opinions) if pair.kappa is not None]
+    time_lapse = " (every frame of time-lapse)" * any(video.grid.time_lapse for video in labels.archive.videos)
+    return (
+        f"We searched {facts['seconds_read'] / 3600:,.2f} hours of video ({counted(facts['videos'], 'file')}, "
+        f"{counted(facts['deployments'], 'deployment')}) with rarefind {version('rarefind')}. The footage was cut into "
+        f"{facts['clips']:,} clips of {settings.clips.seconds:g} s and sampled at {settings.scan.frames_per_second:g} frames "
+        f"a second{time_lapse}. Regions that changed against the background were embedded with "
+        f"{Path(settings.scan.backbone).name} and scored by a logistic regression, retrained on the clear positives and "
+        f"the negatives{'; clips were also scored with ' + ' and '.join(others) if others else ''}. "
+        + (f"Clips were chosen in {counted(len(rounds), 'round')} by {' and by '.join(selectors)}. " if rounds else "")
+        + f"In all, {counted(spent, 'clip')} were labelled under {counted(len(people), 'name')}, and {facts['positives']:,} "
+        f"showed the target ({facts['answers']['hard']:,} of them hard to see). "
+        + (f"Cohen's kappa between pairs of labellers was {'; '.join(kappas)}. " if kappas else "")
+        + f"Positive clips at most {settings.visits.gap_seconds:g} s apart were merged, giving "
+        f"{counted(facts['visits'], 'visit')}."
+    )
+
+
+def _audit_method(result: AuditResult) -> str:
+    if not result.recall or result.undecided == result.sampled:
+        return ""
+    where = f" in {', '.join(result.deployments)}" if result.deployments else ""
+    estimate, low, high = result.recall
+    return (
+        f" From a random sample of {result.sampled:,} unlabelled clips{where}, stratified by score, we estimate the recall "
+        f"of clips at {estimate:.0%} (95% interval {low:.0%} to {high:.0%}, by the gamma method for weighted counts)."
+    )
