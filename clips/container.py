@@ -19,11 +19,16 @@ LOCAL_VIDEO_ONLY = {
     "format_whitelist": "mov,avi,mpegts,matroska,h264,hevc,mpeg,mpegvideo,m4v,asf,mjpeg,dhav,flv",
     "protocol_whitelist": "file",
 }
+# Makes FFmpeg read an AVI by its index. Otherwise it counts frames, and damage shifts every later time.
+BY_INDEX = {"fflags": "+sortdts"}
 
 
 def open_video(path: Path, hardware: str = "") -> tuple[InputContainer, VideoStream]:
     """The container and its main picture stream. `hardware` names a decoder to try first, such as "cuda"."""
-    options: dict[str, Any] = {"container_options": LOCAL_VIDEO_ONLY, "options": {"max_pixels": str(MAX_PIXELS)}}
+    options: dict[str, Any] = {
+        "container_options": LOCAL_VIDEO_ONLY | BY_INDEX,
+        "options": {"max_pixels": str(MAX_PIXELS)},
+    }
     if int(av.__version__.split(".")[0]) < 19:
         options["metadata_errors"] = "ignore"
     try:

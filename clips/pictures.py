@@ -1,6 +1,7 @@
 """From decoded frames to upright arrays."""
 
 import math
+from typing import cast
 
 import av
 import cv2
@@ -35,7 +36,7 @@ def to_i420(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int]) -> Ima
     full_range = frame.format.name.startswith("yuvj") or frame.color_range == FULL_RANGE
     parts = []
     for number, plane in enumerate(frame.planes):
-        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+        rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
         small = _shrink(rows, (width // 2, height // 2) if number else (width, height))
         if full_range:
             gain, offset = (224 / 255, 128 * 31 / 255) if number else (219 / 255, 16)

@@ -235,6 +235,9 @@ class FrameReader:
                     codec.skip_frame = "DEFAULT" if needed else "NONREF"
             try:
                 frames = codec.decode(packet)
+                if keys and packet is not None:  # or an open group's key frames are dropped as out of order
+                    frames += codec.decode(None)
+                    codec.flush_buffers()
             except av.FFmpegError:
                 self.damaged += 1
                 continue

@@ -6,6 +6,7 @@ import itertools
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -63,18 +64,28 @@ def tidy_name(heading: str) -> str:
 def read_table(path: Path, layouts: Sequence[set[str]], aliases: Mapping[str, str] | None = None) -> Table:
     """Read the rows below the first header that has all the columns of one of `layouts`."""
     require_small(path, MAX_BYTES)
-    try:
-        for grid in _sheets(path) if zipfile.is_zipfile(path) else _separated(path):
-            numbered = enumerate(grid, 1)
+    for grid in _sheets(path) if zipfile.is_zipfile(path) else _separated(path):
+        numbered = enumerate(grid, 1)
+        with suppress(csv.Error):  # not this separator
             for _, cells in itertools.islice(numbered, MAX_TITLE_ROWS):
                 names = [(aliases or {}).get(name, name) for name in map(tidy_name, cells)]
                 if any(layout <= set(names) for layout in layouts):
                     headings = {name: _cell_text(cell) for name, cell in zip(names, cells, strict=True) if name}
-                    return Table(headings, list(_rows(path, names, numbered)))
-    except csv.Error as error:
-        raise RarefindError(f"{path} is not a readable table ({error}). Save it again as CSV or .xlsx.") from error
+                    return Table(headings, _all_rows(path, names, numbered))
     wanted = " or ".join(f"'{', '.join(sorted(layout))}'" for layout in layouts)
     raise RarefindError(f"{path} has no header row with the columns {wanted}. Add them, and save it as CSV or .xlsx.")
+
+
+def _all_rows(path: Path, names: list[str], numbered: Iterator[tuple[int, list[str]]]) -> list[Row]:
+    rows: list[Row] = []
+    try:
+        rows.extend(_rows(path, names, numbered))
+    except csv.Error as error:
+        where = f"after row {rows[-1].number}" if rows else "in its first row"
+        raise RarefindError(
+            f"{path} has a quotation mark that is never closed, or is out of place, {where} ({error}). Remove it."
+        ) from error
+    return rows
 
 
 def _rows(path: Path, names: list[str], numbered: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
@@ -105,16 +116,8 @@ def _separated(path: Path) -> Iterator[Iterator[list[str]]]:
 
     text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best())
     for separator in SEPARATORS:
-        yield _records(text, separator)
-
-
-def _records(text: str, separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        # A quote that is never closed would quietly swallow every row after it.
-        if any("\n" in cell and cell.count(separator) > 2 * max(len(cells), 4) for cell in cells):
-            raise csv.Error(f"a quotation mark before line {reader.line_num} is never closed")
-        yield cells
+        # Strict, or a quote that is never closed would quietly swallow every row after it.
+        yield csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:

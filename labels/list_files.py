@@ -15,7 +15,7 @@ PERSON_TAG = re.compile(r"#person\b", re.IGNORECASE)  # the same flag, for those
 
 @dataclass(frozen=True)
 class ClipId:
-    """Starts with a letter, so that spreadsheets leave it alone. It holds no clip number, which settings could shift."""
+    """Starts with a letter, so that spreadsheets leave it alone. It names a span, which no setting can shift."""
 
     project: str
     fingerprint: str

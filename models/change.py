@@ -24,7 +24,9 @@ LASTING_FRAMES = 12
 DARK_OFFSET = 12  # added before the logarithm, so that noise in shadows is not blown up
 LOG_LUMA = np.log(np.maximum(np.arange(256, dtype=np.float32) - 16, 0) + DARK_OFFSET)
 NOISE_FLOOR = 0.5
-ENVELOPE = 0.75
+ENVELOPE = 0.75  # how many pixels of sway are allowed
+ALIGNED_FRAMES = 2
+FLOW_WINDOW, FLOW_DAMPING = (17, 17), 20
 SWAY = np.ones((3, 3), np.uint8)
 
 
@@ -62,11 +64,23 @@ class Background:
 
     def passing_change(self) -> Floats:
         """For every frame, a map of what is there now and not a few seconds away."""
-        maps = np.zeros((len(self.signatures), *self.visible.shape), np.float32)
+        shape = len(self.signatures), *self.visible.shape
+        outside, unexplained = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         for frame, others in enumerate(self._look_alikes()):
             if others:
-                maps[frame] = _nth_smallest([self._distance(frame, other) for other in others], len(others) > 2)
-        return self._in_usual_units(maps)
+                outside[frame] = _nth_smallest([self._distance(frame, other) for other in others], len(others) > 2)
+                closest = [self.signatures[other] for other in others[:ALIGNED_FRAMES]]
+                unexplained[frame] = _left_after_sway(self.signatures[frame], closest)
+        # Each pixel in units of what is usual there. The cap and the median keep the visitor itself out of that.
+        outside /= cv2.GaussianBlur(np.minimum(outside[::4], 24).mean(axis=0), (0, 0), 1.0) + NOISE_FLOOR
+        unexplained /= np.median(unexplained[:: 1 + len(outside) // 64], axis=0) + 1
+        for coarse, fine in zip(outside, unexplained, strict=True):
+            fine /= cv2.blur(fine, (31, 31)) + 0.1
+            # The two err in different places, so a change must show in both. A large body fills its own
+            # surroundings and so hides from the second, which the first then stands in for.
+            coarse[:] = np.sqrt(np.maximum(np.maximum(10 * fine - 12, 0.15 * coarse - 0.5), 0) * (coarse + 1))
+        outside *= self.visible
+        return outside
 
     def lasting_change(self, frames: Sequence[int], elsewhen: Sequence[Image]) -> Floats:
         """For the given frames, a map of what most other moments lack, such as a bird that sits still.
@@ -111,10 +125,27 @@ class Background:
     def _distance(self, frame: int, other: int) -> Image:
         return _plane_sum(_outside(self.signatures[frame], *self._envelope_of(other)))
 
-    def _in_usual_units(self, maps: Floats) -> Floats:
-        usual = np.minimum(maps[::4], 24).mean(axis=0)  # capped, so that the visitor itself adds little
-        maps *= self.visible / (cv2.GaussianBlur(usual, (0, 0), 1.0) + NOISE_FLOOR)
-        return maps
+
+def _left_after_sway(planes: Image, others: Sequence[Image]) -> Floats:
+    """The least difference from any of `others`, once each is bent to fit (one step of Lucas and Kanade's flow).
+
+    This finds a dull bird among busy leaves, where an allowance for sway is wide enough to hide it.
+    """
+    height = len(planes) // 3
+    luma = planes[:height].astype(np.float32)
+    across, down = (cv2.Sobel(luma, -1, x, 1 - x, ksize=1, scale=0.5) for x in (1, 0))
+    xx, xy, yy = (cv2.blur(product, FLOW_WINDOW) for product in (across * across, across * down, down * down))
+    xx, yy = xx + FLOW_DAMPING, yy + FLOW_DAMPING
+    determinant = xx * yy - xy * xy
+    by_across, by_down = (yy * across - xy * down) / determinant, (xx * down - xy * across) / determinant
+    leftovers = []
+    for other in others:
+        difference = luma - other[:height]
+        explained = cv2.blur(across * difference, FLOW_WINDOW) * by_across
+        explained += cv2.blur(down * difference, FLOW_WINDOW) * by_down
+        tint = cv2.absdiff(planes[height:], other[height:])
+        leftovers.append(cv2.blur(np.abs(difference - explained) + cv2.add(tint[:height], tint[height:]), (3, 3)))
+    return np.asarray(np.minimum.reduce(leftovers), np.float32)
 
 
 def _envelope(planes: Image) -> tuple[Image, Image]:

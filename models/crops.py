@@ -37,7 +37,7 @@ def features_of(cutouts: Sequence[Cutout], embed: Embed) -> Floats:
     """Greying out what did not change keeps the features about the visitor, and not the leaves behind it."""
     pixels = np.array([crop for crop, _ in cutouts], np.float32).transpose(0, 3, 1, 2)
     masks = np.array([mask for _, mask in cutouts])[:, None]
-    objects = np.ascontiguousarray((pixels / 255 - 0.5) * masks + 0.5)
+    objects = np.ascontiguousarray((pixels / 255 - 0.5) * masks + 0.5, np.float32)
     return np.hstack([embed(objects, masks), _colours(pixels[..., ::2, ::2], masks[..., ::2, ::2])])
 
 

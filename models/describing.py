@@ -9,13 +9,14 @@ import numpy as np
 from .backbone import Embed
 from .change import Background, Image, map_size, signature
 from .crops import Cutout, cut_out, features_of
-from .proposals import Proposal, link, peaks, same_place
+from .proposals import Proposal, find_peaks, link, same_place
 from .regions import CLIP_RECORD, REGION, SLOTS, Box, Floats, Records, pack_looks
 
 # Embedding is the costly step, so quiet clips get one region, and the rest go where something happens.
-SECOND_PLACE_CHANGE = 1.9
-SECOND_VIEW_CHANGE = 2.4
-LASTING_CHANGE = 2.0
+SECOND_PLACE_CHANGE = 2.6
+SECOND_VIEW_CHANGE = 2.9
+LASTING_CHANGE = 2.6
+PEAKS_PER_FRAME = 2
 LASTING_REACH = 2  # a lasting region is also there this many clips earlier or later
 CROPS_AT_ONCE = 128
 LEAST_CHANGE = 0.01
@@ -60,12 +61,13 @@ def describe(
     middles = [frames[len(frames) // 2] for frames in frames_by_clip.values()]
     lasting = _held(background.lasting_change(middles, [signature(picture) for picture in elsewhen]))
     chosen: list[tuple[int, int, Proposal, Cutout]] = []
-    for (clip, frames), middle, lasting_map in zip(frames_by_clip.items(), middles, lasting, strict=True):
-        tracks = link([peak for frame in frames for peak in peaks(passing[frame], frame)], len(frames))
-        sitters = [replace(peak, lasting=True, persistence=1.0) for peak in peaks(lasting_map, middle, 1)]
+    peaks, lasting_peaks = find_peaks(passing, PEAKS_PER_FRAME, by_place=True), find_peaks(lasting, 1, by_place=False)
+    for number, (clip, frames) in enumerate(frames_by_clip.items()):
+        tracks, middle = link([peak for frame in frames for peak in peaks[frame]], len(frames)), middles[number]
+        sitters = [replace(peak, frame=middle, lasting=True, persistence=1.0) for peak in lasting_peaks[number]]
         for slot, proposal in enumerate(_worth_embedding(tracks, sitters) or [_nothing_moved(middle)]):
             rgb = np.asarray(cv2.cvtColor(samples[proposal.frame].picture, cv2.COLOR_YUV2RGB_I420), np.uint8)
-            change = lasting_map if proposal.lasting else passing[proposal.frame]
+            change = lasting[number] if proposal.lasting else passing[proposal.frame]
             cutout = cut_out(rgb, change if proposal.change > LEAST_CHANGE else None, proposal.box)
             chosen.append((clip, slot, proposal, cutout))
     for first in range(0, len(chosen), CROPS_AT_ONCE):

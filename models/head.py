@@ -11,9 +11,9 @@ from ..configs.files import MEGABYTE, replacing, require_small
 from .regions import LOOK_SIZE, Floats, Records, looks_of, share_of_smaller
 
 REGULARISATION_C = 12.0
-STRENGTH_SCALE = 0.25  # beside a look of length 1, so that the penalty treats the two alike
+STRENGTH_SCALE = 0.5  # beside a look of length 1, so that the penalty treats the two alike
 MAX_NEGATIVE_REGIONS = 30_000
-UNTRAINED_SLOPE, UNTRAINED_BIAS = 3.0, -3.0
+UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -4.0
 EARLIER_HEAD_WORTH_CLIPS = 20
 BLOCK_REGIONS = 512  # small enough to stay in the processor's cache
 

@@ -38,9 +38,7 @@ def photo_regions(photo: Image, embed: Embed) -> Records:
         scale = side / max(photo.shape[:2])
         size = max(2, round(photo.shape[1] * scale)), max(2, round(photo.shape[0] * scale))
         small = cv2.resize(photo, size, interpolation=cv2.INTER_AREA)
-        padded = cv2.copyMakeBorder(
-            small, *[size[1] // 2] * 2, *[size[0] // 2] * 2, cv2.BORDER_CONSTANT, value=(128,) * 3
-        )
+        padded = np.pad(small, [(size[1] // 2,) * 2, (size[0] // 2,) * 2, (0, 0)], constant_values=128)
         for image in (padded, cv2.flip(padded, 1)):
             cutouts.append(cut_out(np.asarray(image, np.uint8), None, (0.3, 0.3, 0.7, 0.7)))
     return as_regions([Proposal(0, WHOLE, 5.0)] * len(cutouts), [0.0] * len(cutouts), cutouts, embed)

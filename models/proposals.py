@@ -8,7 +8,7 @@ import numpy as np
 
 from .regions import Box, Floats
 
-PEAKS_PER_FRAME = 2
+LEAST_FRAMES_BY_PLACE = 16
 EDGE_SHARE = 0.35  # a region ends where the change falls to this share of its peak
 SIZES = ((1, 0.8), (5, 1.0), (11, 1.2))  # the side of a blob in map pixels, and its weight
 SPREAD_FLOOR = 0.3
@@ -23,15 +23,28 @@ class Proposal:
     lasting: bool = False  # found against the long-term background
 
 
-def peaks(change: Floats, frame: int, count: int = PEAKS_PER_FRAME) -> list[Proposal]:
-    """The strongest blobs of one map, judged against the map's own spread so that a gust counts for little."""
-    height, width = change.shape
-    # The square root makes an evenly changed body count for more than a few glinting pixels.
-    damped = np.sqrt(change)
-    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(damped))
-    damped -= mean
-    outline = cv2.GaussianBlur(damped, (5, 5), 1.1)
-    strength = np.maximum.reduce([cv2.blur(outline, (side, side)) * np.float32(gain) for side, gain in SIZES])
+def find_peaks(maps: Floats, count: int, by_place: bool) -> list[list[Proposal]]:
+    """The strongest blobs of each map, judged against its own spread so that a gust counts for little.
+
+    With `by_place` they are also judged against the blobs that the other maps have there, which quiets a restless leaf.
+    """
+    outlines, strengths = np.empty_like(maps), np.empty_like(maps)
+    for frame, change in enumerate(maps):
+        damped = np.sqrt(change)  # an evenly changed body then counts for more than a few glinting pixels
+        damped -= damped.mean()
+        damped /= np.minimum(damped, 1.5).std() + SPREAD_FLOOR
+        outline = outlines[frame] = cv2.GaussianBlur(damped, (5, 5), 1.1)
+        strengths[frame] = np.maximum.reduce([cv2.blur(outline, (side, side)) * np.float32(g) for side, g in SIZES])
+    if by_place and len(maps) >= LEAST_FRAMES_BY_PLACE:
+        usual = np.minimum(strengths[::2], 1.5)
+        restlessness = cv2.GaussianBlur(usual.std(axis=0), (0, 0), 2) + 1e-6
+        strengths -= usual.mean(axis=0) - usual.mean()
+        strengths *= 2 / (1 + restlessness / restlessness.mean()) * maps.any(axis=0)
+    return [_peaks(*pair, frame, count) for frame, pair in enumerate(zip(outlines, strengths, strict=True))]
+
+
+def _peaks(outline: Floats, strength: Floats, frame: int, count: int) -> list[Proposal]:
+    height, width = outline.shape
     found = []
     for _ in range(count):
         _, peak, _, (x, y) = cv2.minMaxLoc(strength)
@@ -44,7 +57,7 @@ def peaks(change: Floats, frame: int, count: int = PEAKS_PER_FRAME) -> list[Prop
         seed, below = (near_x + dx, near_y + dy), max(0.0, level * (1 - EDGE_SHARE))
         left, top, columns, rows = cv2.floodFill(outline, reached, seed, (0,), (below,), (1e6,), flags)[3]
         box = (left / width, top / height, (left + columns) / width, (top + rows) / height)
-        found.append(Proposal(frame, box, peak / (deviation + SPREAD_FLOOR)))
+        found.append(Proposal(frame, box, peak))
         strength[max(0, top - 4) : top + rows + 4, max(0, left - 4) : left + columns + 4] = 0
         strength[max(0, y - 6) : y + 7, max(0, x - 6) : x + 7] = 0
     return found

@@ -75,7 +75,7 @@ class DaskPool:
     def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
         from distributed import KilledWorker, as_completed
 
-        waiting, running, finishing = iter(tasks), {}, as_completed(loop=self._client.loop)
+        waiting, running, finishing = iter(tasks), dict[Any, Task](), as_completed(loop=self._client.loop)
         if not self.size:
             notice("Waiting for the cluster's workers to start.")
         try:

@@ -25,7 +25,8 @@ from .selectors.neighbours import Floats
 PRECISION_AT = (250, 500, 1000)
 RECALLS = (0.5, 0.8, 0.9, 0.95, 0.98)
 COLUMNS = [
-    "selector", *(f"precision_at_{count}" for count in PRECISION_AT), *(f"labels_to_{r:.0%}"[:-1] for r in RECALLS), "area",
+    "selector", *(f"precision_at_{count}" for count in PRECISION_AT),
+    *(f"labels_to_{r:.0%}"[:-1] for r in RECALLS), "area",
 ]  # fmt: skip
 WITH_HARD = "+hard"  # the paper's ablation: this suffix lets hard positives into training
 Truth = NDArray[np.int8]

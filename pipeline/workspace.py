@@ -1,6 +1,5 @@
 """One project folder: its settings, its store and its caches. Everything else in the pipeline is handed one."""
 
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -102,7 +101,7 @@ class Workspace:
         return self.features.damaged(self.footage.pieces())
 
     def holds(self, video: Video) -> bool:
-        """Whether the video's path still holds the footage that was scanned, so that no label lands on other footage."""
+        """Whether the video's path still holds what was scanned, so that no label lands on other footage."""
         try:
             return fingerprint(video.path) == video.row.fingerprint
         except OSError:
@@ -147,10 +146,9 @@ class Workspace:
 
 def load_cache(path: Path, key: str | None = None) -> Arrays | None:
     """None if the file is missing, damaged (each array has a checksum), or was computed from something else."""
-    with suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
-        with path.open("rb") as file, np.load(file) as stored:
-            if key is None or stored["key"] == key:
-                return {name: stored[name] for name in stored.files if name != "key"}
+    with suppress(Exception), path.open("rb") as file, np.load(file) as stored:  # damage raises a dozen kinds
+        if key is None or stored["key"] == key:
+            return {name: stored[name] for name in stored.files if name != "key"}
     return None
 
 

@@ -26,8 +26,9 @@ try:
     from detectron2.utils.events import EventStorage
 except ImportError as error:
     raise RarefindError(
-        "detectron2 is not installed, and is not on PyPI. In rarefind's folder run `conda env create -f environment.yml`, "
-        "`conda activate rarefind` and `pip install .`, or use --detector faster-rcnn, which needs nothing more."
+        "detectron2 is not installed, and is not on PyPI. In rarefind's folder run "
+        "`conda env create -f environment.yml`, `conda activate rarefind` and `pip install .`. "
+        "Or use --detector faster-rcnn, which needs nothing more."
     ) from error
 
 RENAMES = [

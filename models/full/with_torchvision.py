@@ -78,5 +78,5 @@ def _coco(spec: Spec) -> Any:
         return detection.fasterrcnn_resnet50_fpn(weights=COCO, box_score_thresh=0.01)
     except OSError as error:
         raise RarefindError(
-            f"torchvision's COCO weights could not be downloaded ({error}). Fetch {COCO.url} and give it with --weights."
+            f"The COCO weights could not be downloaded ({error}). Fetch {COCO.url} and give it with --weights."
         ) from error

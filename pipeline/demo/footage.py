@@ -54,7 +54,8 @@ def draw_scene(seed: int) -> Image:
 
 def _outlines(kind: str, flap: float) -> list[tuple[Colour, list[tuple[float, float]]]]:
     if kind == "bird":
-        body = [(-0.62, -0.2), (-0.3, -0.2), (-0.2, -0.3), (-0.06, -0.24), (0.22, 0.08), (0.5, 0.36), (0.3, 0.4), (-0.14, 0.14), (-0.3, -0.14)]  # fmt: skip
+        head = [(-0.3, -0.14), (-0.62, -0.2), (-0.3, -0.2), (-0.2, -0.3), (-0.06, -0.24)]
+        body = [*head, (0.22, 0.08), (0.5, 0.36), (0.3, 0.4), (-0.14, 0.14)]
         wing = [(-0.06, -0.12), (0.3, -0.3 - 0.25 * flap), (0.42, -0.2 - 0.2 * flap), (0.14, 0.06)]
         return [
             ((20, 110, 150), body),
@@ -92,7 +93,7 @@ def draw_recording(recording: Recording) -> None:
             bent = grid + cv2.resize(sway, (WIDTH, HEIGHT))
             picture = np.asarray(
                 cv2.remap(scene, bent, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT), np.uint8
-            )  # type: ignore[call-overload]
+            )
             for appearance in recording.appearances:
                 if appearance.start_s <= seconds < appearance.end_s:
                     draw_visitor(picture, appearance, seconds)

@@ -18,9 +18,9 @@ from ..selectors.neighbours import blocks
 from ..workers import usable_cores
 from ..workspace import Arrays, Workspace
 
-QUIET_CHANGE, QUIET_PRIOR_CLIPS = 1.9, 15  # what a camera with few clips is assumed to be like
+QUIET_CHANGE, QUIET_PRIOR_CLIPS = 2.45, 15  # what a camera with few clips is assumed to be like
 SAMPLE_PER_DEPLOYMENT = 500
-QUIET_CLIPS, QUIET_STRENGTH = 1000, 0.25
+QUIET_CLIPS, QUIET_STRENGTH = 1000, 0.15
 MAX_REJECTED_CLIPS = 60_000
 FAR_AWAY = 10.0  # where a clip with no features lies, so that covering comes to it last
 
@@ -116,7 +116,7 @@ def score_all(features: FeatureCache, head: Head) -> Arrays:
         logits = head.logits(regions)
         slots[block], strengths[block] = logits.argmax(axis=1), regions.strengths.max(axis=1)
         scores[block] = np.where(regions.filled[:, 0], confidence(logits.max(axis=1)), 0)
-        return block.stop - block.start
+        return len(logits)
 
     features.regions(np.zeros(0, np.int64))  # work out what the threads share before they start
     with ThreadPoolExecutor(min(8, usable_cores())) as threads, progress("Scoring", count) as advance:

@@ -183,4 +183,4 @@ def _frame_times(search: Search, clip: int, count: int) -> list[float]:
     video, (start_s, end_s) = search.archive.locate(clip)
     changed = [region_seconds(video, start_s, r) for r in search.features.records(np.array([clip]))[0] if r["change"]]
     changed = list(dict.fromkeys(changed))[:count]
-    return changed + np.linspace(start_s, end_s, count - len(changed), endpoint=False).tolist()
+    return [*changed, *np.linspace(start_s, end_s, count - len(changed), endpoint=False).tolist()]

@@ -41,7 +41,8 @@ class Trained:
     average_precision: float | None
 
     def __str__(self) -> str:
-        text = f"{self.name} ({self.size}) is trained on {self.positive_frames:,} frames with the target and {self.negative_frames:,} without."
+        frames = f"{self.positive_frames:,} frames with the target and {self.negative_frames:,} without"
+        text = f"{self.name} ({self.size}) is trained on {frames}."
         if self.average_precision is None:
             return f"{text} Precision cannot be measured until at least two videos have a clip labelled yes."
         precision = (
@@ -124,7 +125,7 @@ def _coco_examples(search: Search, path: Path) -> tuple[list["Example"], set[int
     from ...models.full.training import Example
 
     videos = {video.row.fingerprint: video for video in search.archive.videos}
-    examples, redrawn = [], set()
+    examples, redrawn = [], set[int]()
     for file, boxes in read_coco(path).items():
         if (named := FRAME_NAME.search(file.name)) and named[1] in videos:
             clips = search.archive.clips_in(videos[named[1]].id, int(named[2]) / 1000, int(named[2]) / 1000)

@@ -64,8 +64,9 @@ def _outlook(found: int, population: int, sample: int) -> str:
             "Nothing has been found yet, so an audit can say how many positive clips there are, but proves no recall."
         )
     return (
-        f"With {counted(found, 'positive clip')} found and {population:,} unlabelled, an audit of {sample:,} clips can at "
-        f"best (if it finds none) show that recall is at least {sampling.best_lower_bound(found, population, sample):.0%}. "
+        f"With {counted(found, 'positive clip')} found and {population:,} unlabelled, an audit of {sample:,} "
+        "clips can at best (if it finds none) show that recall is at least "
+        f"{sampling.best_lower_bound(found, population, sample):.0%}. "
         f"Showing 90% would take at least {sampling.sample_to_prove(0.9, found, population):,} audited clips."
     )
 

@@ -23,8 +23,8 @@ COLUMNS = {
         deploymentEnd setupBy cameraID cameraModel cameraDelay cameraHeight cameraDepth cameraTilt cameraHeading
         detectionDistance timestampIssues baitUse featureType habitat deploymentGroups deploymentTags
         deploymentComments""",
-    "media": """mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData favorite
-        mediaComments""",
+    "media": """mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData
+        favorite mediaComments""",
     "observations": """observationID deploymentID mediaID eventID eventStart eventEnd observationLevel observationType
         cameraSetupType scientificName count lifeStage sex behavior individualID individualPositionRadius
         individualPositionAngle individualSpeed bboxX bboxY bboxWidth bboxHeight classificationMethod classifiedBy
@@ -67,8 +67,8 @@ def write_camtrap_dp(search: Search, out: Path) -> None:
         },
         "taxonomic": [{"scientificName": study.scientific_names[search.labels.target]}],
         "resources": [
-            {"name": name, "path": f"{name}.csv", "profile": "tabular-data-resource", "format": "csv", "encoding": "utf-8",
-             "schema": f"{BASE}/{name}-table-schema.json"}
+            {"name": name, "path": f"{name}.csv", "profile": "tabular-data-resource", "format": "csv",
+             "encoding": "utf-8", "schema": f"{BASE}/{name}-table-schema.json"}
             for name in COLUMNS
         ],
     }  # fmt: skip
@@ -128,7 +128,7 @@ def _media(search: Search) -> list[Cells]:
     rows = []
     for video in search.archive.videos:
         suffix, path = video.path.suffix.lower(), search.archive.shared_path(video)
-        guessed = mimetypes.guess_type(f"video{suffix}")[0] or ""
+        guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
         is_allowed = path[0] not in ".~=+-@" and ".." not in path
         rows.append({
             "mediaID": _media_id(video),
@@ -138,7 +138,7 @@ def _media(search: Search) -> list[Cells]:
             "filePath": path if is_allowed else "".join(f"%{ord(c):02X}" if c in ".~-" else c for c in quote(path)),
             "filePublic": "true" if search.settings.study.media_public == "yes" else "false",
             "fileName": video.path.name,
-            "fileMediatype": MEDIA_TYPES.get(suffix) or (guessed if guessed.startswith("video/") else f"video/{suffix[1:]}"),
+            "fileMediatype": guessed if guessed.startswith("video/") else f"video/{suffix[1:]}",
         })  # fmt: skip
     return rows
 

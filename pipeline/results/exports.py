@@ -55,9 +55,10 @@ def write_log(search: Search, out: Path) -> None:
             note, has_person = fields.pop("note", ""), fields.pop(PERSON_FLAG, False)
             deployment, clock = (video.deployment.name, video.clock(entry.start_s)) if video else ("", "")
             yield [
-                entry.id, entry.batch_id, entry.time, entry.kind.value, entry.target, deployment, sources[row.source_id],
-                row.path, round(entry.start_s, 3), round(entry.end_s, 3), clock, entry.answer.word, entry.person,
-                entry.list_id, entry.reason, note, "yes" * has_person, json.dumps(fields, ensure_ascii=False) * bool(fields),
+                entry.id, entry.batch_id, entry.time, entry.kind.value, entry.target, deployment,
+                sources[row.source_id], row.path, round(entry.start_s, 3), round(entry.end_s, 3), clock,
+                entry.answer.word, entry.person, entry.list_id, entry.reason, note, "yes" * has_person,
+                json.dumps(fields, ensure_ascii=False) * bool(fields),
                 "undone" if entry.batch_id in undone else "in force" if video else "footage replaced",
                 *own_values.get(deployment, [""] * len(own_names)),
             ]  # fmt: skip

@@ -76,7 +76,7 @@ def _failed(file: str, reason: str) -> dict[str, Any]:
 
 def write_boris(search: Search, out: Path) -> None:
     """One observation for each video that has a visit."""
-    events, code = defaultdict(list), "visit"
+    events, code = defaultdict[int, list[list[Any]]](list), "visit"
     for visit in find_visits(search.labels):
         comment = "; ".join([visit.name, *(f"{name}: {value}" for name, value in visit.details.items())])
         for video, (start_s, end_s) in search.archive.across_run(visit.video.run, visit.start_run_s, visit.end_run_s):
@@ -141,8 +141,9 @@ def write_coco(search: Search, out: Path) -> None:
             width, height = picture.size
         deployment = frame.video.deployment
         images.append(deployment.own_columns | {
-            "id": number, "file_name": f"images/{frame.name}", "width": width, "height": height, "location": deployment.name,
-            "seq_id": str(search.labels.clip_id(frame.clip)), "video": frame.video.file, "seconds": round(frame.seconds, 3),
+            "id": number, "file_name": f"images/{frame.name}", "width": width, "height": height,
+            "location": deployment.name, "seq_id": str(search.labels.clip_id(frame.clip)),
+            "video": frame.video.file, "seconds": round(frame.seconds, 3),
         })  # fmt: skip
         if frame.is_target:
             box = _corner_and_size(frame.box, width, height)

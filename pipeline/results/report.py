@@ -122,7 +122,8 @@ def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
     for visit in shown:
         if (clip := best_clip(search, visit)) is not None:  # none, if every clip shows a person
             video, (start_s, _) = search.archive.locate(clip)
-            frames[visit.name] = Frame(clip, video, *(search.sighting(clip) or (start_s, (0, 0, 1, 1))), True)
+            seconds, box = search.sighting(clip) or (start_s, (0, 0, 1, 1))
+            frames[visit.name] = Frame(clip, video, seconds, box, True)
     cards = []
     with tempfile.TemporaryDirectory() as scratch:
         saved = {
@@ -135,11 +136,12 @@ def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
                 mark(image := np.asarray(pixels, np.uint8), frame.box)
                 picture = _data_address(to_jpeg(image), "jpeg")
             when = visit.video.clock(visit.start_s)[:19].replace("T", " ")
+            facts = visit.video.deployment.name, f"{visit.duration_s:.0f} s"
             cards.append({
                 "picture": picture,
                 "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",
                 "when": when or f"{visit.video.file} at {format_duration(visit.start_s)}",
-                "about": " · ".join([visit.video.deployment.name, f"{visit.duration_s:.0f} s", *visit.details.values()]),
+                "about": " · ".join([*facts, *visit.details.values()]),
             })  # fmt: skip
     return cards
 
@@ -162,13 +164,13 @@ def _methods(search: Search, facts: dict[str, Any], spent: int) -> str:
     return (
         f"We searched {facts['seconds_read'] / 3600:,.2f} hours of video ({counted(facts['videos'], 'file')}, "
         f"{counted(facts['deployments'], 'deployment')}) with rarefind {version('rarefind')}. The footage was cut into "
-        f"{facts['clips']:,} clips of {settings.clips.seconds:g} s and sampled at {settings.scan.frames_per_second:g} frames "
-        f"a second{time_lapse}. Regions that changed against the background were embedded with "
-        f"{Path(settings.scan.backbone).name} and scored by a logistic regression, retrained on the clear positives and "
-        f"the negatives{'; clips were also scored with ' + ' and '.join(others) if others else ''}. "
+        f"{facts['clips']:,} clips of {settings.clips.seconds:g} s and sampled at "
+        f"{settings.scan.frames_per_second:g} frames a second{time_lapse}. Regions that changed against the background "
+        f"were embedded with {Path(settings.scan.backbone).name} and scored by a logistic regression, retrained on the "
+        f"clear positives and the negatives{'; clips were also scored with ' + ' and '.join(others) if others else ''}. "
         + (f"Clips were chosen in {counted(len(rounds), 'round')} by {' and by '.join(selectors)}. " if rounds else "")
-        + f"In all, {counted(spent, 'clip')} were labelled under {counted(len(people), 'name')}, and {facts['positives']:,} "
-        f"showed the target ({facts['answers']['hard']:,} of them hard to see). "
+        + f"In all, {counted(spent, 'clip')} were labelled under {counted(len(people), 'name')}, and "
+        f"{facts['positives']:,} showed the target ({facts['answers']['hard']:,} of them hard to see). "
         + (f"Cohen's kappa between pairs of labellers was {'; '.join(kappas)}. " if kappas else "")
         + f"Positive clips at most {settings.visits.gap_seconds:g} s apart were merged, giving "
         f"{counted(facts['visits'], 'visit')}."
@@ -181,6 +183,6 @@ def _audit_method(result: AuditResult) -> str:
     where = f" in {', '.join(result.deployments)}" if result.deployments else ""
     estimate, low, high = result.recall
     return (
-        f" From a random sample of {result.sampled:,} unlabelled clips{where}, stratified by score, we estimate the recall "
-        f"of clips at {estimate:.0%} (95% interval {low:.0%} to {high:.0%}, by the gamma method for weighted counts)."
+        f" From a random sample of {result.sampled:,} unlabelled clips{where}, stratified by score, we estimate the "
+        f"recall of clips at {estimate:.0%} (95% interval {low:.0%} to {high:.0%}, by Fay and Feuer's gamma method)."
     )

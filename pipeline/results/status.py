@@ -65,7 +65,7 @@ def warnings(workspace: Workspace) -> list[str]:
 
     warn(
         [v for v in videos if not v.grid.time_lapse and v.grid.speed == 1 and v.may_be_time_lapse],
-        "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or durations and clocks will be wrong.",
+        "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or its times will be wrong.",
     )
     warn(
         [v for v in videos if sum(piece.clip_count for piece in archive.pieces[v.id]) < v.grid.count],

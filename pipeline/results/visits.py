@@ -10,7 +10,7 @@ import numpy as np
 
 from ...configs.errors import RarefindError
 from ...configs.tables import write_table
-from ...labels.entries import Answer, Kind
+from ...labels.entries import Answer, Entry, Kind
 from ...labels.visits import Check, Find, MergedVisit, merge_visits
 from ..archive import Archive
 from ..labelling.state import Labels
@@ -56,7 +56,7 @@ def visit_name(video: Video, start_s: float) -> str:
 
 def checks_by_run(labels: Labels) -> dict[int, list[Check]]:
     """The latest word on each visit."""
-    latest = {}
+    latest: dict[str, Entry] = {}
     for entry in labels.of_kind(Kind.VISIT):
         latest.pop(entry.fields["visit"], None)
         latest[entry.fields["visit"]] = entry

@@ -98,8 +98,8 @@ def make_app(sitting: Sitting, token: str, port: int) -> FastAPI:
     @app.post("/api/labels")
     def label(batch: Batch) -> dict[str, Any]:
         sitting.record([
-            (clip_of(said.clip), ANSWER_WORDS.get(said.label, Answer.NONE), label_fields(said.note, said.person_in_picture))
-            for said in batch.labels
+            (clip_of(s.clip), ANSWER_WORDS.get(s.label, Answer.NONE), label_fields(s.note, s.person_in_picture))
+            for s in batch.labels
         ])  # fmt: skip
         return {"saved": len(batch.labels)}
 

@@ -109,7 +109,7 @@ class Sitting:
         return self._said[clip].answer if clip in self._said else Answer(self.search.answers[clip])
 
     def _neighbours(self, clip: int) -> list[int]:
-        """What a hit opens at once. `auto` asks for the adjoining clips, and weighs the farther ones when it replans."""
+        """What a hit opens at once. `auto` asks for the adjoining clips, and weighs farther ones on replanning."""
         radius = {"ezmode": self.search.settings.lists.radius, "auto": 1}.get(self.selector, 0)
         reached = self.search.graph.within([clip], radius)
         near = [c for c in reached if c != clip and self.search.available[c] and not self._answer(c)]

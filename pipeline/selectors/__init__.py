@@ -1,4 +1,4 @@
-"""Selectors pick the next clips, and give a reason for each. Lists, the review page and simulations all call `select`."""
+"""Selectors pick the next clips, each with a reason. Lists, the review page and simulations all call `select`."""
 
 from collections.abc import Callable
 from functools import partial

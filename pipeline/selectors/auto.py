@@ -12,15 +12,17 @@ from .evidence import Evidence, Pick, Reason
 from .ezmode import ezmode, rank, start
 from .neighbours import Indexes, smallest
 
-# Where the weights start. benchmarks/fit_auto.py fits them, on archives that no reported figure comes from.
+# Where the weights start. benchmarks/fit_auto.py fits them, on archives that no reported target comes from.
+# Those hold no bird that sits still, so the fit's harsh view of `lasting` (-2.3) is softened.
 PRIOR = {
-    "constant": -6.0, "strength": 0.5, "solid": 3.0, "persistence": 0.5, "lasting": -1.0, "likeness": 2.0,
-    "solid_likeness": 4.0, "solid_novelty": 0.5, "next_to_hit": 1.0, "near_hit": 2.0, "far_hit": 1.0,
-    "between_hits": 1.0, "behind_a_no": 0.0, "solid_near_hit": 0.0, "like_near_hit": 1.0, "continues_hit": 2.0,
-    "continues_no": -3.0,
+    "constant": -6.75, "strength": 1.25, "solid": 1.6, "persistence": -0.65, "lasting": -1.0, "likeness": 1.4,
+    "solid_likeness": 5.3, "solid_novelty": 3.15, "next_to_hit": 0.8, "near_hit": 1.55, "far_hit": 0.65,
+    "between_hits": 0.25, "behind_a_no": 0.45, "solid_near_hit": 0.0, "like_near_hit": 1.1, "continues_hit": 0.0,
+    "continues_no": -2.65,
 }  # fmt: skip
-PRIOR_FIRMNESS = 1.0  # one over the variance of each weight before the archive has its say
-OWN_SCORE_WEIGHT, OUTSIDE_SCORE_WEIGHT = 0.2, 0.8
+PRIOR_FIRMNESS = 4.0  # one over the variance of each weight before the archive has its say
+# The default detector's score only draws up the shortlist: beside likeness it measured as adding nothing.
+OUTSIDE_SCORE_WEIGHT = 0.8
 SHORTLIST = 1500
 MAX_LABELLED = 4000
 MAX_WEIGHED_PICKS = 3000
@@ -66,7 +68,7 @@ def shortlist_clues(evidence: Evidence, count: int) -> tuple[Clues, Floats]:
     regions = evidence.regions(clips)
     assert regions is not None
     bounded = np.clip(scores[clips], 1e-3, 1 - 1e-3)
-    weight = OUTSIDE_SCORE_WEIGHT if evidence.outside_knowledge else OWN_SCORE_WEIGHT
+    weight = OUTSIDE_SCORE_WEIGHT * evidence.outside_knowledge
     return gather_clues(evidence, clips, regions), (weight * (np.log(bounded / (1 - bounded)) + 3)).astype(np.float32)
 
 

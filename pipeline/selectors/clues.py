@@ -7,7 +7,7 @@ asked about. So the archive's own labels can say how much each clue is worth, wi
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...labels.entries import Answer
 from ...models.head import Regions
@@ -37,7 +37,7 @@ class Clues:
 
 def solidity(strengths: Floats) -> Floats:
     """Roughly the chance that a region is a thing, and not wind or noise."""
-    return confidence(7 * (strengths - 0.45))
+    return confidence(12 * (strengths - 0.3))
 
 
 def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
@@ -83,7 +83,7 @@ def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
         for clue, kind, amount in ((continues_hit, is_hit, targets), (continues_no, is_no, solid)):
             carried = (same * amount[others][:, None, :]).max(axis=2) * kind[:, column, None] / max(1, step)
             np.maximum(clue, carried, out=clue)
-    likeness = pooled / np.maximum(weight, 1e-6)
+    likeness[:] = pooled / np.maximum(weight, 1e-6)
     target_looks = looks[np.arange(len(clips)), (targets * (1 + solid)).argmax(axis=1)]
     for column in np.flatnonzero(steps <= 12):
         near = np.flatnonzero(is_hit[:, column] & (rows[:, column] >= 0))
@@ -91,7 +91,7 @@ def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
         like_near_hit[near] = np.maximum(like_near_hit[near], np.exp(-4 * KERNEL_SHARPNESS * (1 - similarity)))
 
     near_hit = np.exp(-(distance - 1) / 4)[:, None]
-    columns = [
+    columns: list[ArrayLike] = [
         1.0, np.clip(regions.strengths, -0.5, 2), solid, regions.records["persistence"] / 255,
         regions.records["lasting"], likeness, solid * likeness, solid * novelty,
         (distance <= 1)[:, None], near_hit, np.exp(-distance / 15)[:, None], np.exp(-(before + after - 2) / 6)[:, None],
@@ -133,7 +133,7 @@ def _widened(boxes: NDArray[np.uint8], steps: int) -> Floats:
 def _targets(regions: Regions, looks: Floats, answers: NDArray[np.int8]) -> Floats:
     """Which regions of each positive clip are the target: the strongest, unless it is just like a rejected thing."""
     hits = np.flatnonzero(answers >= Answer.HARD)
-    rejected = looks[(answers == Answer.NO)[:, None] & regions.filled & (regions.strengths > 0.5)][-MAX_REFERENCES:]
+    rejected = looks[(answers == Answer.NO)[:, None] & regions.filled & (regions.strengths > 0.35)][-MAX_REFERENCES:]
     merit = np.where(regions.filled, regions.strengths, -np.inf)
     if len(rejected) and len(hits):
         similarity = (looks[hits] @ rejected.T).max(axis=2)

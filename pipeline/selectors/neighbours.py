@@ -104,7 +104,7 @@ def _approximate_radii(points: Points, k: int, advance: Callable[[float], None])
         return np.ascontiguousarray(points[which] - origin, np.float32)
 
     cells = max(1, min(round(2 * math.sqrt(len(members))), len(members) // max(40, 2 * rank)))
-    index = faiss.index_factory(origin.shape[1], f"IVF{cells},Flat")
+    index: Any = faiss.index_factory(origin.shape[1], f"IVF{cells},Flat")
     index.cp.niter, index.cp.min_points_per_centroid = 8, 1
     index.nprobe = PROBED_CELLS if rank == k else PROBED_CELLS // 2
     index.train(rows(np.sort(rng.choice(members, min(len(members), 40 * cells), replace=False))))

@@ -1,0 +1,51 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from rarefind.pipeline import Project
+
+from drawing import bird, painter, write_video
+from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    """Four one-minute videos with the birds of helpers.BIRDS, and more butterflies. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("archive") / "videos"
+    for seed, name in enumerate((FIRST, SECOND, LATER, SOUTH)):
+        visitors = [
+            bird(a, b, 60 if label == "yes" else 28, (120 + 4 * a, 80 + 30 * seed), faint=label == "hard")
+            for file, a, b, label in BIRDS
+            if file == name
+        ]
+        visitors += [bird(a, a + 2, 50, (400 - 5 * a, 190 - 30 * seed), kind="butterfly") for a in (4, 24, 48)]
+        write_video(folder / name, 60, painter(visitors, scene=name == SOUTH, seed=seed))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scanned(archive):
+    Project(archive.parent / "project").scan(archive)
+    return archive.parent / "project"
+
+
+@pytest.fixture
+def project(scanned, tmp_path):
+    """A scanned project with no labels."""
+    return Project(shutil.copytree(scanned, tmp_path / "project"))
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A project that does not exist yet."""
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def videos(tmp_path):
+    (tmp_path / "videos").mkdir()
+    return tmp_path / "videos"
