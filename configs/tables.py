@@ -68,7 +68,9 @@ def read_table(path: Path, layouts: Sequence[set[str]], aliases: Mapping[str, st
         numbered = enumerate(grid, 1)
         with suppress(csv.Error):  # not this separator
             for _, cells in itertools.islice(numbered, MAX_TITLE_ROWS):
-                names = [(aliases or {}).get(name, name) for name in map(tidy_name, cells)]
+                typed = [tidy_name(cell) for cell in cells]
+                meant = {alias: name for alias, name in (aliases or {}).items() if name not in typed}
+                names = [meant.get(name, name) for name in typed]
                 if any(layout <= set(names) for layout in layouts):
                     headings = {name: _cell_text(cell) for name, cell in zip(names, cells, strict=True) if name}
                     return Table(headings, _all_rows(path, names, numbered))

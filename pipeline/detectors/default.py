@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ...configs.errors import RarefindError
 from ...labels.entries import Answer
-from ...models.head import Head, Regions, train_head
-from ...models.regions import CLIP_RECORD, LOOK_SIZE, Floats, Records, confidence, looks_of
+from ...models.head import BLOCK_REGIONS, Head, Regions, train_head
+from ...models.regions import CLIP_RECORD, Floats, Records, confidence, looks_of
 from ..archive import NO_ROW, Archive, Clips
 from ..progress import progress
 from ..selectors.neighbours import blocks
@@ -22,6 +22,7 @@ QUIET_CHANGE, QUIET_PRIOR_CLIPS = 2.45, 15  # what a camera with few clips is as
 SAMPLE_PER_DEPLOYMENT = 500
 QUIET_CLIPS, QUIET_STRENGTH = 1000, 0.15
 MAX_REJECTED_CLIPS = 60_000
+FULL_EMBEDDING_CLIPS, REDUCED_SIZE = 200_000, 64
 FAR_AWAY = 10.0  # where a clip with no features lies, so that covering comes to it last
 
 
@@ -52,9 +53,18 @@ class FeatureCache:
     def __getitem__(self, clips: Any, /) -> Floats:
         """Clip embeddings: the look of each clip's most changed region."""
         first = self.records(clips)[:, 0]
-        looks = looks_of(first)
-        looks[first["change"] == 0] = FAR_AWAY / np.sqrt(LOOK_SIZE)
+        parts = (looks_of(part) for part in np.array_split(first, 1 + len(first) // BLOCK_REGIONS))
+        looks = np.concatenate([part if self._axes is None else part @ self._axes for part in parts])
+        looks[first["change"] == 0] = FAR_AWAY / np.sqrt(looks.shape[1])
         return looks
+
+    @cached_property
+    def _axes(self) -> Floats | None:
+        """In a large archive, the main axes of the looks: measuring distances along all of them would take hours."""
+        if len(self) <= FULL_EMBEDDING_CLIPS:
+            return None
+        sample = looks_of(self.records(_spread(range(len(self)), 20_000))[:, 0])
+        return np.ascontiguousarray(np.linalg.eigh(np.cov(sample.T))[1][:, -REDUCED_SIZE:], np.float32)
 
     @cached_property
     def _usual_change(self) -> Floats:

@@ -82,6 +82,7 @@ class AuditResult:
     found: int
     missed: tuple[float, float, float]  # estimate, then the 95% interval
     recall: tuple[float, float, float] | None
+    recall_when_drawn: tuple[float, float, float] | None  # of the search alone, before the audit added its hits
     hits: Sequence[dict[str, Any]]
 
     def __str__(self) -> str:
@@ -94,6 +95,8 @@ class AuditResult:
             lines.append(
                 f"Recall of clips (not of visits) is about {estimate:.0%} (95% interval {low:.0%} to {high:.0%})."
             )
+        if self.recall_when_drawn and self.recall_when_drawn != self.recall:
+            lines.append("When the audit was drawn it was {:.0%} ({:.0%} to {:.0%}).".format(*self.recall_when_drawn))
         lines.append("Positive clips still missed: about {:,.0f} ({:,.0f} to {:,.0f}).".format(*self.missed))
         if self.undecided:
             lines.append(
@@ -133,6 +136,8 @@ def _result(labels: Labels, records: list[ListRecord]) -> AuditResult:
     estimate, low, high = (max(0.0, count - found_since) for count in sampling.estimate_positives(strata))
     high += int((scope & known_before & (labels.answers <= Answer.UNSURE)).sum())
     recall = (found / (found + estimate), found / (found + high), found / (found + low)) if found else None
+    earlier = 1 - found_since / max(1, found)
+    then = (recall[0] * earlier, recall[1] * earlier, recall[2] * earlier) if recall else None
     new = {clip for visit in find_visits(labels) if not before.positive[visit.clips].any() for clip in visit.clips}
     hits = [
         {"file": video.file, "start_s": round(span[0], 3), "new_visit": clip in new}
@@ -141,7 +146,7 @@ def _result(labels: Labels, records: list[ListRecord]) -> AuditResult:
     ]
     sampled, undecided = sum(s.sampled for s in strata), sum(s.undecided for s in strata)
     return AuditResult(
-        records[0].id, design["deployments"], sampled, undecided, found, (estimate, low, high), recall, hits
+        records[0].id, design["deployments"], sampled, undecided, found, (estimate, low, high), recall, then, hits
     )
 
 

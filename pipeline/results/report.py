@@ -167,7 +167,7 @@ def _methods(search: Search, facts: dict[str, Any], spent: int) -> str:
         f"{facts['clips']:,} clips of {settings.clips.seconds:g} s and sampled at "
         f"{settings.scan.frames_per_second:g} frames a second{time_lapse}. Regions that changed against the background "
         f"were embedded with {Path(settings.scan.backbone).name} and scored by a logistic regression, retrained on the "
-        f"clear positives and the negatives{'; clips were also scored with ' + ' and '.join(others) if others else ''}. "
+        f"clear positives and the negatives{'; also by ' + ' and '.join(others) if others else ''}. "
         + (f"Clips were chosen in {counted(len(rounds), 'round')} by {' and by '.join(selectors)}. " if rounds else "")
         + f"In all, {counted(spent, 'clip')} were labelled under {counted(len(people), 'name')}, and "
         f"{facts['positives']:,} showed the target ({facts['answers']['hard']:,} of them hard to see). "

@@ -22,7 +22,7 @@ from ..workers import Failure, LocalPool, usable_cores
 PLANNED = 30
 CUT_AHEAD = 16  # enough for the grid
 KEPT_ON_REPLANNING = 4
-REPLAN_AFTER_LABELS = 10
+REPLAN_AFTER_LABELS = 6
 NEIGHBOURS_CUT_AHEAD = 4
 MAX_TIMELINES, MAX_MARKS, CURVE_POINTS = 40, 150, 100
 

@@ -56,7 +56,8 @@ def test_videos_are_found_and_clutter_is_not(tmp_path):
 
 
 def test_a_cameras_table_is_read_as_people_type_it(tmp_path):
-    text = "My cameras\n\nID;Path;Start;End;Time Zone;Lat;Lon;Plant\nA;Card 1;31 May 2026;2026-06-02;utc-5;-0,12;-78,6;Sálvia\n"
+    text = "My cameras\n\nID;Path;Start;End;Time Zone;Lat;Lon;Plant\n"
+    text += "A;Card 1;31 May 2026;2026-06-02;utc-5;-0,12;-78,6;Sálvia\n"
     (tmp_path / "d.csv").write_bytes(text.encode("cp1252"))
     (found,) = read_deployments(tmp_path / "d.csv", None)
     assert (found.start, found.end) == (datetime(2026, 5, 31), datetime(2026, 6, 3))

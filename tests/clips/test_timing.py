@@ -52,7 +52,8 @@ def test_every_frame_has_its_true_time_wherever_reading_starts(tmp_path, name):
 def test_timestamps_that_start_again_in_a_joined_stream_keep_rising(tmp_path):
     part = write_video(tmp_path / "part.ts", 12, counter(25), rate=25).read_bytes()
     (path := tmp_path / "joined.ts").write_bytes(part * 3)
-    assert (info := probe(path)).duration_s == pytest.approx(36, abs=0.05)
+    info = probe(path)
+    assert info.duration_s == pytest.approx(36, abs=0.05)
     _, frame = next(FrameReader(path, info).frames(35, 36))
     assert frame_number(frame.to_ndarray(format="rgb24")) == 11 * 25
 

@@ -13,7 +13,10 @@ from rarefind.pipeline.results import sampling
 from drawing import read_video, write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH, cli, exported, fill, label, needs, places, rows_of, write_rows
 
-CAMERAS = "deployment,time_zone,latitude,longitude,Plant\nnorth,America/Guayaquil,-0.1,-78.6,Salvia\nsouth,UTC-5,-0.2,-78.6,Inga\n"
+CAMERAS = """deployment,time_zone,latitude,longitude,Plant
+north,America/Guayaquil,-0.1,-78.6,Salvia
+south,UTC-5,-0.2,-78.6,Inga
+"""
 STUDY = """[study]
 title = "Test"
 contributors = ["Field lab"]
@@ -161,7 +164,8 @@ def test_an_audit_hides_scores_is_cautious_and_tells_new_visits(project):
     assert project.recall()["audits"][0]["recall"] == pytest.approx((1, 7 / 11, 1))
     project.import_files(fill(path))
     (result,) = project.recall()["audits"]
-    assert result["recall"] == pytest.approx((0.7, 0.7, 0.7)) and "Recall of clips" in result["text"]
+    assert result["recall_when_drawn"] == pytest.approx((0.7, 0.7, 0.7))
+    assert result["recall"] == (1, 1, 1) and "Recall of clips" in result["text"]
     assert [(hit["file"], hit["new_visit"]) for hit in result["hits"]] == [(FIRST, False), (SOUTH, True), (SOUTH, True)]
 
 

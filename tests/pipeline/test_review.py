@@ -52,9 +52,7 @@ def test_a_list_is_labelled_by_keyboard_from_a_copy_of_its_folder(project, page,
     expect(page.locator("#count")).to_have_text("3 of 18 labelled")
     press(page, "g")
     page.locator("#tiles button").nth(1).click()
-    page.wait_for_function(
-        "[...document.querySelectorAll('#tiles canvas')].every(c => c.getContext('2d').getImageData(190, 110, 1, 1).data[3])"
-    )
+    expect(page.locator("#tiles [aria-busy=false]")).to_have_count(12)
     page.keyboard.press("r")
     expect(page.locator("#count")).to_have_text("15 of 18 labelled")
     back = saved_csv(page, tmp_path / "back.csv", lambda: page.keyboard.press("s"))
@@ -118,7 +116,7 @@ def test_live_labels_steer_the_queue_and_survive_killing_the_server(project, pag
     with serving(project) as address:
         page.goto(address)
         page.keyboard.press("Enter")
-        for _ in range(12):
+        for _ in range(20):
             page.wait_for_timeout(400)
             place = showing(page)
             said[place] = truth({"file": place[0], "start_s": place[1]})
@@ -127,7 +125,7 @@ def test_live_labels_steer_the_queue_and_survive_killing_the_server(project, pag
         assert showing(page) == previous
         del said[previous]
         expect(page.locator("#saved")).to_have_text("Saved")
-        expect(page.locator("#curve")).to_contain_text("11 labels")
+        expect(page.locator("#curve")).to_contain_text("19 labels")
         page.locator("#timelines rect.yes").first.click()
         expect(page.locator(".answers .chosen")).to_be_visible()
         corrected = showing(page)

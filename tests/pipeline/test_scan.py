@@ -165,7 +165,7 @@ def test_equal_names_are_kept_apart_and_a_copy_counts_once(fresh, videos):
     assert [(p["file"], "copy of videos/one/00000.MTS" in p["reason"]) for p in facts["problems"]] == [
         ("zcopy/00000.MTS", True)
     ]
-    with pytest.raises(RarefindError, match="could be 'videos/one/00000.MTS' or 'videos/two/00000.MTS'"):
+    with pytest.raises(RarefindError, match=r"could be 'videos/one/00000.MTS' or 'videos/two/00000.MTS'"):
         label(fresh, [("00000.MTS", 0, 2, "yes")])
 
 
@@ -209,7 +209,8 @@ def test_labels_survive_a_change_of_sampling_rate_and_backbone_but_fix_the_clip_
     for setting in ("frames_per_second = 2", 'backbone = "timm/resnet50.a1_in1k"'):
         (fresh.folder / "rarefind.toml").write_text(f"[scan]\n{setting}")
         fresh.scan(videos)
-        assert (scores := exported(fresh, "scores")) not in seen and labels_of(fresh) == {("a.mp4", 4): "yes"}
+        scores = exported(fresh, "scores")
+        assert scores not in seen and labels_of(fresh) == {("a.mp4", 4): "yes"}
         seen.append(scores)
     assert (fresh.folder / "cache" / "features.bin").stat().st_size == size <= 10 * 1000
     (fresh.folder / "rarefind.toml").write_text("[clips]\nseconds = 3")

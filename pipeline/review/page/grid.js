@@ -27,7 +27,10 @@ export function markTiles() {
 export const wasVisible = (item) => videoOf(item).videoWidth > 0;
 
 function eachFrame() {
-  for (const { item, canvas, button, video } of tiles) drawZoom(canvas, item, video, button.matches(":hover"));
+  for (const { item, canvas, button, video } of tiles) {
+    drawZoom(canvas, item, video, button.matches(":hover"));
+    button.ariaBusy = String(!wasVisible(item));
+  }
   requestAnimationFrame(eachFrame);
 }
 eachFrame();

@@ -1,0 +1,71 @@
+"""What several benchmarks need."""
+
+import argparse
+import csv
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from rarefind.pipeline.labelling.state import Labels
+from rarefind.pipeline.simulation import read_truth
+from rarefind.pipeline.workspace import Workspace
+
+COMMAND = [sys.executable, "-m", "rarefind.pipeline.cli"]
+ARCHIVE = "a folder written by make_archive.py"
+SCANNED = "a project with that archive scanned and no labels"
+
+
+def arguments(description, **paths):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name, text in paths.items():
+        parser.add_argument(name, type=Path, help=text)
+    return parser
+
+
+def measured(*words):
+    """Seconds that a command takes, and the peak memory in GB of its largest process."""
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, *(each.memory_info().rss for each in [process, *process.children()]))
+            time.sleep(0.03)
+    if process.returncode:
+        raise SystemExit(f"rarefind {words[0]} failed")
+    return time.perf_counter() - started, peak / 1e9
+
+
+def rows_of(path, **dialect):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader((line for line in file if not line.startswith("#")), **dialect))
+
+
+def fill(path, answer):
+    rows = rows_of(path)
+    with open(path, "w", newline="", encoding="utf-8-sig") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(row | {"label": answer(row)} for row in rows)
+    return path
+
+
+def scores_of(project):
+    project.export("scores", path := project.folder / "scores.csv")
+    return rows_of(path)
+
+
+def labels_and_truth(scanned, archive):
+    labels = Labels(Workspace(scanned))
+    return labels, read_truth(labels, archive / "truth.csv")
+
+
+def answerer(archive):
+    """A function from a list's row to its true label."""
+    from play import CLIP_SECONDS, read_truth
+
+    truth = read_truth(archive / "truth.csv")[0]
+    return lambda row: truth.get((row["file"], round(float(row["start_s"]) / CLIP_SECONDS)), "no")
