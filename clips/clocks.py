@@ -66,6 +66,13 @@ def start_from_metadata(created: str, is_utc: bool) -> tuple[datetime, str] | No
     return (moment, source) if FIRST_BELIEVABLE_YEAR <= moment.year <= 2200 else None
 
 
+def avchd_time(packet: bytes) -> str:
+    """The start that AVCHD camcorders write into the first frame (its MDPM block, in decimal nibbles), or nothing."""
+    match = re.search(rb"MDPM.(?:.{5}){0,8}?\x18.(...)\x19(....)", packet[:4096].replace(b"\0\0\3", b"\0\0"), re.DOTALL)
+    digits = (match[1] + match[2]).hex() if match else ""
+    return f"{digits[:8]}T{digits[8:]}" if digits else ""
+
+
 def to_epoch(moment: datetime, zone: tzinfo | None) -> float:
     """Seconds since 1970. With no zone, wall time is counted as if it were UTC, and printed with no offset."""
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone or UTC)).timestamp()

@@ -17,6 +17,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from .clocks import avchd_time
 from .container import MAX_PIXELS, open_video, read_packets
 from .grid import SLACK_S
 from .info import Stamping, UnreadableVideo, VideoInfo
@@ -46,13 +47,15 @@ def probe(path: Path, on_progress: Callable[[], None] = _nothing) -> VideoInfo:
         packets = read_packets(container, stream)
         if name in UNINDEXED_FORMATS:
             packets = _restamped(packets, stamping, 0, rate, tick_s)
-        frame, first_packet_tick = _first_frame(stream, packets)
+        opening = list(itertools.islice(packets, 1))
+        frame, first_packet_tick = _first_frame(stream, itertools.chain(opening, packets))
         first_tick = frame.pts if stamping == "pts" else frame.dts
         if first_tick is None:
             first_tick = first_packet_tick
         width = round(frame.width * float(stream.sample_aspect_ratio or 1))
         turns = round(frame.rotation / 90) % 4
         created = container.metadata.get("creation_time", "").encode("ascii", "ignore").decode()
+        created = created or avchd_time(bytes(opening[0]))
         claimed_s = 0.0 if name in UNINDEXED_FORMATS else _claimed_s(container, stream)
         # Time-lapse cameras write silent JPEG sequences, whatever rate they claim.
         looks_time_lapse = rate <= 2 or (codec.name == "mjpeg" and not container.streams.audio)

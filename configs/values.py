@@ -32,6 +32,12 @@ def parse_positive(text: str) -> float:
     return number
 
 
+def parse_count(text: str) -> float:
+    if (number := parse_number(text)) < 0 or re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError("is below zero, or could have a thousands separator. Write a plain count, like 1200.")
+    return number
+
+
 def parse_flag(text: str) -> bool:
     if text.casefold() not in TRUE_WORDS | FALSE_WORDS:
         raise ValueError("is neither yes nor no. Write one of those.")

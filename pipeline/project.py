@@ -57,7 +57,7 @@ class Project:
     def _open(self, *, writing: bool = False, create: bool = False) -> Iterator[Workspace]:
         try:
             with ExitStack() as stack:
-                workspace = Workspace(self.folder, create=create, preset=self._preset)
+                workspace = Workspace(self.folder, create=create, preset=self._preset if create else None)
                 stack.callback(workspace.database.close)
                 if writing:
                     stack.enter_context(workspace.database.writing())

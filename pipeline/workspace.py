@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clips.deployments import read_deployments
+from ..clips.deployments import Deployment, read_deployments
 from ..clips.discovery import VIDEO_SUFFIXES, fingerprint
 from ..configs.errors import RarefindError
 from ..configs.files import replacing
@@ -19,6 +19,7 @@ from ..configs.values import parse_moment
 from ..labels.entries import ANY_TARGET, Kind
 from .archive import Archive, digest
 from .placing import Video, default_zone, place_videos
+from .progress import notice
 from .store.database import DATABASE_NAME, Database, list_backups, restore_advice
 from .store.features import FeatureFile
 from .store.footage import Footage, Piece
@@ -47,7 +48,7 @@ class Workspace:
         self.settings: Settings = load_settings(self.settings_path)
         current = self.settings.model_dump()
         if any(current[name][key] != value for name, values in changes.items() for key, value in values.items()):
-            raise RarefindError(f"{folder} exists with other settings. Leave out --preset, and edit {SETTINGS_NAME}.")
+            notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
         self.database = Database(self.folder)
         self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
@@ -69,12 +70,15 @@ class Workspace:
     def archive(self) -> Archive:
         return self.archive_as_of(None)
 
+    def deployments_table(self) -> list[Deployment]:
+        return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))
+
     def archive_as_of(self, batch: int | None) -> Archive:
         clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if entry.kind == Kind.CLOCK)
         videos = place_videos(
             [row for row in self.footage.videos() if not row.replaced],
             {source.id: source for source in self.footage.sources()},
-            read_deployments(self.folder / "deployments.csv", default_zone(self.settings)),
+            self.deployments_table(),
             self.settings,
             {entry.video_id or 0: datetime.fromisoformat(entry.fields["start"]) for entry in clocks},
         )

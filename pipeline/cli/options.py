@@ -32,8 +32,8 @@ def names(text: str | None) -> list[str]:
 
 def print_lists(paths: Sequence[Path], if_none: str = "There are no clips left to ask about.") -> None:
     for path in paths:
-        page = next((page for page in (path.with_suffix(".html"), path.with_name("index.html")) if page.exists()), None)
-        print(f"Open {page} to label by keyboard, or fill in {path}" if page else f"Fill in {path}")
+        page = path.with_name("index.html") if path.parent.parent.name == "lists" else path.with_suffix(".html")
+        print(f"Open {page} to label by keyboard, or fill in {path}" if page.exists() else f"Fill in {path}")
     if not paths:
         print(if_none)
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...clips.clocks import to_moment
 from ...configs.errors import suggest
 from ...configs.tables import read_table, write_table
-from ...configs.values import parse_moment, parse_number
+from ...configs.values import parse_count, parse_moment
 from ...labels.entries import Answer, Kind
 from ..archive import Archive, Span, without
 from ..labelling.state import Labels
@@ -125,9 +125,9 @@ def read_flowers(path: Path, archive: Archive) -> dict[tuple[str, date], float]:
         if row["deployment"].casefold() not in names:
             raise row.error(f"'{row['deployment']}' is not a deployment. {suggest(row['deployment'], names.values())}")
         key = names[row["deployment"].casefold()], row.require("date", parse_moment).date()
-        count = row.require("open_flowers", parse_number)
-        if count < 0 or counts.setdefault(key, count) != count:
-            raise row.error("open_flowers is below zero, or this day already has another count. Correct it.")
+        count = row.require("open_flowers", parse_count)
+        if counts.setdefault(key, count) != count:
+            raise row.error("this day already has another count. Delete one of the two rows.")
     return counts
 
 

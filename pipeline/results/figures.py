@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.dates import AutoDateLocator, DateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
@@ -69,8 +69,8 @@ def activity_figure(hours: Sequence[Hour]) -> Figure:
     by_hour.set(xlim=(0, 24), xticks=range(0, 25, 3), xlabel="hour of the day", ylabel="visits an hour")
     days = _bars(by_day, hours, lambda start: date2num(date(start.year, start.month, start.day)))
     by_day.set(xlim=(min(days) - 3, max(days) + 3), xlabel="day")
-    by_day.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
-    by_day.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    by_day.xaxis.set_major_locator(AutoDateLocator(minticks=3, maxticks=6))
+    by_day.xaxis.set_major_formatter(DateFormatter("%d %b"))
     return figure
 
 

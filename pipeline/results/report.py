@@ -12,11 +12,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...clips.previews import mark, to_jpeg
+from ...clips.pictures import Image
+from ...clips.previews import to_jpeg
 from ...configs.files import write_text
 from ...configs.values import format_duration
 from ...labels.entries import Kind
 from ...labels.settling import agreement, gather_opinions
+from ...models.regions import Box
 from ..archive import Flags
 from ..detectors.frames import Frame, save_stills
 from ..labelling.handouts import safe_name
@@ -31,8 +33,8 @@ from .status import problem_line, status
 from .visits import UNCHECKED, Visit, best_clip, find_visits
 
 GALLERY_SIZE = 120
-GALLERY_PIXELS = 560 * 315
-RECENT_LABELS = 100
+GALLERY_PIXELS, CARD_WIDTH = 1280 * 720, 400
+RECENT_LABELS = 100  # or a tenth of all, if that is more
 SELECTOR_WORDS = {
     "auto": "rarefind's auto selector, which weighs score, likeness to labelled clips and nearness to finds",
     "ezmode": "EZMODE (the top scores, with distance sampling within {radius:g} clips of each find)",
@@ -97,7 +99,10 @@ def _data_address(data: bytes, kind: str) -> str:
 
 
 def _advice(new_visit: Flags, visits: list[Visit], hours: list[Hour], audited: bool) -> list[str]:
-    recent, waiting = new_visit[-RECENT_LABELS:], sum(hour.high_scorers_unwatched for hour in hours)
+    recent, waiting = (
+        new_visit[-max(RECENT_LABELS, len(new_visit) // 10) :],
+        sum(hour.high_scorers_unwatched for hour in hours),
+    )
     if not visits:
         advice = ["Go on: nothing has been found yet. A photo of the target (--example) can help the search to start."]
     elif recent.any():
@@ -108,12 +113,22 @@ def _advice(new_visit: Flags, visits: list[Visit], hours: list[Hour], audited: b
         advice = [
             f"The search has run dry: the last {len(recent)} labels found no new visit, and no high scorer is left."
         ]
-        advice += [] if audited else ["That does not show what was missed. Draw an audit with `rarefind audit`."]
+        advice += [] if audited else ["That does not show what was missed. Draw an audit with “rarefind audit”."]
     if unfinished := sum(UNCHECKED in (visit.start_edge, visit.end_edge) for visit in visits):
         advice.append(
-            f"An edge is unchecked in {counted(unfinished, 'visit')}, which may be longer. Use `rarefind finish`."
+            f"An edge is unchecked in {counted(unfinished, 'visit')}, which may be longer. Use “rarefind finish”."
         )
     return advice
+
+
+def _close_up(image: Image, box: Box) -> Image:
+    height, width = image.shape[:2]
+    share = min(1.0, max(0.4, 2.2 * (box[2] - box[0]), 2.2 * (box[3] - box[1])))
+    left, top = (min(max(0.0, (box[side] + box[side + 2] - share) / 2), 1 - share) for side in (0, 1))
+    part = image[int(top * height) : int((top + share) * height), int(left * width) : int((left + share) * width)]
+    return np.asarray(
+        cv2.resize(part, (CARD_WIDTH, CARD_WIDTH * height // width), interpolation=cv2.INTER_AREA), np.uint8
+    )
 
 
 def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
@@ -133,8 +148,7 @@ def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
             picture, frame = "", frames.get(visit.name)
             if frame and frame.name in saved:
                 pixels = cv2.imdecode(np.fromfile(Path(scratch, frame.name), np.uint8), cv2.IMREAD_COLOR_RGB)
-                mark(image := np.asarray(pixels, np.uint8), frame.box)
-                picture = _data_address(to_jpeg(image), "jpeg")
+                picture = _data_address(to_jpeg(_close_up(np.asarray(pixels, np.uint8), frame.box)), "jpeg")
             when = visit.video.clock(visit.start_s)[:19].replace("T", " ")
             facts = visit.video.deployment.name, f"{visit.duration_s:.0f} s"
             cards.append({
@@ -169,7 +183,7 @@ def _methods(search: Search, facts: dict[str, Any], spent: int) -> str:
         f"were embedded with {Path(settings.scan.backbone).name} and scored by a logistic regression, retrained on the "
         f"clear positives and the negatives{'; also by ' + ' and '.join(others) if others else ''}. "
         + (f"Clips were chosen in {counted(len(rounds), 'round')} by {' and by '.join(selectors)}. " if rounds else "")
-        + f"In all, {counted(spent, 'clip')} were labelled under {counted(len(people), 'name')}, and "
+        + f"In all, {counted(spent, 'clip')} were labelled by {counted(len(people), 'labeller')}, and "
         f"{facts['positives']:,} showed the target ({facts['answers']['hard']:,} of them hard to see). "
         + (f"Cohen's kappa between pairs of labellers was {'; '.join(kappas)}. " if kappas else "")
         + f"Positive clips at most {settings.visits.gap_seconds:g} s apart were merged, giving "

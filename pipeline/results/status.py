@@ -87,6 +87,8 @@ def warnings(workspace: Workspace) -> list[str]:
     warn([v for v in videos if v.start_epoch_s is None], "the start time is unknown. See `rarefind clock --help`.")
     for name in workspace.settings.masks.keys() - archive.deployments.keys():
         found.append(f"The mask for '{name}' does nothing, because no deployment has that name.")
+    for name in {row.name for row in workspace.deployments_table()} - archive.deployments.keys():
+        found.append(f"No video fits the row for '{name}' in deployments.csv. Check its path, start and end.")
     for source in {video.source for video in videos}:
         if not Path(source.path).exists():
             found.append(f"{source.name} is not at {source.path} now. Its labels, scores and effort still count.")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rarefind.clips.clocks import format_clock, start_from_metadata, start_from_path
+from rarefind.clips.clocks import avchd_time, format_clock, start_from_metadata, start_from_path
 from rarefind.clips.deployments import COLUMNS, read_deployments
 from rarefind.clips.discovery import find_videos
 from rarefind.pipeline import RarefindError
@@ -36,6 +36,11 @@ def test_the_users_pattern_comes_first_and_must_be_whole():
     assert start_from_path("31.05.2026/x/6h02.mp4", "%d.%m.%Y/*/%Hh%M") == (datetime(2026, 5, 31, 6, 2), "your pattern")
     with pytest.raises(RarefindError, match="needs %Y"):
         start_from_path("a.mp4", "%H%M")
+
+
+def test_an_avchd_stamp_gives_the_start():
+    stamp = avchd_time(b"\x06\x05..MDPM\x02\x18\x10\x20\x26\x05\x19\x31\x00\x00\x03\x02\x80")
+    assert start_from_metadata(stamp, False)[0] == datetime(2026, 5, 31, 0, 0, 2)
 
 
 def test_a_clock_never_reads_sixty_seconds():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rarefind.configs import tables
 from rarefind.configs.files import explain, replacing
 from rarefind.configs.settings import load_settings, preset_values, save_settings
-from rarefind.configs.values import format_duration, parse_number, parse_seconds
+from rarefind.configs.values import format_duration, parse_count, parse_number, parse_seconds
 from rarefind.pipeline import RarefindError
 
 
@@ -92,6 +92,8 @@ def test_times_and_numbers():
     assert format_duration(59.9996) == "0:01:00"
     with pytest.raises(ValueError, match="thousands separator"):
         parse_number("1,234")
+    with pytest.raises(ValueError, match="thousands separator"):
+        parse_count("1.200")
 
 
 @pytest.mark.parametrize(("code", "advice"), [(errno.EACCES, "Close it in Excel"), (errno.ENOSPC, "disk is full")])
