@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/rarefind demo
 
 test: .venv/.installed
-	$(BIN)/pytest -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.installed
 	bash .ci/lint $(BIN)

@@ -32,6 +32,7 @@ class Excerpt:
     context_s: float = 0
     pace: float = 1  # seconds of the cut for each playback second
     box: Box | None = None
+    spacing_s: float = 0  # between the frames that are shown; 0 shows all
 
     @classmethod
     def of(
@@ -61,7 +62,7 @@ def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Ca
         offset_s, image = 0.0, None
         for excerpt in excerpts:
             reader = FrameReader(excerpt.path, excerpt.info, on_progress=on_progress)
-            for seconds, frame in reader.frames(excerpt.from_s, excerpt.until_s):
+            for seconds, frame in reader.frames(excerpt.from_s, excerpt.until_s, excerpt.spacing_s):
                 image = to_rgb(frame, excerpt.info, size)
                 if not excerpt.start_s <= seconds + SLACK_S < excerpt.end_s:
                     image = _as_context(image, "before" if seconds < excerpt.start_s else "after")

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..configs.files import replacing, write_text
-from .devices import Batcher, mixed_precision
+from .devices import Batcher, choose_device, mixed_precision
 from .regions import Floats
 
 CROP_SIDE = 64
@@ -43,6 +43,7 @@ def exported(name: str) -> tuple[Path, str]:
 
 @cache
 def load_backbone(name: str, device: str) -> Embed:
+    device = choose_device(device, worth_importing_torch=False)
     return _with_onnx(name) if device == "cpu" else with_torch(name, device)
 
 

@@ -35,7 +35,7 @@ class Size:
 
 
 SIZES = {
-    "small": Size("timm/resnet18.a1_in1k", 18, 640 * 360, 160, 64, 256, (16, 32, 64, 128, 256), 64, 8, 600, 3e-4),
+    "small": Size("timm/resnet18.a1_in1k", 18, 640 * 360, 160, 64, 256, (16, 32, 64, 128, 256), 64, 8, 400, 3e-4),
     "r50-fpn": Size(
         "timm/resnet50.a1_in1k", 50, 1333 * 750, None, 256, 1024, (32, 64, 128, 256, 512), 1000, 4, 5000, 1e-4
     ),
@@ -74,6 +74,9 @@ class Trainable(Detector, Protocol):
 
 def build_trainable(spec: Spec) -> Trainable:
     require_choice(spec.name, TRAINABLE, "trainable detector")
+    import torch
+
+    torch.manual_seed(0)  # the new layers start alike each time, so the same labels give the same model
     if spec.name == "detectron2":
         from .with_detectron2 import Detectron2
 

@@ -88,11 +88,14 @@ class FeatureCache:
         return Regions(records, np.log(np.maximum(records["change"].astype(np.float32), 0.01) / usual))
 
     @cached_property
+    def sample(self) -> Regions:
+        return self.regions(_spread(range(len(self)), QUIET_CLIPS))
+
+    @cached_property
     def quiet(self) -> Regions:
         """Ordinary background. It is chosen without looking at labels, so a hard label cannot reach training by it."""
-        sample = self.regions(_spread(range(len(self)), QUIET_CLIPS))
-        is_quiet = sample.strengths.max(axis=1) < QUIET_STRENGTH
-        return Regions(sample.records[is_quiet], sample.strengths[is_quiet])
+        is_quiet = self.sample.strengths.max(axis=1) < QUIET_STRENGTH
+        return Regions(self.sample.records[is_quiet], self.sample.strengths[is_quiet])
 
 
 def _spread(clips: range, count: int) -> Clips:
@@ -112,7 +115,9 @@ def train(features: FeatureCache, answers: NDArray[np.int8], start: HeadStart, w
     easy = np.flatnonzero(answers >= (Answer.HARD if with_hard else Answer.YES))
     rejected = np.flatnonzero(answers == Answer.NO)
     rejected = rejected[_spread(range(len(rejected)), MAX_REJECTED_CLIPS)]
-    head = train_head(features.regions(easy), features.regions(rejected), features.quiet, start.examples)
+    # With only a photo, quiet clips would teach only "something is there". Most that moves is not the target.
+    background = features.sample if start.examples and not len(easy) else features.quiet
+    head = train_head(features.regions(easy), features.regions(rejected), background, start.examples)
     return head.blended(start.head, len(easy)) if start.head else head
 
 

@@ -17,7 +17,7 @@ from ...clips.timing import FrameReader
 from ...configs.errors import RarefindError
 from ...configs.settings import DetectorSettings
 from ...configs.values import format_duration
-from ...models.devices import Batcher
+from ...models.devices import Batcher, choose_device
 from ...models.full import TRAINABLE, Detector, Image, Spec, build
 from ...models.regions import Box, Records
 from ..archive import Clips, digest
@@ -54,6 +54,7 @@ class DetectTask:
 @lru_cache(maxsize=1)
 def _loaded(spec: Spec, version: str) -> tuple[Detector, Batcher]:
     try:
+        spec = replace(spec, device=choose_device(spec.device))
         return build(spec), Batcher(1 if spec.device == "cpu" else GPU_BATCH)
     except RarefindError as error:
         raise SetUpError(str(error)) from error
@@ -140,7 +141,8 @@ def _score(search: Search, pool: Pool, cache: DetectionCache, spec: Spec, clips:
     clips = clips[~np.isin(archive.video_numbers(clips), absent)]
     if not len(clips):
         return
-    if isinstance(pool, LocalPool):
+    if isinstance(pool, LocalPool):  # a cluster's workers each make their own choice
+        spec = replace(spec, device=choose_device(spec.device))
         pool.limit(MEMORY_PER_WORKER_BYTES, pool.size if spec.device == "cpu" else MAX_WORKERS_PER_GPU)
     waiting: list[Records] = []
     saved_at = time.monotonic()
@@ -155,7 +157,7 @@ def _score(search: Search, pool: Pool, cache: DetectionCache, spec: Spec, clips:
                     waiting.append(outcome[0])
                     if part[0] == clips[0]:
                         estimate = format_duration(outcome[1] * len(clips) / max(1, min(pool.size, len(clips))))
-                        notice(f"{counted(len(clips), 'clip')} will take about {estimate} on the {spec.device}.")
+                        notice(f"{counted(len(clips), 'clip')} will take about {estimate} (device: {spec.device}).")
                     if time.monotonic() - saved_at > SAVE_EVERY_S:
                         cache.add(archive, np.concatenate(waiting))
                         waiting, saved_at = [], time.monotonic()

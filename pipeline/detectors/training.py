@@ -74,7 +74,7 @@ def spec_of(workspace: Workspace, options: DetectorSettings, device: str | None)
     )
     return Spec(
         options.name, options.size, workspace.file_or_name(options.weights), workspace.file_or_name(options.config),
-        tuple(options.classes), choose_device(device or workspace.settings.scan.device), folder if is_resnet18 else "",
+        tuple(options.classes), device or workspace.settings.scan.device, folder if is_resnet18 else "",
     )  # fmt: skip
 
 
@@ -83,7 +83,8 @@ def train(search: Search, options: DetectorSettings, device: str | None, coco: P
     from ...models.full.training import Example, fit, save_weights
 
     workspace, target, size = search.workspace, search.labels.target, SIZES[options.size]
-    spec = replace(spec_of(workspace, options, device), config="")
+    spec = spec_of(workspace, options, device)
+    spec = replace(spec, config="", device=choose_device(spec.device))
     given, redrawn = _coco_examples(search, coco) if coco else ([], set())
     folder = workspace.folder / "cache" / f"frames-{options.size}"
     frames = save_stills(workspace, [f for f in labelled_frames(search) if f.clip not in redrawn], folder, size.pixels)

@@ -1,7 +1,8 @@
 """Cutting previews and whole visits, in worker processes."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,12 @@ from ...clips.previews import PREVIEW_PIXELS, Excerpt, cut
 from ..placing import Video
 from ..progress import counted, notice, progress
 from ..results.visits import Visit
+from ..scan.planning import sample_spacing_s
 from ..search import Search
 from ..workers import Failure, LocalPool, heartbeat
 from ..workspace import Workspace
+
+PREVIEW_FRAMES_PER_SECOND = 16
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,10 @@ def preview_job(search: Search, clip: int, out: Path) -> CutJob:
     workspace, (video, span), sighting = search.workspace, search.archive.locate(clip), search.sighting(clip)
     info, context_s = workspace.footage.info(video.id), workspace.settings.lists.context_seconds
     excerpt = Excerpt.of(video.path, info, video.grid, span, context_s, sighting.box if sighting else None)
-    return CutJob([excerpt], out, PREVIEW_PIXELS)
+    # A whole number of frames for each one that the scan sampled, so that those are all among them.
+    per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / workspace.settings.scan.frames_per_second)
+    spacing_s = sample_spacing_s(video, workspace.settings) / per_sample
+    return CutJob([replace(excerpt, spacing_s=spacing_s)], out, PREVIEW_PIXELS)
 
 
 def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:

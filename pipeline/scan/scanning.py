@@ -99,8 +99,12 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
     done = {(piece.video_id, piece.first_clip) for piece in kept}
     todo = {n: [clips for clips in plan.stretches if (n, clips.start) not in done] for n, plan in plans.items()}
     total = sum(len(clips) for stretches in todo.values() for clips in stretches)
-    device = choose_device(workspace.settings.scan.device, worth_importing_torch=False) if total else "cpu"
-    if device != "cpu" and isinstance(pool, LocalPool):
+    device: str = workspace.settings.scan.device  # a cluster's workers each make their own choice
+    if (
+        total
+        and isinstance(pool, LocalPool)
+        and (device := choose_device(device, worth_importing_torch=False)) != "cpu"
+    ):
         pool.limit(GPU_WORKER_BYTES, GPU_WORKERS)
     recorder = _Recorder(workspace, plans, kept, backbone)
 
@@ -116,7 +120,7 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
 
     if total:
         count = sum(map(bool, todo.values()))
-        notice(f"Scanning {counted(total, 'clip')} in {counted(count, 'video')}, embedding on the {device}.")
+        notice(f"Scanning {counted(total, 'clip')} in {counted(count, 'video')} (device: {device}).")
     try:
         with progress("Scanning", total) as advance:
             for task, outcome in pool.run(scan_stretch, tasks()):

@@ -173,7 +173,8 @@ def test_a_photo_starts_the_search(project, tmp_path, kind):
     photo = np.full((150, 200, 3), (70, 130, 60), np.uint8)
     draw_visitor(photo, bird(0, 1, 160, (105, 80), kind=kind), 0.1)
     cv2.imwrite(str(tmp_path / "photo.jpg"), photo[..., ::-1])
-    cli("next", "--example", tmp_path / "photo.jpg", "--count", 5, "--no-previews", "--project", project.folder)
+    options = "--example", tmp_path / "photo.jpg", "--selector", "rank", "--count", 5, "--no-previews"
+    cli("next", *options, "--project", project.folder)
     starts = [start_s for _, start_s in places(project.folder / "lists" / "001" / "list.csv")]
     assert [start_s in (4, 24, 48) for start_s in starts] == [kind == "butterfly"] * 5
 
