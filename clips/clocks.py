@@ -20,6 +20,7 @@ COMMON_PATTERNS = [
 ]
 # The date is in a folder's name, and the file's name starts with the time.
 FOLDER_PATTERN = re.compile(rf"(?<!\d){_DATE}(?!\d)(?:[^/]*/)+{_TIME}(?!\d)[^/]*$")
+GOPRO_NAME = re.compile(r"G(?:OPR|[PHX](\d\d))(\d{4})\.\w+", re.IGNORECASE)
 DIRECTIVES = {"Y": r"\d{4}", "y": r"\d\d", "m": r"\d\d?", "d": r"\d\d?", "H": r"\d\d?", "M": r"\d\d", "S": r"\d\d"}
 
 
@@ -42,7 +43,8 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 def start_from_path(path: str, pattern: str = "") -> tuple[datetime, str] | None:
     """The camera's wall time in a path written with /, and a name for where it was found."""
     attempts = [(compile_pattern(pattern), path, "your pattern")] if pattern else []
-    attempts += [(common, path.rpartition("/")[2], "file name") for common in COMMON_PATTERNS]
+    name = path.rpartition("/")[2]
+    attempts += [(common, name, "file name") for common in COMMON_PATTERNS]
     for regex, text, source in [*attempts, (FOLDER_PATTERN, path, "folder and file name")]:
         if match := regex.search(text):
             n = {letter: int(digits) for letter, digits in match.groupdict().items()}
@@ -92,5 +94,6 @@ def format_clock(epoch_s: float | None, zone: tzinfo | None) -> str:
 
 def chapter_of(path: str) -> tuple[str, int] | None:
     """The recording and chapter number of a GoPro file: GH021234 is chapter 2 of 1234, and GOPR1234 comes first."""
-    match = re.fullmatch(r"(.*/)?G(?:OPR|[PHX](\d\d))(\d{4})\.\w+", path, re.IGNORECASE)
-    return (f"{match[1] or ''}{match[3]}", int(match[2] or 0)) if match else None
+    folder, _, name = path.rpartition("/")
+    match = GOPRO_NAME.fullmatch(name)
+    return (f"{folder}/{match[2]}", int(match[1] or 0)) if match else None

@@ -13,6 +13,7 @@ class ClipGrid:
     clip_s: float  # playback seconds in one clip
     speed: float  # real seconds in one playback second
     time_lapse: bool
+    count: int
 
     @classmethod
     def of(
@@ -20,11 +21,8 @@ class ClipGrid:
     ) -> "ClipGrid":
         """`interval_s` is a time-lapse's capture interval; `rate` is the true frame rate, where the header errs."""
         speed = interval_s * playback_rate if interval_s else playback_rate / rate if rate else 1.0
-        return cls(duration_s, max(clip_real_s, interval_s or 0) / speed, speed, bool(interval_s))
-
-    @property
-    def count(self) -> int:
-        return max(1, math.ceil((self.duration_s - 2 * SLACK_S) / self.clip_s))
+        clip_s = max(clip_real_s, interval_s or 0) / speed
+        return cls(duration_s, clip_s, speed, bool(interval_s), max(1, math.ceil((duration_s - 2 * SLACK_S) / clip_s)))
 
     def clip_at(self, seconds: float) -> int:
         return math.floor((seconds + SLACK_S) / self.clip_s)
@@ -32,10 +30,12 @@ class ClipGrid:
     def span(self, clip: int) -> tuple[float, float]:
         return clip * self.clip_s, min((clip + 1) * self.clip_s, self.duration_s)
 
-    def overlapping(self, start_s: float, end_s: float) -> range:
+    def overlapping(self, start_s: float, end_s: float, numbered_from: int = 0) -> range:
         """The clips that a span touches. An instant touches the clip that it falls in."""
-        first = max(0, self.clip_at(start_s))
-        return range(first, min(self.count, max(first + 1, math.ceil((end_s - SLACK_S) / self.clip_s))))
+        # This runs for every label that a command loads, so it calls as little as it can.
+        first, stop = int((start_s + SLACK_S) / self.clip_s), math.ceil((end_s - SLACK_S) / self.clip_s)
+        stop = stop if stop > first else first + 1
+        return range(numbered_from + first, numbered_from + (stop if stop < self.count else self.count))
 
     def within(self, start_s: float, end_s: float) -> range:
         """The clips that a span covers whole."""

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from .entries import Answer, Entry, Kind
@@ -13,21 +13,24 @@ Opinions = dict[int, dict[str, Entry]]  # clip -> person -> their latest entry
 def gather_opinions(entries: Iterable[Entry], clips_of: Callable[[Entry], Iterable[int]], verdicts: bool) -> Opinions:
     """Each person's latest answer for each clip. With `verdicts`, a final say sweeps away what came before it."""
     opinions: Opinions = defaultdict(dict)
+    label, verdict = Kind.LABEL, Kind.VERDICT
     for entry in entries:
-        if entry.kind == Kind.LABEL or (entry.kind == Kind.VERDICT and verdicts):
+        if entry.kind is label or (verdicts and entry.kind is verdict):
             for clip in clips_of(entry):
-                if entry.kind == Kind.VERDICT:
-                    opinions[clip].clear()
+                said = opinions[clip]
+                if entry.kind is verdict:
+                    said.clear()
                 if entry.answer:
-                    opinions[clip][entry.person] = entry
+                    said[entry.person] = entry
                 else:
-                    opinions[clip].pop(entry.person, None)
+                    said.pop(entry.person, None)
     return {clip: said for clip, said in opinions.items() if said}
 
 
-def settle(answers: Collection[Answer]) -> Answer:
+def settle(said: dict[str, Entry]) -> Answer:
     """Any disagreement is `unsure` until somebody has the final say."""
-    return next(iter(answers)) if len(set(answers)) == 1 else Answer.UNSURE
+    answers = {entry.answer for entry in said.values()}
+    return answers.pop() if len(answers) == 1 else Answer.UNSURE
 
 
 def disputed(opinions: Opinions) -> list[int]:

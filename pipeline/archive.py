@@ -59,7 +59,14 @@ class Archive:
         self.pieces: dict[int, list[Piece]] = defaultdict(list)
         for piece in pieces:  # those cut to other clips than today's are of no use until they are scanned again
             if (video := self.by_id.get(piece.video_id)) and math.isclose(piece.clip_s, video.grid.clip_s):
-                self.pieces[video.id].append(piece)
+                self.pieces[piece.video_id].append(piece)
+        # Nearly every video was simply read from end to end, and needs no piece-by-piece accounting.
+        read_clips: dict[int, int] = defaultdict(int)
+        for own in self.pieces.values():
+            for piece in own:
+                if not (piece.quick or piece.problem) and piece.backbone == backbone:
+                    read_clips[piece.video_id] += piece.clip_count
+        self.irregular = {v.id: v for v in videos if read_clips[v.row.id] != v.grid.count or v.cut_off_s}
 
     def video_numbers(self, clips: Clips) -> Clips:
         return self._first_clips.searchsorted(clips, side="right") - 1
@@ -72,7 +79,9 @@ class Archive:
         """The clips that a span touches, or with `whole` those that it covers."""
         if (video := self.by_id.get(video_id or 0)) is None:
             return range(0)
-        clips = (video.grid.within if whole else video.grid.overlapping)(start_s, end_s)
+        if not whole:
+            return video.grid.overlapping(start_s, end_s, video.first_clip)
+        clips = video.grid.within(start_s, end_s)
         return range(video.first_clip + clips.start, video.first_clip + max(clips.start, clips.stop))
 
     @cached_property
@@ -139,6 +148,8 @@ class Archive:
 
     def _scanned(self, video: Video, quick: bool | None = None) -> list[Span]:
         """Playback spans that were decoded: in full, as key frames only (`quick`), or either way."""
+        if video.id not in self.irregular:
+            return [] if quick else [(0.0, video.grid.duration_s)]
         pieces = [piece for piece in self.pieces[video.id] if quick is None or piece.quick == quick]
         clip_s, duration_s = video.grid.clip_s, video.grid.duration_s
         spans = [(p.first_clip * clip_s, min(duration_s, (p.first_clip + p.clip_count) * clip_s)) for p in pieces]
@@ -156,15 +167,17 @@ class Archive:
         unread_s = sum(end - start for p in self.pieces[video.id] if p.unread for start, end in p.unread_spans)
         return unread_s * video.grid.speed + video.cut_off_s
 
-    def _each_piece(self) -> Iterator[tuple[Video, Piece, slice]]:
-        for video in self.videos:
+    def _pieces_of(self, videos: Iterable[Video]) -> Iterator[tuple[Video, Piece, slice]]:
+        for video in videos:
             for piece in self.pieces[video.id]:
                 first = video.first_clip + piece.first_clip
                 yield video, piece, slice(first, first + piece.clip_count)
 
     def _flags(self, with_quick: bool) -> Flags:
-        flags = np.zeros(self.clip_count, bool)
-        for video, piece, clips in self._each_piece():
+        flags = np.ones(self.clip_count, bool)
+        for video in self.irregular.values():
+            flags[video.first_clip : video.first_clip + video.grid.count] = False
+        for video, piece, clips in self._pieces_of(self.irregular.values()):
             flags[clips] = with_quick or not piece.quick
             for span in piece.unread_spans:
                 unread = self.clips_in(video.id, *span, whole=True)
@@ -184,7 +197,7 @@ class Archive:
     @cached_property
     def feature_rows(self) -> NDArray[np.int32]:
         rows = np.full(self.clip_count, NO_ROW, np.int32)
-        for _, piece, clips in self._each_piece():
+        for _, piece, clips in self._pieces_of(self.videos):
             if piece.first_row is not None and piece.backbone == self.backbone:
                 rows[clips] = np.arange(piece.first_row, piece.first_row + piece.clip_count)
         rows[~self.seen] = NO_ROW
@@ -196,7 +209,7 @@ class Archive:
         linked = self.seen & np.roll(self.seen, -1)
         for run in self.runs.values():
             linked[run[-1].first_clip + run[-1].grid.count - 1] = False
-        for video, piece, _ in self._each_piece():
+        for video, piece, _ in self._pieces_of(self.irregular.values()):
             for span in piece.unread_spans:
                 broken = self.clips_in(video.id, *span)
                 linked[broken.start : broken.stop - 1] = False
@@ -215,5 +228,5 @@ class Archive:
     @cached_property
     def features_key(self) -> str:
         """Changes when any clip's number or features do."""
-        pieces = [(clips.start, piece.checksum, piece.unread) for _, piece, clips in self._each_piece()]
+        pieces = [(clips.start, piece.checksum, piece.unread) for _, piece, clips in self._pieces_of(self.videos)]
         return digest(self.backbone, pieces, [clips.start for _, clips in self.deployments.values()], self.clip_count)

@@ -76,7 +76,7 @@ class Workspace:
     def archive_as_of(self, batch: int | None) -> Archive:
         clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if entry.kind == Kind.CLOCK)
         videos = place_videos(
-            [row for row in self.footage.videos() if not row.replaced],
+            self.footage.videos(replaced=False),
             {source.id: source for source in self.footage.sources()},
             self.deployments_table(),
             self.settings,

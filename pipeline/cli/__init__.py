@@ -1,5 +1,6 @@
 """The `rarefind` command. Commands only parse, call `Project` and print."""
 
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # an old console cannot show every file name
+    gc.set_threshold(200_000)  # a large project loads many small objects, none of them garbage
     from .app import app
 
     try:

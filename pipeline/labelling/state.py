@@ -24,15 +24,13 @@ class Labels:
         self.opinions = gather_opinions(self.entries, self.clips_of, verdicts=True)
         self.watched = self._covered(Kind.WATCHED, whole=True)
         self.answers = self.watched * np.int8(Answer.NO)
-        self.answers[list(self.opinions)] = [
-            settle([entry.answer for entry in said.values()]) for said in self.opinions.values()
-        ]
+        self.answers[list(self.opinions)] = np.frombuffer(bytes(map(settle, self.opinions.values())), np.int8)
 
     def clips_of(self, entry: Entry) -> range:
         return self.archive.clips_in(entry.video_id, entry.start_s, entry.end_s)
 
     def of_kind(self, kind: Kind) -> list[Entry]:
-        return [entry for entry in self.entries if entry.kind == kind]
+        return [entry for entry in self.entries if entry.kind is kind]
 
     def _covered(self, kind: Kind, whole: bool) -> Flags:
         flags = np.zeros(self.archive.clip_count, bool)
@@ -51,8 +49,8 @@ class Labels:
 
     @cached_property
     def asked_in_order(self) -> list[tuple[int, Entry]]:
-        """Each clip with an answer, and the entry that first gave it one."""
-        firsts = ((clip, min(said.values(), key=lambda entry: entry.id)) for clip, said in self.opinions.items())
+        """Each clip with an answer, and the latest entry of the first person to give it one."""
+        firsts = [(clip, next(iter(said.values()))) for clip, said in self.opinions.items()]
         return sorted(firsts, key=lambda pair: pair[1].id)
 
     @cached_property

@@ -22,8 +22,8 @@ NAMED_IN_A_WARNING = 3
 def problems(workspace: Workspace) -> list[dict[str, Any]]:
     """Every file that was not read whole or is not counted. `seconds_lost` is None where its length is unknown."""
     footage, archive, found = workspace.footage, workspace.archive, []
-    sources, rows = {source.id: source.name for source in footage.sources()}, footage.videos()
-    by_fingerprint = {row.fingerprint: row for row in rows}
+    sources = {source.id: source.name for source in footage.sources()}
+    by_fingerprint = {video.row.fingerprint: video.row for video in archive.videos}
 
     def add(source_id: int, file: str, reason: str, lost_s: float | None) -> None:
         found.append({"file": file, "source": sources[source_id], "reason": reason, "seconds_lost": lost_s})
@@ -31,18 +31,17 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
     for file in footage.odd_files():
         if file.problem:
             add(file.source_id, file.path, file.problem, None)
-        else:
-            original = by_fingerprint[file.fingerprint or ""]
+        elif original := by_fingerprint.get(file.fingerprint or ""):
             reason = f"is a duplicate copy of {sources[original.source_id]}/{original.path}, and is counted only once."
             add(file.source_id, file.path, reason, 0)
-    for video in archive.videos:
+    for video in archive.irregular.values():
         reasons = [piece.problem for piece in archive.pieces[video.id] if piece.problem]
         reasons += ["is cut short, and what there is was read. Try copying it from the card again."] * (
             video.cut_off_s > 0
         )
         if reasons:
             add(video.source.id, video.file, reasons[-1], round(archive.lost_s(video), 2))
-    replaced = [row for row in rows if row.replaced]
+    replaced = footage.videos(replaced=True)
     label_counts = workspace.log.label_counts() if replaced else {}
     for row in replaced:
         if count := label_counts.get(row.id):
@@ -56,7 +55,7 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
 
 def warnings(workspace: Workspace) -> list[str]:
     archive, found = workspace.archive, []
-    videos = archive.videos
+    videos, irregular = archive.videos, archive.irregular.values()
 
     def warn(which: list[Video], text: str) -> None:
         if which:
@@ -68,15 +67,15 @@ def warnings(workspace: Workspace) -> list[str]:
         "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or its times will be wrong.",
     )
     warn(
-        [v for v in videos if sum(piece.clip_count for piece in archive.pieces[v.id]) < v.grid.count],
+        [v for v in irregular if sum(piece.clip_count for piece in archive.pieces[v.id]) < v.grid.count],
         "not scanned to the end with today's settings. Run the scan again.",
     )
     warn(
-        [v for v in videos if any(piece.quick for piece in archive.pieces[v.id])],
+        [v for v in irregular if any(piece.quick for piece in archive.pieces[v.id])],
         "only key frames were looked at, which misses short visits and does not count as effort. Scan without --quick.",
     )
     warn(
-        [v for v in videos if any(p.backbone != archive.backbone for p in archive.pieces[v.id])],
+        [v for v in irregular if any(p.backbone != archive.backbone for p in archive.pieces[v.id])],
         "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
     )
     warn(
@@ -103,7 +102,8 @@ def _overlap(earlier: Video, later: Video) -> bool:
 
 def stopping(labels: Labels) -> dict[str, Any]:
     constants = labels.workspace.settings.covering
-    queries = [clip for clip, entry in labels.asked_in_order if entry.reason == Reason.COVERING]
+    reason = Reason.COVERING.value
+    queries = list(dict.fromkeys(clip for e in labels.entries if e.reason == reason for clip in labels.clips_of(e)))
     wanted = misses_to_stop(
         labels.archive.clip_count, constants.risk, constants.wasted_queries, constants.positive_share
     )

@@ -29,7 +29,7 @@ class FeatureFile:
         if not len(rows):
             return np.zeros(0, CLIP_RECORD)
         shape = self.path.stat().st_size // CLIP_RECORD.itemsize, CLIP_RECORD.itemsize
-        return np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)[rows]).view(CLIP_RECORD)[:, 0]
+        return np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)).take(rows, axis=0).view(CLIP_RECORD)[:, 0]
 
     def write(self, blocks: Iterable[tuple[int, Records]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

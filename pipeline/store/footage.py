@@ -92,8 +92,9 @@ class Footage:
     def remove_files(self, places: Iterable[tuple[int, str]]) -> None:
         self._db.run_many("DELETE FROM files WHERE source_id = ? AND path = ?", places)
 
-    def videos(self) -> list[VideoRow]:
-        return list(map(VideoRow._make, self._db.run(f"SELECT {', '.join(VideoRow._fields)} FROM videos")))
+    def videos(self, replaced: bool | None = None) -> list[VideoRow]:
+        sql = f"SELECT {', '.join(VideoRow._fields)} FROM videos WHERE ?1 IS NULL OR replaced = ?1"
+        return list(map(VideoRow._make, self._db.run(sql, [replaced])))
 
     def add_video(self, file: FileRow, info: VideoInfo, frame_interval_s: float | None) -> None:
         place = [file.fingerprint, file.source_id, file.path, frame_interval_s]
