@@ -1,7 +1,6 @@
 """The commands, in the order and groups that --help shows."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -27,6 +26,8 @@ for group, commands in GROUPS.items():
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"rarefind {version('rarefind')}")
         raise typer.Exit
 
