@@ -7,7 +7,7 @@ import numpy as np
 
 from ..clips.grid import SLACK_S
 from ..labels.entries import Answer
-from ..models.head import Regions
+from ..models.head import Head, Regions
 from ..models.regions import Box, box_of
 from .archive import Clips, digest
 from .detectors import default, starts
@@ -60,10 +60,13 @@ class Search(Evidence):
         return None if self._pretend else load_rescoring(self.labels)
 
     @cached_property
+    def _head(self) -> Head:
+        return default.train(self.features, self.answers, self.head_start, self._with_hard)
+
+    @cached_property
     def by_default_detector(self) -> Arrays:
         def compute() -> Arrays:
-            head = default.train(self.features, self.answers, self.head_start, self._with_hard)
-            return default.score_all(self.features, head)
+            return default.score_all(self.features, self._head)
 
         if self._pretend or self.labels.as_of is not None:
             return compute()
@@ -74,16 +77,26 @@ class Search(Evidence):
 
     def retrain(self) -> None:
         super().retrain()
+        self.__dict__.pop("_head", None)
         self.__dict__.pop("by_default_detector", None)
 
     def compute_scores(self) -> Floats:
         scores = self.by_default_detector["scores"]
         return self.rescoring.combined_with(scores) if self.rescoring else scores
 
+    def _rated(self, clip: int, name: str) -> float:
+        """Covering needs no scores, so the whole archive is not scored just to fill in its list."""
+        if "by_default_detector" in self.__dict__:
+            return float(self.by_default_detector[name][clip])
+        return float(default.score(self.features, self._head, np.array([clip]))[name][0])
+
+    def score_of(self, clip: int) -> float:
+        return float(self.scores[clip]) if self.rescoring else self._rated(clip, "scores")
+
     def sighting(self, clip: int) -> Sighting | None:
         if self.rescoring and (found := self.rescoring.sighting(clip)):
             return Sighting(*found)
-        region = self.features.records(np.array([clip]))[0, self.by_default_detector["slots"][clip]]
+        region = self.features.records(np.array([clip]))[0, int(self._rated(clip, "slots"))]
         video, (start_s, _) = self.archive.locate(clip)
         return Sighting(region_seconds(video, start_s, region), box_of(region)) if region["change"] > 0.02 else None
 

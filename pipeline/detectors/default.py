@@ -1,6 +1,5 @@
 """The default detector on a project's feature cache."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,8 +13,7 @@ from ...models.head import BLOCK_REGIONS, Head, Regions, train_head
 from ...models.regions import CLIP_RECORD, Floats, Records, confidence, looks_of
 from ..archive import NO_ROW, Archive, Clips
 from ..progress import progress
-from ..selectors.neighbours import blocks
-from ..workers import usable_cores
+from ..selectors.neighbours import for_each_block
 from ..workspace import Arrays, Workspace
 
 QUIET_CHANGE, QUIET_PRIOR_CLIPS = 2.45, 15  # what a camera with few clips is assumed to be like
@@ -121,20 +119,26 @@ def train(features: FeatureCache, answers: NDArray[np.int8], start: HeadStart, w
     return head.blended(start.head, len(easy)) if start.head else head
 
 
-def score_all(features: FeatureCache, head: Head) -> Arrays:
+def score(features: FeatureCache, head: Head, clips: Clips) -> Arrays:
     """A clip's score is its best region's confidence. Also gives that region's slot, and the clip's strength."""
-    count = len(features)
-    scores, strengths, slots = np.empty(count, np.float32), np.empty(count, np.float16), np.empty(count, np.uint8)
+    regions = features.regions(clips)
+    logits = head.logits(regions)
+    return {
+        "scores": confidence(logits.max(axis=1)) * regions.filled[:, 0],
+        "strengths": regions.strengths.max(axis=1).astype(np.float16),
+        "slots": logits.argmax(axis=1).astype(np.uint8),
+    }
 
-    def score_block(block: slice) -> int:
-        regions = features.regions(np.arange(block.start, block.stop))
-        logits = head.logits(regions)
-        slots[block], strengths[block] = logits.argmax(axis=1), regions.strengths.max(axis=1)
-        scores[block] = np.where(regions.filled[:, 0], confidence(logits.max(axis=1)), 0)
-        return len(logits)
 
-    features.regions(np.zeros(0, np.int64))  # work out what the threads share before they start
-    with ThreadPoolExecutor(min(8, usable_cores())) as threads, progress("Scoring", count) as advance:
-        for done in threads.map(score_block, blocks(count)):
-            advance(done)
-    return {"scores": scores, "strengths": strengths, "slots": slots}
+def score_all(features: FeatureCache, head: Head) -> Arrays:
+    # Scoring no clips gives the types, and works out what the threads share before they start.
+    kinds = score(features, head, np.zeros(0, np.int64))
+    arrays = {name: np.empty(len(features), empty.dtype) for name, empty in kinds.items()}
+
+    def score_block(block: slice) -> None:
+        for name, values in score(features, head, np.arange(block.start, block.stop)).items():
+            arrays[name][block] = values
+
+    with progress("Scoring", len(features)) as advance:
+        for_each_block(len(features), score_block, advance)
+    return arrays

@@ -90,7 +90,7 @@ def describe(search: Search, pick: Pick) -> dict[str, Any]:
         "start_s": round(start_s, 3),
         "end_s": round(end_s, 3),
         "clock": video.clock(start_s),
-        "score": "" if is_audited else float(f"{search.scores[pick.clip]:.4g}"),
+        "score": "" if is_audited else float(f"{search.score_of(pick.clip):.4g}"),
         "reason": pick.reason,
         "source": video.source.name,
     }

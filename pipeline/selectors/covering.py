@@ -12,8 +12,8 @@ from .neighbours import (
     Floats,
     Indexes,
     Points,
-    blocks,
     distance_to_nearest,
+    for_each_block,
     kth_neighbour_distance,
     nearest_to,
     smallest,
@@ -42,14 +42,16 @@ class NearestPositive:
         gone, new, every = (
             self.points[which] for which in (withdrawn, added, positives[: len(positives) * len(withdrawn)])
         )
-        for block in blocks(len(self.points)):
+
+        def measure(block: slice) -> None:
             rows, distances = self.points[block], self.distances[block]
             if len(gone):  # only points that were nearest to a withdrawn positive need measuring again
                 orphans = distance_to_nearest(rows, gone) <= distances * 1.001 + 1e-2
                 distances[orphans] = distance_to_nearest(rows[orphans], every) if len(every) else np.inf
             if len(new):
                 np.minimum(distances, distance_to_nearest(rows, new), out=distances)
-            advance(len(rows))
+
+        for_each_block(len(self.points), measure, advance)
         self.positives = positives
         return True
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ Floats = NDArray[np.floating[Any]]
 Indexes = NDArray[np.int64]
 BLOCK_POINTS = 16_384
 BLOCK_TARGETS = 512
+MAX_THREADS = 8  # more would only wait for memory
 EXACT_LIMIT = 50_000
 FULL_INDEX_LIMIT = 500_000
 THINNED_RANK = 5
@@ -27,6 +29,20 @@ class Points(Protocol):
 
 def blocks(count: int) -> Iterator[slice]:
     return (slice(first, min(count, first + BLOCK_POINTS)) for first in range(0, count, BLOCK_POINTS))
+
+
+def for_each_block(count: int, work: Callable[[slice], None], advance: Callable[[float], None]) -> None:
+    """On several cores. Unpacking a block costs more than its matrix product, so threads go by block, not in BLAS."""
+    if count <= BLOCK_POINTS:
+        work(slice(0, count))
+        advance(count)
+        return
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    cores = max((library["num_threads"] for library in threadpool_info()), default=MAX_THREADS)
+    with threadpool_limits(1), ThreadPoolExecutor(min(MAX_THREADS, cores)) as threads:
+        for block, _ in zip(blocks(count), threads.map(work, blocks(count)), strict=True):
+            advance(block.stop - block.start)
 
 
 def smallest(keys: Floats, allowed: NDArray[np.bool_], count: int) -> Indexes:

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from ...models.regions import CLIP_RECORD, Records
 from .footage import Piece
 
+ROWS_PER_MAPPING = 2048  # each scattered row draws in 64 KB or more around it
+
 
 class FeatureFile:
     def __init__(self, path: Path) -> None:
@@ -26,10 +28,12 @@ class FeatureFile:
 
     def read(self, rows: NDArray[np.integer]) -> Records:
         """Copies of the records. Mapping the file anew each time keeps it out of the process's memory."""
-        if not len(rows):
-            return np.zeros(0, CLIP_RECORD)
-        shape = self.path.stat().st_size // CLIP_RECORD.itemsize, CLIP_RECORD.itemsize
-        return np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)).take(rows, axis=0).view(CLIP_RECORD)[:, 0]
+        copies = np.empty((len(rows), CLIP_RECORD.itemsize), np.uint8)
+        for first in range(0, len(rows), ROWS_PER_MAPPING):
+            shape = self.path.stat().st_size // CLIP_RECORD.itemsize, CLIP_RECORD.itemsize
+            part = slice(first, first + ROWS_PER_MAPPING)
+            copies[part] = np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)).take(rows[part], axis=0)
+        return copies.view(CLIP_RECORD)[:, 0]
 
     def write(self, blocks: Iterable[tuple[int, Records]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,9 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from rarefind.pipeline import Project, RarefindError
-from rarefind.pipeline.selectors import SELECTORS
+from rarefind.pipeline.selectors import SELECTORS, neighbours
+from rarefind.pipeline.store import features
 
 from drawing import read_video, write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH, cli, exported, fill, label, places, rows_of, truth, write_rows
@@ -140,6 +142,24 @@ def test_coverings_cache_follows_positives_as_they_come_and_go(project, tmp_path
     for each in (project, twin):
         label(each, [(FIRST, 4, 6, "no")])
     assert listed(project, selector="daa", count=12) == listed(twin, selector="daa", count=12) != with_butterfly
+
+
+def test_a_covering_list_shows_true_scores_without_scoring_the_archive(project):
+    label(project, [(FIRST, 10, 14, "yes"), (FIRST, 4, 6, "no")])
+    shown = {(r["file"], r["start_s"]): float(r["score"]) for r in rows_of(project.next(selector="daa", count=3)[0])}
+    assert not list((project.folder / "cache").glob("scores*"))
+    scores = {(row["file"], row["start_s"]): float(row["score"]) for row in exported(project, "scores")}
+    assert len(shown) == 3 and shown == pytest.approx({clip: scores[clip] for clip in shown}, rel=2e-3)
+
+
+def test_small_blocks_on_several_threads_give_the_same_lists(project, tmp_path, monkeypatch):
+    label(project, [(FIRST, 10, 14, "yes"), (FIRST, 4, 6, "no")])
+    twin = Project(shutil.copytree(project.folder, tmp_path / "twin"))
+    whole = [listed(twin, selector=selector, count=20) for selector in ("daa", "rank")]
+    monkeypatch.setattr(neighbours, "BLOCK_POINTS", 13)
+    monkeypatch.setattr(features, "ROWS_PER_MAPPING", 5)
+    with threadpool_limits(2):
+        assert [listed(project, selector=selector, count=20) for selector in ("daa", "rank")] == whole
 
 
 def test_status_counts_only_coverings_own_misses(project):
