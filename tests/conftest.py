@@ -12,6 +12,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    # Training takes minutes. Started last, it would leave the other worker idle.
+    items.sort(key=lambda item: item.path.name != "test_detectors.py")
+
+
 @pytest.fixture(scope="session")
 def archive(tmp_path_factory):
     """Four one-minute videos with the birds of helpers.BIRDS, and more butterflies. Tests must not change it."""
