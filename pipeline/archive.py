@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..clips.deployments import Deployment
 from ..configs.errors import RarefindError, require_choice, suggest
 from .placing import Video
-from .store.footage import Piece
+from .store.footage import Footage, Piece
 
 Flags = NDArray[np.bool_]
 Clips = NDArray[np.int64]
@@ -51,22 +51,33 @@ def without(spans: Iterable[Span], removed: Iterable[Span]) -> list[Span]:
 
 
 class Archive:
-    def __init__(self, videos: Sequence[Video], pieces: Iterable[Piece], backbone: str) -> None:
-        self.videos, self.backbone = videos, backbone
+    def __init__(self, videos: Sequence[Video], footage: Footage, backbone: str) -> None:
+        self.videos, self.backbone, self._footage = videos, backbone, footage
         self.by_id = {video.id: video for video in videos}
         self.clip_count = videos[-1].first_clip + videos[-1].grid.count if videos else 0
         self._first_clips = np.array([video.first_clip for video in videos], np.int64)
-        self.pieces: dict[int, list[Piece]] = defaultdict(list)
-        for piece in pieces:  # those cut to other clips than today's are of no use until they are scanned again
-            if (video := self.by_id.get(piece.video_id)) and math.isclose(piece.clip_s, video.grid.clip_s):
-                self.pieces[piece.video_id].append(piece)
         # Nearly every video was simply read from end to end, and needs no piece-by-piece accounting.
         read_clips: dict[int, int] = defaultdict(int)
-        for own in self.pieces.values():
-            for piece in own:
-                if not (piece.quick or piece.problem) and piece.backbone == backbone:
-                    read_clips[piece.video_id] += piece.clip_count
+        for video_id, clip_s, count in footage.clips_read(backbone):
+            if self._is_current(video_id, clip_s):
+                read_clips[video_id] += count
         self.irregular = {v.id: v for v in videos if read_clips[v.row.id] != v.grid.count or v.cut_off_s}
+        self.irregular_pieces = self._by_video(footage.pieces(self.irregular))
+
+    def _is_current(self, video_id: int, clip_s: float) -> bool:
+        """Pieces cut to other clips than today's are of no use until they are scanned again."""
+        return video_id in self.by_id and math.isclose(clip_s, self.by_id[video_id].grid.clip_s)
+
+    def _by_video(self, pieces: Iterable[Piece]) -> dict[int, list[Piece]]:
+        by_video = defaultdict(list)
+        for piece in pieces:
+            if self._is_current(piece.video_id, piece.clip_s):
+                by_video[piece.video_id].append(piece)
+        return by_video
+
+    @cached_property
+    def _all_pieces(self) -> dict[int, list[Piece]]:
+        return self._by_video(self._footage.pieces()) | self.irregular_pieces
 
     def video_numbers(self, clips: Clips) -> Clips:
         return self._first_clips.searchsorted(clips, side="right") - 1
@@ -150,7 +161,7 @@ class Archive:
         """Playback spans that were decoded: in full, as key frames only (`quick`), or either way."""
         if video.id not in self.irregular:
             return [] if quick else [(0.0, video.grid.duration_s)]
-        pieces = [piece for piece in self.pieces[video.id] if quick is None or piece.quick == quick]
+        pieces = [piece for piece in self.irregular_pieces[video.id] if quick is None or piece.quick == quick]
         clip_s, duration_s = video.grid.clip_s, video.grid.duration_s
         spans = [(p.first_clip * clip_s, min(duration_s, (p.first_clip + p.clip_count) * clip_s)) for p in pieces]
         return without(spans, (span for piece in pieces if piece.unread for span in piece.unread_spans))
@@ -164,12 +175,12 @@ class Archive:
 
     def lost_s(self, video: Video) -> float:
         """Real seconds that the scan tried to read and could not."""
-        unread_s = sum(end - start for p in self.pieces[video.id] if p.unread for start, end in p.unread_spans)
+        unread_s = sum(end - start for piece in self.irregular_pieces[video.id] for start, end in piece.unread_spans)
         return unread_s * video.grid.speed + video.cut_off_s
 
-    def _pieces_of(self, videos: Iterable[Video]) -> Iterator[tuple[Video, Piece, slice]]:
-        for video in videos:
-            for piece in self.pieces[video.id]:
+    def _placed(self, pieces: dict[int, list[Piece]]) -> Iterator[tuple[Video, Piece, slice]]:
+        for video in self.videos:
+            for piece in pieces.get(video.row.id, ()):
                 first = video.first_clip + piece.first_clip
                 yield video, piece, slice(first, first + piece.clip_count)
 
@@ -177,7 +188,7 @@ class Archive:
         flags = np.ones(self.clip_count, bool)
         for video in self.irregular.values():
             flags[video.first_clip : video.first_clip + video.grid.count] = False
-        for video, piece, clips in self._pieces_of(self.irregular.values()):
+        for video, piece, clips in self._placed(self.irregular_pieces):
             flags[clips] = with_quick or not piece.quick
             for span in piece.unread_spans:
                 unread = self.clips_in(video.id, *span, whole=True)
@@ -197,7 +208,7 @@ class Archive:
     @cached_property
     def feature_rows(self) -> NDArray[np.int32]:
         rows = np.full(self.clip_count, NO_ROW, np.int32)
-        for _, piece, clips in self._pieces_of(self.videos):
+        for _, piece, clips in self._placed(self._all_pieces):
             if piece.first_row is not None and piece.backbone == self.backbone:
                 rows[clips] = np.arange(piece.first_row, piece.first_row + piece.clip_count)
         rows[~self.seen] = NO_ROW
@@ -209,7 +220,7 @@ class Archive:
         linked = self.seen & np.roll(self.seen, -1)
         for run in self.runs.values():
             linked[run[-1].first_clip + run[-1].grid.count - 1] = False
-        for video, piece, _ in self._pieces_of(self.irregular.values()):
+        for video, piece, _ in self._placed(self.irregular_pieces):
             for span in piece.unread_spans:
                 broken = self.clips_in(video.id, *span)
                 linked[broken.start : broken.stop - 1] = False
@@ -228,5 +239,5 @@ class Archive:
     @cached_property
     def features_key(self) -> str:
         """Changes when any clip's number or features do."""
-        pieces = [(clips.start, piece.checksum, piece.unread) for _, piece, clips in self._pieces_of(self.videos)]
+        pieces = [(clips.start, piece.checksum, piece.unread) for _, piece, clips in self._placed(self._all_pieces)]
         return digest(self.backbone, pieces, [clips.start for _, clips in self.deployments.values()], self.clip_count)

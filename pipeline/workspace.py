@@ -82,7 +82,7 @@ class Workspace:
             self.settings,
             {entry.video_id or 0: datetime.fromisoformat(entry.fields["start"]) for entry in clocks},
         )
-        return Archive(videos, self.footage.pieces(), self.database.fact("backbone"))
+        return Archive(videos, self.footage, self.database.fact("backbone"))
 
     def refresh(self) -> None:
         """Forget what was read, after a change to the footage, a clock or the settings."""

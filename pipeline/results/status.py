@@ -35,7 +35,7 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
             reason = f"is a duplicate copy of {sources[original.source_id]}/{original.path}, and is counted only once."
             add(file.source_id, file.path, reason, 0)
     for video in archive.irregular.values():
-        reasons = [piece.problem for piece in archive.pieces[video.id] if piece.problem]
+        reasons = [piece.problem for piece in archive.irregular_pieces[video.id] if piece.problem]
         reasons += ["is cut short, and what there is was read. Try copying it from the card again."] * (
             video.cut_off_s > 0
         )
@@ -67,15 +67,15 @@ def warnings(workspace: Workspace) -> list[str]:
         "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or its times will be wrong.",
     )
     warn(
-        [v for v in irregular if sum(piece.clip_count for piece in archive.pieces[v.id]) < v.grid.count],
+        [v for v in irregular if sum(piece.clip_count for piece in archive.irregular_pieces[v.id]) < v.grid.count],
         "not scanned to the end with today's settings. Run the scan again.",
     )
     warn(
-        [v for v in irregular if any(piece.quick for piece in archive.pieces[v.id])],
+        [v for v in irregular if any(piece.quick for piece in archive.irregular_pieces[v.id])],
         "only key frames were looked at, which misses short visits and does not count as effort. Scan without --quick.",
     )
     warn(
-        [v for v in irregular if any(p.backbone != archive.backbone for p in archive.pieces[v.id])],
+        [v for v in irregular if any(p.backbone != archive.backbone for p in archive.irregular_pieces[v.id])],
         "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
     )
     warn(
@@ -114,8 +114,8 @@ def stopping(labels: Labels) -> dict[str, Any]:
 def status(labels: Labels) -> dict[str, Any]:
     workspace, archive = labels.workspace, labels.archive
     counts = Counter(labels.answers[list(labels.opinions)].tolist())
-    read_s = glanced_s = 0.0
-    for video in archive.videos:
+    read_s, glanced_s = sum(video.real_s for video in archive.videos if video.id not in archive.irregular), 0.0
+    for video in archive.irregular.values():
         read_s += sum(end - start for start, end in archive.read_spans(video)) * video.grid.speed
         glanced_s += sum(end - start for start, end in archive.glanced_spans(video)) * video.grid.speed
     paths = {record.id: record.path for record in workspace.lists.all(labels.target)}

@@ -53,7 +53,7 @@ def scan(workspace: Workspace, listing: Listing, options: ScanOptions) -> None:
         videos = [video for video in archive.videos if video.row.fingerprint in prints]
         if not any(archive.read_spans(video) or archive.glanced_spans(video) for video in videos):
             reasons = [f"{file.path} {file.problem}" for file in workspace.footage.odd_files() if file.problem]
-            reasons += [f"{v.file} {piece.problem}" for v in videos for piece in archive.pieces[v.id][:1]]
+            reasons += [f"{v.file} {piece.problem}" for v in videos for piece in archive.irregular_pieces[v.id][:1]]
             raise RarefindError("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
 
 

@@ -111,8 +111,21 @@ class Footage:
     def info(self, video_id: int) -> VideoInfo:
         return VideoInfo(**json.loads(self._db.run("SELECT info FROM videos WHERE id = ?", [video_id])[0][0]))
 
-    def pieces(self) -> list[Piece]:
-        return list(map(Piece._make, self._db.run("SELECT * FROM pieces ORDER BY video_id, first_clip")))
+    def pieces(self, video_ids: Iterable[int] | None = None) -> list[Piece]:
+        if video_ids is None:
+            rows = self._db.run("SELECT * FROM pieces ORDER BY video_id, first_clip")
+        else:
+            sql = "SELECT * FROM pieces WHERE video_id = ? ORDER BY first_clip"
+            rows = [row for video_id in video_ids for row in self._db.run(sql, [video_id])]
+        return list(map(Piece._make, rows))
+
+    def clips_read(self, backbone: str) -> list[tuple[int, float, int]]:
+        """For each video and clip length, how many clips were read in full and with no fault."""
+        return self._db.run(
+            """SELECT video_id, clip_s, sum(clip_count) FROM pieces
+            WHERE NOT quick AND problem = '' AND backbone = ? GROUP BY video_id, clip_s""",
+            [backbone],
+        )
 
     def save_pieces(self, pieces: Iterable[Piece]) -> None:
         self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", pieces)
