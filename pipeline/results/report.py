@@ -26,6 +26,7 @@ from ..labelling.state import Labels
 from ..progress import counted
 from ..review.pages import render
 from ..search import Search
+from ..selectors.evidence import Reason
 from . import figures
 from .audit import AuditResult, audit_results, full_watch_check
 from .effort import EFFORT_COLUMNS, Hour, rates_by_hour
@@ -82,7 +83,7 @@ def write_report(search: Search, out: Path) -> None:
         facts=facts,
         labels_spent=len(found),
         finds_figure=saved(figures.finds_figure(found, new_visit), "finds"),
-        advice=_advice(new_visit, visits, hours, bool(audits)),
+        advice=_advice(new_visit[_first_recent(labels) :], visits, hours, bool(audits)),
         recall=[str(result) for result in [*audits, full_watch_check(labels)] if result],
         gallery=_gallery(search, visits),
         deployments=deployments,
@@ -98,11 +99,14 @@ def _data_address(data: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def _advice(new_visit: Flags, visits: list[Visit], hours: list[Hour], audited: bool) -> list[str]:
-    recent, waiting = (
-        new_visit[-max(RECENT_LABELS, len(new_visit) // 10) :],
-        sum(hour.high_scorers_unwatched for hour in hours),
-    )
+def _first_recent(labels: Labels) -> int:
+    """An audit's clips are mostly empty however much is left to find, so they do not push the search's out of view."""
+    searched = [place for place, (_, entry) in enumerate(labels.asked_in_order) if entry.reason != Reason.AUDIT]
+    return min(searched[-max(RECENT_LABELS, len(searched) // 10) :], default=0)
+
+
+def _advice(recent: Flags, visits: list[Visit], hours: list[Hour], audited: bool) -> list[str]:
+    waiting = sum(hour.high_scorers_unwatched for hour in hours)
     if not visits:
         advice = ["Go on: nothing has been found yet. A photo of the target (--example) can help the search to start."]
     elif recent.any():

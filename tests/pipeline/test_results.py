@@ -263,3 +263,10 @@ def test_the_report_stands_alone_and_states_this_projects_numbers(finished):
     assert "120 clips of 2 s" in page and "10 showed the target (1 of them hard" in page and "giving 4 visits" in page
     assert "no flowers open”: 0:00:10" in page and 'src="http' not in page
     assert len(list((finished.folder / "report-figures").glob("*.png"))) == 3
+
+
+def test_an_audits_empty_clips_do_not_pass_for_a_search_that_has_run_dry(project, tmp_path):
+    label(project, BIRDS)
+    project.audit(110, out=tmp_path / "audit.csv", previews=False)
+    project.import_files(fill(tmp_path / "audit.csv"))
+    assert "Go on: the last 120 labels found 4 new visits." in project.report().read_text("utf-8")
