@@ -94,7 +94,7 @@ def rounds(folder, rng):
     results["status"] = measured("status", "--json", *where)
     for name, (seconds, memory_gb) in results.items():
         print(
-            f"  {name}: {seconds:.1f} s ({seconds / floor_s:.0f} times reading the features), {memory_gb:.2f} GB",
+            f"  {name}: {seconds:.1f} s ({seconds / floor_s:.1f} times reading the features), {memory_gb:.2f} GB",
             flush=True,
         )
     return results
