@@ -16,6 +16,7 @@ MAX_NEGATIVE_REGIONS = 30_000
 UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -4.0
 EARLIER_HEAD_WORTH_CLIPS = 20
 BLOCK_REGIONS = 512  # small enough to stay in the processor's cache
+Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,7 @@ def train_head(easy: Regions, rejected: Regions, quiet: Regions, examples: Regio
     head = Head(None)
     if not (easy.filled.any() or given) or not sum(map(len, negatives)):
         return head
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(C=REGULARISATION_C, max_iter=300, warm_start=True)
-    chosen = None
+    chosen, fitted = None, np.zeros(LOOK_SIZE + 2)
     for _ in range(2):
         best = easy.same_place_as((head.logits(easy) + 2 * easy.strengths).argmax(axis=1))
         if chosen is not None and (best == chosen).all():
@@ -89,10 +87,28 @@ def train_head(easy: Regions, rejected: Regions, quiet: Regions, examples: Regio
         counts = [len(positives), *map(len, negatives)]
         # Nobody has looked at the quiet clips, so they count for less. A few positives must still be heard.
         weights = np.repeat([max(1.0, 20 / len(positives)), 1.0, 0.3], counts)
-        model.fit(inputs, np.repeat([1, 0, 0], counts), sample_weight=weights)
-        coefficients = model.coef_[0].astype(np.float32)
-        head = Head(coefficients[:-1], max(0.0, float(coefficients[-1]) * STRENGTH_SCALE), float(model.intercept_[0]))
+        fitted = fit_logistic(inputs, np.repeat([True, False, False], counts), weights, fitted)
+        head = Head(fitted[:-2].astype(np.float32), max(0.0, float(fitted[-2]) * STRENGTH_SCALE), float(fitted[-1]))
     return head
+
+
+def fit_logistic(inputs: Floats, is_positive: NDArray[np.bool_], weights: Doubles, start: Doubles) -> Doubles:
+    """The coefficients, then the bias. Importing scikit-learn for this would take longer than the rest of a round."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    shares, penalty = weights / weights.sum(), 1 / (REGULARISATION_C * weights.sum())
+
+    def loss_and_gradient(fitted: Doubles) -> tuple[float, Doubles]:
+        coefficients = fitted[:-1]
+        logits = inputs @ coefficients.astype(inputs.dtype) + fitted[-1]
+        loss = (shares * np.logaddexp(0, np.where(is_positive, -logits, logits))).sum()
+        errors = shares * (expit(logits) - is_positive)
+        gradient = errors.astype(inputs.dtype) @ inputs + penalty * coefficients
+        return loss + penalty * np.square(coefficients).sum() / 2, np.append(gradient, errors.sum())
+
+    options = {"maxiter": 300, "maxls": 50, "gtol": 1e-4, "ftol": 1e-14}
+    return np.asarray(minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options).x)
 
 
 def _at_most(regions: Regions, count: int) -> NDArray[np.bool_]:
