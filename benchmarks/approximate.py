@@ -14,7 +14,7 @@ def main():
     labels, truth = labels_and_truth(args.scanned, args.archive)
 
     def report(name, approximate):
-        points = default.FeatureCache(labels.workspace, labels.archive)[:]
+        points = default.FeatureCache(labels.workspace, labels.timeline)[:]
         print(f"{name}: area {area(points, truth >= Answer.HARD, approximate=approximate):.2f}", flush=True)
 
     report("exact", False)

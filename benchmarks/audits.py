@@ -7,7 +7,7 @@ scores are normal, shifted against the negatives' by +3 (good), +0.5 (poor) or -
 import numpy as np
 from scipy.stats import beta
 
-from rarefind.pipeline.results.sampling import Stratum, allocate, estimate_positives
+from rarefind.labels.audit_statistics import Stratum, allocate, estimate_positives
 
 CLIPS, AUDITS, RECALL = 1_000_000, 5000, 0.8
 SHIFTS = {"good": 3, "poor": 0.5, "misleading": -2}

@@ -12,7 +12,7 @@ import psutil
 
 from rarefind.pipeline.labelling.state import Labels
 from rarefind.pipeline.simulation import read_truth
-from rarefind.pipeline.workspace import Workspace
+from rarefind.pipeline.store.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "rarefind.pipeline.cli"]
 ARCHIVE = "a folder written by make_archive.py"

@@ -9,7 +9,7 @@ import av
 
 from rarefind.clips.discovery import fingerprint
 from rarefind.pipeline import Project
-from rarefind.pipeline.workspace import Workspace
+from rarefind.pipeline.store.workspace import Workspace
 
 from common import arguments, measured
 
@@ -60,7 +60,7 @@ def rerun(video, scratch, count):
                 [row := file._replace(path=f"{number % 100}/{number}.mp4", fingerprint=fingerprint(path), **facts)]
             )
             workspace.footage.add_video(row, info, None)
-            workspace.footage.save_pieces([piece._replace(video_id=number + 1)])
+            workspace.footage.save_chunks([piece._replace(video_id=number + 1)])
     started = time.perf_counter()
     for folder, _, names in os.walk(scratch / "many"):
         for name in names:

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from rarefind.clips.timing import FrameReader, probe
+from rarefind.clips.video.timing import FrameReader, probe
 from rarefind.pipeline import Project
 
 from common import ARCHIVE, arguments, rows_of

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rarefind.clips.info import VideoInfo
+from rarefind.clips.catalogue import Chunk, FileRow
+from rarefind.clips.video.info import VideoInfo
 from rarefind.labels.entries import Answer, Entry, Kind
-from rarefind.models.regions import CLIP_RECORD, LOOK_SIZE, REGION, SLOTS, pack_looks
-from rarefind.pipeline.store.footage import FileRow, Piece
-from rarefind.pipeline.workspace import Workspace
+from rarefind.models.regions import CLIP_RECORD, EMBEDDING_SIZE, REGION, SLOTS, pack_embeddings
+from rarefind.pipeline.store.workspace import Workspace
 
 from common import arguments, fill, measured
 
@@ -27,9 +27,11 @@ INFO = VideoInfo(600, 600, 30, 1920, 1080, 0, False, "", "pts", 0, 0, None)
 
 def build(folder, clips, rng):
     workspace, centres = Workspace(folder, create=True), np.zeros(2000, REGION)
-    pack_looks(centres, (rng.gamma(1, size=(2000, 30)) @ rng.gamma(0.2, size=(30, LOOK_SIZE))).astype(np.float32) ** 3)
+    pack_embeddings(
+        centres, (rng.gamma(1, size=(2000, 30)) @ rng.gamma(0.2, size=(30, EMBEDDING_SIZE))).astype(np.float32) ** 3
+    )
     centres["box"], videos, pieces = (100, 100, 120, 130), clips // VIDEO_CLIPS, []
-    noise = rng.integers(256, size=(1 << 16, LOOK_SIZE // 2), dtype=np.uint8) & 0x11
+    noise = rng.integers(256, size=(1 << 16, EMBEDDING_SIZE // 2), dtype=np.uint8) & 0x11
     with workspace.database.transaction():
         source = workspace.footage.add_source("made-up", str(folder))
         for number in range(videos):
@@ -50,14 +52,14 @@ def build(folder, clips, rng):
                 )
                 records, (video, first) = regions.view(CLIP_RECORD), divmod(row, VIDEO_CLIPS)
                 pieces.append(
-                    Piece(
+                    Chunk(
                         video + 1, first, PIECE_CLIPS, 2.0, "", "b", False, row, zlib.crc32(records.tobytes()), "", ""
                     )
                 )
                 yield row, records
 
         workspace.features.write(blocks())
-        workspace.footage.save_pieces(pieces)
+        workspace.footage.save_chunks(pieces)
         workspace.database.set_fact("backbone", "b")
         workspace.database.set_fact("features_stamp", workspace.features.stamp())
         # Visits of five clips, each amid 35 rejected ones.

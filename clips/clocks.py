@@ -2,9 +2,10 @@
 
 import re
 from datetime import UTC, datetime, tzinfo
+from enum import Enum
 from functools import cache
 
-from ..configs.errors import RarefindError
+from ..configs.io.errors import RarefindError
 
 FIRST_BELIEVABLE_YEAR = 1990  # cameras with no clock write 1904, 1970 or 1980
 _DATE = r"(?P<Y>(?:19|20)\d\d)[-_./ ]?(?P<m>\d\d)[-_./ ]?(?P<d>\d\d)"
@@ -24,6 +25,18 @@ GOPRO_NAME = re.compile(r"G(?:OPR|[PHX](\d\d))(\d{4})\.\w+", re.IGNORECASE)
 DIRECTIVES = {"Y": r"\d{4}", "y": r"\d\d", "m": r"\d\d?", "d": r"\d\d?", "H": r"\d\d?", "M": r"\d\d", "S": r"\d\d"}
 
 
+class ClockSource(Enum):
+    """Where a start time came from. The values are only ever shown."""
+
+    BY_HAND = "set by hand"
+    PREVIOUS_CHAPTER = "previous chapter"
+    OWN_PATTERN = "your pattern"
+    FILE_NAME = "file name"
+    FOLDER_AND_FILE_NAME = "folder and file name"
+    METADATA_UTC = "metadata, read as UTC"
+    METADATA_LOCAL = "metadata, read as local time"
+
+
 @cache
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     """A user's pattern, in which %Y or %y, %m, %d, %H, %M and %S stand for digits and * for anything."""
@@ -40,12 +53,12 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(regex), re.IGNORECASE)
 
 
-def start_from_path(path: str, pattern: str = "") -> tuple[datetime, str] | None:
+def start_from_path(path: str, pattern: str = "") -> tuple[datetime, ClockSource] | None:
     """The camera's wall time in a path written with /, and a name for where it was found."""
-    attempts = [(compile_pattern(pattern), path, "your pattern")] if pattern else []
+    attempts = [(compile_pattern(pattern), path, ClockSource.OWN_PATTERN)] if pattern else []
     name = path.rpartition("/")[2]
-    attempts += [(common, name, "file name") for common in COMMON_PATTERNS]
-    for regex, text, source in [*attempts, (FOLDER_PATTERN, path, "folder and file name")]:
+    attempts += [(common, name, ClockSource.FILE_NAME) for common in COMMON_PATTERNS]
+    for regex, text, source in [*attempts, (FOLDER_PATTERN, path, ClockSource.FOLDER_AND_FILE_NAME)]:
         if match := regex.search(text):
             n = {letter: int(digits) for letter, digits in match.groupdict().items()}
             try:
@@ -58,13 +71,13 @@ def start_from_path(path: str, pattern: str = "") -> tuple[datetime, str] | None
     return None
 
 
-def start_from_metadata(created: str, is_utc: bool) -> tuple[datetime, str] | None:
+def start_from_metadata(created: str, is_utc: bool) -> tuple[datetime, ClockSource] | None:
     """The field is marked as UTC whatever the camera meant, and most cameras mean local time."""
     try:
         moment = datetime.fromisoformat(created).replace(tzinfo=UTC if is_utc else None)
     except ValueError:
         return None
-    source = "metadata, read as UTC" if is_utc else "metadata, read as local time"
+    source = ClockSource.METADATA_UTC if is_utc else ClockSource.METADATA_LOCAL
     return (moment, source) if FIRST_BELIEVABLE_YEAR <= moment.year <= 2200 else None
 
 

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
 
-from ..configs.tables import Row, read_table
-from ..configs.values import parse_flag, parse_moment, parse_number, parse_positive, parse_seconds, parse_zone
+from ..configs.io.tables import Row, read_table
+from ..configs.io.values import parse_flag, parse_moment, parse_number, parse_positive, parse_seconds, parse_zone
 
 MAX_CORRECTION_S = 60 * 365 * 86_400  # a reset clock can be decades out
 COLUMNS = {

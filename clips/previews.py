@@ -9,11 +9,11 @@ import av
 import cv2
 import numpy as np
 
-from ..configs.files import replacing
+from ..configs.io.files import replacing
 from .grid import SLACK_S, ClipGrid
-from .info import UnreadableVideo, VideoInfo
-from .pictures import Image, fitted_size, to_rgb
-from .timing import FrameReader
+from .recording import Recording
+from .video.info import UnreadableVideo, fitted_size
+from .video.pictures import Image
 
 PREVIEW_PIXELS = 960 * 540
 TIME_LAPSE_FRAME_S = 0.5  # how long a preview shows each time-lapse frame
@@ -25,8 +25,7 @@ Box = tuple[float, float, float, float]
 class Excerpt:
     """A span of one video, with context on both sides. Times are playback seconds."""
 
-    path: Path
-    info: VideoInfo
+    recording: Recording
     start_s: float
     end_s: float
     context_s: float = 0
@@ -36,11 +35,11 @@ class Excerpt:
 
     @classmethod
     def of(
-        cls, path: Path, info: VideoInfo, grid: ClipGrid, span: tuple[float, float], context_s: float, box: Box | None
+        cls, recording: Recording, grid: ClipGrid, span: tuple[float, float], context_s: float, box: Box | None
     ) -> "Excerpt":
         """`context_s` is in seconds as the viewer will see them."""
-        pace = info.frame_rate * TIME_LAPSE_FRAME_S if grid.time_lapse else grid.speed
-        return cls(path, info, *span, context_s / pace, pace, box)
+        pace = recording.info.frame_rate * TIME_LAPSE_FRAME_S if grid.time_lapse else grid.speed
+        return cls(recording, *span, context_s / pace, pace, box)
 
     @property
     def from_s(self) -> float:
@@ -48,7 +47,7 @@ class Excerpt:
 
     @property
     def until_s(self) -> float:
-        return min(self.info.duration_s, self.end_s + self.context_s)
+        return min(self.recording.info.duration_s, self.end_s + self.context_s)
 
     def in_cut(self, seconds: float) -> float:
         return (seconds - self.from_s) * self.pace
@@ -56,14 +55,13 @@ class Excerpt:
 
 def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Callable[[], None]) -> None:
     """Write the excerpts one after another. Context is dimmed and captioned; a box is marked from outside."""
-    size = fitted_size(excerpts[0].info, max_pixels)
+    size = fitted_size(excerpts[0].recording.info, max_pixels)
 
     def pictures() -> Iterator[tuple[float, Image]]:
         offset_s, image = 0.0, None
         for excerpt in excerpts:
-            reader = FrameReader(excerpt.path, excerpt.info, on_progress=on_progress)
-            for seconds, frame in reader.frames(excerpt.from_s, excerpt.until_s, excerpt.spacing_s):
-                image = to_rgb(frame, excerpt.info, size)
+            span = excerpt.from_s, excerpt.until_s
+            for seconds, image in excerpt.recording.frames(span, size, excerpt.spacing_s, on_progress):
                 if not excerpt.start_s <= seconds + SLACK_S < excerpt.end_s:
                     image = _as_context(image, "before" if seconds < excerpt.start_s else "after")
                 elif excerpt.box:
@@ -116,13 +114,6 @@ def mark(image: Image, box: Box) -> None:
         for y, dy in zip(ys, (arm, -arm), strict=True)
     ]
     cv2.polylines(image, corners, False, MARK_COLOUR, max(1, height // 180))
-
-
-def still(path: Path, info: VideoInfo, seconds: float, max_pixels: int) -> Image:
-    """The first frame shown at or after `seconds`, upright, in RGB."""
-    for _, frame in FrameReader(path, info).frames(seconds, info.duration_s + 1):
-        return to_rgb(frame, info, fitted_size(info, max_pixels))
-    raise UnreadableVideo(f"has no frame that decodes after {seconds:.1f} s. Try copying it from the card again.")
 
 
 def to_jpeg(image: Image) -> bytes:

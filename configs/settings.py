@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from .errors import RarefindError, require_choice, suggest
-from .files import MEGABYTE, require_small, write_text
-from .values import parse_zone
+from .io.errors import RarefindError, require_choice, suggest
+from .io.files import MEGABYTE, require_small, write_text
+from .io.values import parse_zone
 
 DEFAULTS = Path(__file__).with_name("default.toml")
 PRESETS = Path(__file__).with_name("presets")

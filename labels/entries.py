@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from ..configs.errors import suggest
-from ..configs.values import FALSE_WORDS, TRUE_WORDS
+from ..configs.io.errors import suggest
+from ..configs.io.values import FALSE_WORDS, TRUE_WORDS
 
 
 class Answer(IntEnum):

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .backbone import Embed
-from .change import Background, Image, map_size, signature
-from .crops import Cutout, cut_out, features_of
-from .proposals import Proposal, find_peaks, link, same_place
-from .regions import CLIP_RECORD, REGION, SLOTS, Box, Floats, Records, pack_looks
+from .embedding.backbone import Embed
+from .embedding.crops import Cutout, cut_out, features_of
+from .proposals.change import Background, Image, map_size, signature
+from .proposals.peaks import Proposal, find_peaks, link, same_place
+from .regions import CLIP_RECORD, REGION, SLOTS, Box, Floats, Records, pack_embeddings
 
 # Embedding is the costly step, so quiet clips get one region, and the rest go where something happens.
 SECOND_PLACE_CHANGE = 2.6
@@ -43,12 +43,12 @@ def visible_part(picture: Image, masks: Sequence[Box]) -> Floats:
 def describe(
     samples: Sequence[Sample],
     clip_count: int,
-    elsewhen: Sequence[Image],
+    other_files: Sequence[Image],
     masks: Sequence[Box],
     embed: Embed,
     on_progress: Callable[[], None],
 ) -> Records:
-    """`elsewhen` holds I420 pictures from the same camera's other files, if there are any."""
+    """`other_files` holds I420 pictures from the same camera's other files, if there are any."""
     records = np.zeros(clip_count, CLIP_RECORD)
     if not samples:
         return records
@@ -59,7 +59,7 @@ def describe(
     background = Background([s.signature for s in samples], [s.real_s for s in samples], visible)
     passing = background.passing_change()
     middles = [frames[len(frames) // 2] for frames in frames_by_clip.values()]
-    lasting = _held(background.lasting_change(middles, [signature(picture) for picture in elsewhen]))
+    lasting = _held(background.lasting_change(middles, [signature(picture) for picture in other_files]))
     chosen: list[tuple[int, int, Proposal, Cutout]] = []
     peaks, lasting_peaks = find_peaks(passing, PEAKS_PER_FRAME, by_place=True), find_peaks(lasting, 1, by_place=False)
     for number, (clip, frames) in enumerate(frames_by_clip.items()):
@@ -88,7 +88,7 @@ def as_regions(
     regions["box"] = np.rint(np.array([proposal.box for proposal in proposals]) * 255)
     regions["persistence"] = [255 * proposal.persistence for proposal in proposals]
     regions["lasting"] = [proposal.lasting for proposal in proposals]
-    pack_looks(regions, features_of(cutouts, embed))
+    pack_embeddings(regions, features_of(cutouts, embed))
     return regions
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from ..configs.errors import RarefindError, require_choice
+from ..configs.io.errors import RarefindError, require_choice
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,12 +7,12 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from ..configs.errors import RarefindError
-from .backbone import Embed
-from .change import Image
-from .crops import cut_out
+from ..configs.io.errors import RarefindError
 from .describing import as_regions
-from .proposals import Proposal
+from .embedding.backbone import Embed
+from .embedding.crops import cut_out
+from .proposals.change import Image
+from .proposals.peaks import Proposal
 from .regions import Box, Records
 
 KEPT_SIDE = 256

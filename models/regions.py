@@ -12,7 +12,7 @@ SLOTS = 4
 # A look is two stages of the backbone and a colour histogram. Each part has its own scale and weight.
 PART_SIZES = (128, 256, 64)
 PART_WEIGHTS = (2 / 3, 2 / 3, 1 / 3)  # the squares add up to 1, so a look has length 1
-LOOK_SIZE = sum(PART_SIZES)
+EMBEDDING_SIZE = sum(PART_SIZES)
 PART_EDGES = np.cumsum([0, *PART_SIZES])
 REGION = np.dtype(
     [
@@ -23,13 +23,13 @@ REGION = np.dtype(
         ("lasting", "u1"),
         ("scales", "<f2", len(PART_SIZES)),
         # Four bits a number: keeping every dimension coarsely ranks far better than a projection in eight.
-        ("look", "u1", LOOK_SIZE // 2),
+        ("look", "u1", EMBEDDING_SIZE // 2),
     ]
 )
 CLIP_RECORD = np.dtype([("regions", REGION, SLOTS)])  # the most changed region comes first
 
 
-def pack_looks(regions: Records, features: Floats) -> None:
+def pack_embeddings(regions: Records, features: Floats) -> None:
     """Store raw, non-negative features. The square root keeps a few loud channels from ruling distances."""
     for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
         roots = np.sqrt(np.maximum(features[:, first:stop], 0))
@@ -39,8 +39,8 @@ def pack_looks(regions: Records, features: Floats) -> None:
         regions["look"][:, first // 2 : stop // 2] = low | high << 4
 
 
-def looks_of(regions: Records) -> Floats:
-    looks = np.empty((len(regions), LOOK_SIZE), np.float32)
+def embeddings_of(regions: Records) -> Floats:
+    looks = np.empty((len(regions), EMBEDDING_SIZE), np.float32)
     scales = regions["scales"].astype(np.float32)
     for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
         packed, middle = regions["look"][:, first // 2 : stop // 2], (first + stop) // 2

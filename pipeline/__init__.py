@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..configs.errors import RarefindError
+from ..configs.io.errors import RarefindError
 
 if TYPE_CHECKING:
     from .project import Project

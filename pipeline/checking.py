@@ -3,9 +3,9 @@
 import sqlite3
 from contextlib import closing
 
-from .progress import counted
 from .proximity import build_graph
-from .workspace import Workspace, load_cache
+from .runtime.progress import counted
+from .store.workspace import Workspace, load_cache
 
 
 def check(workspace: Workspace) -> list[str]:
@@ -13,13 +13,13 @@ def check(workspace: Workspace) -> list[str]:
     database = workspace.database
     if faults := database.faults():
         return [f"{database.path} is damaged ({'; '.join(faults)}). {database.restore_advice()}"]
-    build_graph(workspace, workspace.archive)  # reads deployments.csv and edges.csv
+    build_graph(workspace, workspace.timeline)  # reads deployments.csv and edges.csv
     for target in workspace.log.targets():
         workspace.log.entries(target)
-    damaged = workspace.features.damaged(workspace.footage.pieces())
+    damaged = workspace.features.damaged(workspace.footage.chunks())
     database.set_fact("features_stamp", "" if damaged else workspace.features.stamp())
     if damaged:
-        clips = counted(sum(piece.clip_count for piece in damaged), "clip")
+        clips = counted(sum(chunk.clip_count for chunk in damaged), "clip")
         faults.append(f"The cached features of {clips} are damaged. No label is lost: scan again, which rebuilds them.")
     for path in (workspace.folder / "cache").rglob("*.npz"):
         if load_cache(path) is None:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from ..clips.catalogue import Video
 from ..clips.clocks import to_epoch, to_moment
-from ..configs.errors import RarefindError
-from ..configs.files import replacing
+from ..configs.io.errors import RarefindError
+from ..configs.io.files import replacing
+from ..configs.io.values import format_duration, parse_moment, parse_seconds
 from ..configs.settings import save_settings
-from ..configs.values import format_duration, parse_moment, parse_seconds
 from ..labels.entries import ANY_TARGET, Entry, Kind
 from .labelling.handouts import safe_name
 from .labelling.visit_logs import TIME_OF_DAY, clock_spans
-from .placing import Video
 from .store.database import account_name
-from .workspace import Workspace
+from .store.workspace import Workspace
 
 MASK_PICTURE_PIXELS = 960 * 540
 
@@ -33,7 +33,7 @@ def _seconds_in(video: Video, text: str, slack_s: float = 0) -> float:
 
 def set_clock(workspace: Workspace, file: str, at: str, reads: str) -> str:
     """Say that the frame at playback time `at` was filmed at `reads`. Returns the video's new start."""
-    video = workspace.archive.find_video(file)
+    video = workspace.timeline.find_video(file)
     seconds, zone, known = _seconds_in(video, at), video.deployment.zone, None
     if TIME_OF_DAY.fullmatch(reads):
         if (epoch_s := video.epoch_s(seconds)) is None:
@@ -56,17 +56,17 @@ def set_clock(workspace: Workspace, file: str, at: str, reads: str) -> str:
 
 def exclude(workspace: Workspace, place: str, start: str | None, end: str | None, reason: str) -> float:
     """`place` is a deployment, with clock times, or a video, with playback times. Returns the real seconds."""
-    archive = workspace.archive
+    timeline = workspace.timeline
     if not reason.strip():
         raise RarefindError("An exclusion needs a reason, which goes into the report. Give one with --reason.")
-    if place not in archive.deployments:
-        video = archive.find_video(place)
+    if place not in timeline.deployments:
+        video = timeline.find_video(place)
         span = _seconds_in(video, start or "0"), _seconds_in(video, end, 1) if end else video.grid.duration_s
         if span[1] <= span[0]:
             raise RarefindError(f"'{end}' is not after '{start or 0}'. Correct the times.")
         spans = [(video, span)]
     elif start and end:
-        spans = clock_spans(archive, place, start, end if ":" in end else f"{end} 23:59:59.999")
+        spans = clock_spans(timeline, place, start, end if ":" in end else f"{end} 23:59:59.999")
     else:
         raise RarefindError('For a deployment, give both --start and --end, like "2026-05-31 06:00".')
     who = account_name()
@@ -77,7 +77,7 @@ def exclude(workspace: Workspace, place: str, start: str | None, end: str | None
 
 def set_mask(workspace: Workspace, deployment: str, boxes: Sequence[Sequence[float]] | None) -> Path:
     """None leaves the mask as it is. Returns a picture of the view, with the mask and a ruler on it."""
-    workspace.archive.deployment_clips(deployment)
+    workspace.timeline.deployment_clips(deployment)
     for box in boxes or []:
         if len(box) != 4 or not (0 <= box[0] < box[2] <= 100 and 0 <= box[1] < box[3] <= 100):
             raise RarefindError("A box is left,top,right,bottom in percent, such as 0,90,100,100 for the bottom tenth.")
@@ -91,15 +91,14 @@ def _draw_mask(workspace: Workspace, deployment: str) -> Path:
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
 
-    from ..clips.info import UnreadableVideo
-    from ..clips.previews import still
+    from ..clips.video.info import UnreadableVideo
 
     figure = Figure(figsize=(9, 5.6), layout="constrained")
     axes = figure.subplots()
-    videos = (v for v in workspace.archive.videos if v.deployment.name == deployment and workspace.holds(v))
+    videos = (v for v in workspace.timeline.videos if v.deployment.name == deployment and workspace.holds(v))
     if video := next(videos, None):
         try:
-            image = still(video.path, workspace.footage.info(video.id), 0, MASK_PICTURE_PIXELS)
+            image = workspace.recording(video).still(0, MASK_PICTURE_PIXELS)
         except UnreadableVideo as error:
             raise RarefindError(f"{video.path} {error}") from error
         axes.imshow(image, extent=(0, 100, 100, 0), aspect=image.shape[0] / image.shape[1])

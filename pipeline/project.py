@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..configs.errors import RarefindError, require_choice
-from ..configs.files import explain
+from ..configs.io.errors import RarefindError, require_choice
+from ..configs.io.files import explain
 from ..configs.settings import DetectorSettings, save_settings
 from ..labels.entries import Answer
 from ..labels.settling import agreement, gather_opinions
-from ..models.full import TRAINABLE
+from ..models.detectors.full import TRAINABLE
 from . import corrections, rounds
 from .checking import check
 from .detectors import starts
@@ -22,17 +22,17 @@ from .labelling import importing, second_pass
 from .labelling.handouts import Handout, hand_out, safe_name
 from .labelling.importing import ImportOptions, ImportSummary
 from .labelling.state import Labels
-from .progress import notice
 from .results import audit, status
 from .results.effort import write_rates
 from .results.exports import EXPORTS
 from .results.visits import finishing_picks, write_visits
+from .runtime.progress import notice
 from .scan.inventory import list_folder
 from .scan.scanning import ScanOptions, scan
 from .search import Search
 from .selectors.covering import check_assumptions
 from .simulation import Game, Simulation, simulate_project
-from .workspace import Workspace
+from .store.workspace import Workspace
 
 StrPath = str | os.PathLike[str]
 
@@ -258,15 +258,15 @@ class Project:
 
     def clocks(self) -> list[dict[str, str]]:
         with self._open() as workspace:
-            archive = workspace.archive
+            timeline = workspace.timeline
             return [
                 {
                     "deployment": v.deployment.name,
-                    "file": archive.shared_path(v),
+                    "file": timeline.shared_path(v),
                     "start": v.clock(0),
-                    "from": v.clock_source,
+                    "from": v.clock_origin,
                 }
-                for v in archive.videos
+                for v in timeline.videos
             ]
 
     def set_clock(self, file: str, reads: str, *, at: str | float = 0) -> str:

@@ -6,25 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from ..configs.errors import RarefindError
+from ..configs.io.errors import RarefindError
 from ..configs.settings import MAX_LIST_ROWS
 from ..labels.entries import Answer
 from ..labels.settling import disputed
 from .labelling.handouts import Handout, hand_out
 from .search import Search
-from .selectors import Pick, Reason, select
+from .selectors import select
+from .selectors.evidence import Pick, Reason
 from .store.lists import ListRecord
-from .workspace import Workspace
+from .store.workspace import Workspace
 
 
 def round_design(search: Search) -> dict[str, Any]:
     """Kept with a list: which videos a trained detector ranked for it, which is what lets a quiet hour be a zero."""
-    is_ranked = search.knows_target and search.archive.read.any()
-    unread = [
-        v.id for v in search.archive.videos if not search.archive.read[v.first_clip : v.first_clip + v.grid.count].any()
-    ]
+    is_ranked = search.knows_target and search.timeline.read.any()
+    unread = [v.id for v in search.timeline.videos if not search.timeline.read[v.clips].any()]
     return {
-        "ranked_videos": max(search.archive.by_id, default=0) if is_ranked else 0,
+        "ranked_videos": max(search.timeline.by_id, default=0) if is_ranked else 0,
         "unranked_videos": unread if is_ranked else [],
         "detector": search.rescoring.name if search.rescoring else "default",
     }
@@ -37,7 +36,7 @@ def next_list(
     count, selector = settings.count if count is None else count, selector or settings.selector
     if not 1 <= count <= MAX_LIST_ROWS:
         raise RarefindError(f"A list takes from 1 to {MAX_LIST_ROWS:,} clips. Correct the count.")
-    if not search.archive.seen.any():
+    if not search.timeline.seen.any():
         raise RarefindError("No footage has been scanned with today's settings. Run `rarefind scan VIDEOS` first.")
     picks = select(
         selector, search, count, np.random.default_rng(search.workspace.lists.next_id() if seed is None else seed)
@@ -66,7 +65,7 @@ def find_list(workspace: Workspace, number: int) -> ListRecord:
 def split_list(search: Search, record: ListRecord, people: Sequence[str], overlap: float, previews: bool) -> list[Path]:
     """Deal a list's unanswered rows out as new lists, which take its place."""
     rows = search.workspace.lists.rows(record.id)
-    located = ((row, search.archive.clips_in(row.video_id, row.start_ms / 1000, row.start_ms / 1000)) for row in rows)
+    located = ((row, search.timeline.clips_in(row.video_id, row.start_ms / 1000, row.start_ms / 1000)) for row in rows)
     is_open = search.answers <= (Answer.UNSURE if record.kind == "verdict" else Answer.NONE)
     picks = [Pick(clips[0], row.reason, row.stratum) for row, clips in located if clips and is_open[clips[0]]]
     if not picks or not people:

@@ -5,22 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..clips.catalogue import Video
 from ..clips.grid import SLACK_S
+from ..clips.timeline import Clips
+from ..configs.io.digests import digest
 from ..labels.entries import Answer
-from ..models.head import Head, Regions
+from ..models.detectors.head import Head, Regions
 from ..models.regions import Box, box_of
-from .archive import Clips, digest
 from .detectors import default, starts
 from .detectors.rescoring import Rescoring, load_rescoring
 from .labelling.state import Labels
-from .placing import Video
-from .progress import progress
 from .proximity import build_graph
-from .selectors import Evidence, Pick
+from .runtime.progress import progress
 from .selectors.covering import NearestPositive
+from .selectors.evidence import Evidence, Pick
 from .selectors.graph import ProximityGraph
 from .selectors.neighbours import Floats, kth_neighbour_distance
-from .workspace import Arrays, load_cache, save_cache
+from .store.workspace import Arrays, load_cache, save_cache
 
 SCORES_VERSION = 1  # raise it when the head changes, so that cached scores are not reused
 
@@ -41,10 +42,10 @@ class Search(Evidence):
     """With `pretend`, it starts from no labels and keeps nothing that depends on them: that is a simulation."""
 
     def __init__(self, labels: Labels, *, pretend: bool = False, with_hard: bool = False) -> None:
-        self.labels, self.workspace, self.archive = labels, labels.workspace, labels.archive
-        self.features = default.FeatureCache(self.workspace, self.archive)
+        self.labels, self.workspace, self.timeline = labels, labels.workspace, labels.timeline
+        self.features = default.FeatureCache(self.workspace, self.timeline)
         self._pretend, self._with_hard = pretend, with_hard
-        available = self.archive.seen & ~labels.excluded if pretend else labels.available()
+        available = self.timeline.seen & ~labels.excluded if pretend else labels.available()
         super().__init__(self.workspace.settings, self.features, available)
         if not pretend:
             self.answers[labels.watched], self.asked_at[labels.watched] = Answer.NO, -1
@@ -72,7 +73,7 @@ class Search(Evidence):
             return compute()
         taught = [np.flatnonzero(self.answers == answer) for answer in (Answer.YES, Answer.NO)]
         start = starts.start_key(self.workspace, self.labels.target)
-        key = digest(SCORES_VERSION, self.archive.features_key, start, len(taught[0]), *taught)
+        key = digest(SCORES_VERSION, self.features.index.key, start, len(taught[0]), *taught)
         return self.workspace.cached(self.workspace.cache_path("scores", self.labels.target), key, compute)
 
     def retrain(self) -> None:
@@ -97,7 +98,7 @@ class Search(Evidence):
         if self.rescoring and (found := self.rescoring.sighting(clip)):
             return Sighting(*found)
         region = self.features.records(np.array([clip]))[0, int(self._rated(clip, "slots"))]
-        video, (start_s, _) = self.archive.locate(clip)
+        video, (start_s, _) = self.timeline.locate(clip)
         return Sighting(region_seconds(video, start_s, region), box_of(region)) if region["change"] > 0.02 else None
 
     @property
@@ -110,7 +111,7 @@ class Search(Evidence):
 
     @cached_property
     def graph(self) -> ProximityGraph:
-        return build_graph(self.workspace, self.archive)
+        return build_graph(self.workspace, self.timeline)
 
     @cached_property
     def deployment_starts(self) -> Clips:
@@ -119,7 +120,9 @@ class Search(Evidence):
     def hours(self) -> Clips:
         """By the clock where it is known. Otherwise the footage itself is counted off in hours."""
         by_count = np.arange(len(self.answers)) * self.settings.clips.seconds
-        return np.asarray(np.where(np.isnan(self.archive.epochs_s), by_count, self.archive.epochs_s) // 3600, np.int64)
+        return np.asarray(
+            np.where(np.isnan(self.timeline.epochs_s), by_count, self.timeline.epochs_s) // 3600, np.int64
+        )
 
     def regions(self, clips: Clips) -> Regions:
         return self.features.regions(clips)
@@ -136,7 +139,7 @@ class Search(Evidence):
             with progress("Measuring density (once)", len(self.features)) as advance:
                 return {"radii": kth_neighbour_distance(self.features, neighbours, advance=advance)}
 
-        key = digest(self.archive.features_key, neighbours)
+        key = digest(self.features.index.key, neighbours)
         return self.workspace.cached(self.workspace.cache_path("density"), key, compute)["radii"]
 
     def distances_to(self, positives: Clips, adaptive: bool) -> Floats:
@@ -144,9 +147,9 @@ class Search(Evidence):
             return super().distances_to(positives, adaptive)
         path = self.workspace.cache_path("nearest" if adaptive else "nearest-first", self.labels.target)
         if adaptive not in self._nearest:
-            self._nearest[adaptive] = NearestPositive(self.points, **load_cache(path, self.archive.features_key) or {})
+            self._nearest[adaptive] = NearestPositive(self.points, **load_cache(path, self.features.index.key) or {})
         nearest = self._nearest[adaptive]
         with progress("Measuring distances to finds", len(self.features)) as advance:
             if nearest.update(positives, advance):
-                save_cache(path, self.archive.features_key, {"positives": positives, "distances": nearest.distances})
+                save_cache(path, self.features.index.key, {"positives": positives, "distances": nearest.distances})
         return nearest.distances

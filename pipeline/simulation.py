@@ -9,17 +9,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..configs.errors import RarefindError, require_choice
+from ..configs.io.errors import RarefindError, require_choice
+from ..configs.io.tables import read_table, tidy_name, write_table
+from ..configs.io.values import parse_number
 from ..configs.settings import load_settings
-from ..configs.tables import read_table, tidy_name, write_table
-from ..configs.values import parse_number
 from ..labels.entries import Answer, parse_answer
 from .labelling import visit_logs
 from .labelling.state import Labels
-from .progress import progress
+from .runtime.progress import progress
 from .search import Search
-from .selectors import SELECTORS, Evidence, select
+from .selectors import SELECTORS, select
 from .selectors.covering import METHODS, AssumptionChecks, check_assumptions
+from .selectors.evidence import Evidence
 from .selectors.neighbours import Floats
 
 PRECISION_AT = (250, 500, 1000)
@@ -146,12 +147,12 @@ def simulate(make: Callable[..., Evidence], truth: Truth, game: Game) -> Simulat
 
 def read_truth(labels: Labels, path: Path) -> Truth:
     """A visit log in which every clip that no row touches is a no."""
-    archive, table = labels.archive, read_table(path, visit_logs.LAYOUTS, visit_logs.ALIASES)
-    truth = np.full(archive.clip_count, Answer.NO, np.int8)
+    timeline, table = labels.timeline, read_table(path, visit_logs.LAYOUTS, visit_logs.ALIASES)
+    truth = np.full(timeline.clip_count, Answer.NO, np.int8)
     for row in table.rows:
         answer = row.parse("label", parse_answer) if "label" in table.headings else Answer.YES
-        for video, span in visit_logs.spans_of(row, table, archive) if answer else []:
-            clips = archive.clips_in(video.id, *span)
+        for video, span in visit_logs.spans_of(row, table, timeline) if answer else []:
+            clips = timeline.clips_in(video.id, *span)
             truth[clips] = np.maximum(truth[clips], answer or 0)
     return truth
 

@@ -74,13 +74,13 @@ def needs(is_present, what):
 
 def scan_with_faults(task):
     """Stands in for the scan's task, as a decoder that really crashes or hangs on some files."""
-    from rarefind.pipeline.scan.tasks import scan_stretch
+    from rarefind.pipeline.scan.tasks import scan_chunk
 
-    if task.path.stem == "crash":
+    if task.recording.path.stem == "crash":
         faulthandler._sigsegv()
-    if task.path.stem == "hang":
+    if task.recording.path.stem == "hang":
         time.sleep(600)
-    return scan_stretch(task)
+    return scan_chunk(task)
 
 
 def wait_until(condition, seconds=120):

@@ -5,8 +5,8 @@ import io
 import os
 import sys
 
-from ...configs.errors import RarefindError
-from ...configs.files import explain
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import explain
 
 INTERRUPTED = 130
 

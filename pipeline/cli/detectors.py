@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from typer import Option
 
 from ...configs.settings import DetectorName
-from ..progress import counted
 from ..project import Project
+from ..runtime.progress import counted
 from . import options as o
 
 

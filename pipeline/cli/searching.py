@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ...configs.errors import RarefindError
-from ..progress import counted
+from ...configs.io.errors import RarefindError
 from ..project import Project
 from ..results.status import in_words
+from ..runtime.progress import counted
 from ..simulation import COLUMNS, Game, simulate_table
 from . import options as o
 

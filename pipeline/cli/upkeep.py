@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ...configs.errors import RarefindError
-from ...configs.values import format_duration
+from ...configs.io.errors import RarefindError
+from ...configs.io.values import format_duration
 from ..project import Project
 from . import options as o
 

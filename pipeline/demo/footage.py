@@ -7,8 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from ...clips.pictures import Image
-from ...configs.files import replacing
+from ...clips.video.pictures import Image
+from ...configs.io.files import replacing
 
 WIDTH, HEIGHT, RATE = 480, 270, 4
 Colour = tuple[int, int, int]
@@ -26,7 +26,7 @@ class Appearance:
 
 
 @dataclass(frozen=True)
-class Recording:
+class Script:
     path: Path
     scene: int
     seed: int
@@ -80,7 +80,7 @@ def draw_visitor(picture: Image, appearance: Appearance, seconds: float) -> None
     picture[:] = cv2.add(picture, cv2.blur(added, (5, 2)) if appearance.is_faint else added, dtype=cv2.CV_8U)
 
 
-def draw_recording(recording: Recording) -> None:
+def draw_recording(recording: Script) -> None:
     rng, scene = np.random.default_rng(recording.seed), draw_scene(recording.scene)
     grid = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
     sway = np.zeros((5, 8, 2), np.float32)
@@ -106,7 +106,7 @@ def draw_recording(recording: Recording) -> None:
         file.mux(stream.encode())
 
 
-def plan_recording(path: Path, scene: int, seed: int, seconds: int, visits: int) -> Recording:
+def plan_recording(path: Path, scene: int, seed: int, seconds: int, visits: int) -> Script:
     rng, appearances = np.random.default_rng(seed), []
 
     def add(kind: str, start_s: float, length_s: float, is_faint: bool) -> float:
@@ -122,4 +122,4 @@ def plan_recording(path: Path, scene: int, seed: int, seconds: int, visits: int)
             start_s = add("bird", start_s, int(rng.integers(1, 3) if is_faint else rng.integers(2, 5)), is_faint)
     for _ in range(seconds // 25):
         add(str(rng.choice(["butterfly", "leaf"])), rng.uniform(0, seconds - 5), rng.uniform(1, 4), rng.random() < 0.3)
-    return Recording(path, scene, seed, seconds, tuple(appearances))
+    return Script(path, scene, seed, seconds, tuple(appearances))

@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...configs.errors import RarefindError
+from ...configs.io.errors import RarefindError
+from ...configs.io.tables import read_table, write_table
 from ...configs.settings import save_settings
-from ...configs.tables import read_table, write_table
-from ..progress import notice, progress
 from ..project import Project
-from ..workers import Failure, LocalPool
-from .footage import Recording, draw_recording, plan_recording
+from ..runtime.progress import notice, progress
+from ..runtime.workers import Failure, LocalPool
+from .footage import Script, draw_recording, plan_recording
 
 MARKER = ".rarefind-demo"
 HOURS, VISITS, SECONDS = (6, 7, 8, 9), {"heliconia": (2, 1, 0, 1), "salvia": (1, 1, 1, 0)}, 150
@@ -56,7 +56,7 @@ def run_demo(folder: Path) -> None:
     )
 
 
-def _answer(path: Path, videos: Path, recordings: Sequence[Recording]) -> None:
+def _answer(path: Path, videos: Path, recordings: Sequence[Script]) -> None:
     table, birds = (
         read_table(path, [{"clip"}]),
         {r.path: [a for a in r.appearances if a.kind == "bird"] for r in recordings},

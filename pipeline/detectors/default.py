@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...configs.errors import RarefindError
+from ...clips.timeline import Clips, Timeline
+from ...configs.io.errors import RarefindError
 from ...labels.entries import Answer
-from ...models.head import BLOCK_REGIONS, Head, Regions, train_head
-from ...models.regions import CLIP_RECORD, Floats, Records, confidence, looks_of
-from ..archive import NO_ROW, Archive, Clips
-from ..progress import progress
+from ...models.detectors.head import BLOCK_REGIONS, Head, Regions, train_head
+from ...models.regions import CLIP_RECORD, Floats, Records, confidence, embeddings_of
+from ..runtime.progress import progress
 from ..selectors.neighbours import for_each_block
-from ..workspace import Arrays, Workspace
+from ..store.features import NO_ROW, FeatureIndex
+from ..store.workspace import Arrays, Workspace
 
 QUIET_CHANGE, QUIET_PRIOR_CLIPS = 2.45, 15  # what a camera with few clips is assumed to be like
 SAMPLE_PER_DEPLOYMENT = 500
@@ -27,15 +28,19 @@ FAR_AWAY = 10.0  # where a clip with no features lies, so that covering comes to
 class FeatureCache:
     """Regions and embeddings by clip number."""
 
-    def __init__(self, workspace: Workspace, archive: Archive) -> None:
-        self._workspace, self._archive = workspace, archive
-        self.deployment_starts = np.array([clips.start for _, clips in archive.deployments.values()], np.int64)
+    def __init__(self, workspace: Workspace, timeline: Timeline) -> None:
+        self._workspace, self._timeline = workspace, timeline
+        self.deployment_starts = timeline.deployment_starts
+
+    @cached_property
+    def index(self) -> FeatureIndex:
+        return FeatureIndex.of(self._timeline, self._workspace.footage.chunks(), self._workspace.backbone_digest)
 
     @cached_property
     def _rows(self) -> NDArray[np.int32]:
-        if self._workspace.damaged_pieces():
+        if self._workspace.damaged_chunks():
             raise RarefindError(f"{self._workspace.features.path} is damaged. Run the scan again, which rebuilds it.")
-        return self._archive.feature_rows
+        return self.index.rows
 
     def records(self, clips: Clips | slice) -> Records:
         rows = self._rows[clips]
@@ -46,12 +51,12 @@ class FeatureCache:
         return records["regions"]
 
     def __len__(self) -> int:
-        return self._archive.clip_count
+        return self._timeline.clip_count
 
     def __getitem__(self, clips: Any, /) -> Floats:
         """Clip embeddings: the look of each clip's most changed region."""
         first = self.records(clips)[:, 0]
-        parts = (looks_of(part) for part in np.array_split(first, 1 + len(first) // BLOCK_REGIONS))
+        parts = (embeddings_of(part) for part in np.array_split(first, 1 + len(first) // BLOCK_REGIONS))
         looks = np.concatenate([part if self._axes is None else part @ self._axes for part in parts])
         looks[first["change"] == 0] = FAR_AWAY / np.sqrt(looks.shape[1])
         return looks
@@ -61,14 +66,14 @@ class FeatureCache:
         """In a large archive, the main axes of the looks: measuring distances along all of them would take hours."""
         if len(self) <= FULL_EMBEDDING_CLIPS:
             return None
-        sample = looks_of(self.records(_spread(range(len(self)), 20_000))[:, 0])
+        sample = embeddings_of(self.records(_spread(range(len(self)), 20_000))[:, 0])
         return np.ascontiguousarray(np.linalg.eigh(np.cov(sample.T))[1][:, -REDUCED_SIZE:], np.float32)
 
     @cached_property
     def _usual_change(self) -> Floats:
         """For each deployment, the change in an ordinary clip: passing, then lasting."""
         usual = []
-        for _, clips in self._archive.deployments.values():
+        for _, clips in self._timeline.deployments.values():
             records = self.records(_spread(clips, SAMPLE_PER_DEPLOYMENT))
             records = records[records["change"][:, 0] > 0]
             passing, lasting = (

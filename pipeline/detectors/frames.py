@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ...clips.info import VideoInfo
-from ...clips.previews import still, to_jpeg
-from ...configs.files import replacing
+from ...clips.catalogue import Video
+from ...clips.previews import to_jpeg
+from ...clips.recording import Recording
+from ...configs.io.files import replacing
 from ...labels.entries import Answer, Kind
 from ...models.regions import Box, box_of
 from ..labelling.cutting import name_absent_sources
-from ..placing import Video
-from ..progress import notice, progress
+from ..runtime.progress import notice, progress
+from ..runtime.workers import Failure, LocalPool
 from ..search import Search, region_seconds
-from ..workers import Failure, LocalPool
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 
 MAX_REJECTED_CLIPS = 3000
 FRAME_NAME = re.compile(r"([0-9a-f]{16})-(\d+)\.jpg$")
@@ -38,7 +38,7 @@ class Frame:
 
 def labelled_frames(search: Search) -> list[Frame]:
     """Easy positives with their boxes, and rejected clips. Hard positives are left out."""
-    labels, archive = search.labels, search.archive
+    labels, timeline = search.labels, search.timeline
     drawn: dict[int, dict[float, Box]] = {}
     for entry in labels.of_kind(Kind.BOX):
         for clip in labels.clips_of(entry):
@@ -50,7 +50,7 @@ def labelled_frames(search: Search) -> list[Frame]:
     best = search.by_default_detector["slots"][clips].astype(np.int64)
     views, frames = regions.same_place_as(best), []
     for row, clip in enumerate(clips.tolist()):
-        video, (start_s, _) = archive.locate(clip)
+        video, (start_s, _) = timeline.locate(clip)
         is_target = bool(labels.answers[clip] == Answer.YES)
         # A region is the outline of what changed, so its box is already tight around the object.
         own = regions.records[row][views[row] if is_target else [best[row]]]
@@ -60,12 +60,12 @@ def labelled_frames(search: Search) -> list[Frame]:
     return frames
 
 
-StillJob = tuple[Path, VideoInfo, float, int, Path]
+StillJob = tuple[Recording, float, int, Path]
 
 
 def _save_still(job: StillJob) -> None:
-    path, info, seconds, pixels, out = job
-    image = still(path, info, seconds, pixels)
+    recording, seconds, pixels, out = job
+    image = recording.still(seconds, pixels)
     with replacing(out) as partial:
         partial.write_bytes(to_jpeg(image))
 
@@ -75,16 +75,12 @@ def save_stills(workspace: Workspace, frames: Sequence[Frame], folder: Path, pix
     missing = [frame for frame in frames if not (folder / frame.name).exists()]
     name_absent_sources([frame.video for frame in missing])
     videos = {f.video.id: f.video for f in missing}
-    at_hand = {number: workspace.footage.info(number) for number, video in videos.items() if workspace.holds(video)}
-    jobs = [
-        (f.video.path, at_hand[f.video.id], f.seconds, pixels, folder / f.name)
-        for f in missing
-        if f.video.id in at_hand
-    ]
+    at_hand = {number: workspace.recording(video) for number, video in videos.items() if workspace.holds(video)}
+    jobs = [(at_hand[f.video.id], f.seconds, pixels, folder / f.name) for f in missing if f.video.id in at_hand]
     scan = workspace.settings.scan
     with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Reading frames", len(jobs)) as advance:
         for job, outcome in pool.run(_save_still, jobs):
             if isinstance(outcome, Failure):
-                notice(f"{job[0]} {outcome.reason}")
+                notice(f"{job[0].path} {outcome.reason}")
             advance(1)
     return [frame for frame in frames if (folder / frame.name).exists()]

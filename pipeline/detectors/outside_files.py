@@ -6,12 +6,12 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ...configs.errors import RarefindError
-from ...configs.files import MEGABYTE, require_small
-from ...models.full import class_numbers
+from ...clips.timeline import Timeline
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import MEGABYTE, require_small
+from ...models.detectors.full import class_numbers
 from ...models.regions import Box, Records
-from ..archive import Archive
-from ..progress import counted, notice
+from ..runtime.progress import counted, notice
 from .rescoring import DETECTION
 
 MAX_JSON_BYTES = 1000 * MEGABYTE
@@ -55,7 +55,7 @@ class _Results(Strict):
     classification_categories: dict[str, str] = {}
 
 
-def read_megadetector(path: Path, archive: Archive, classes: tuple[str, ...]) -> Records:
+def read_megadetector(path: Path, timeline: Timeline, classes: tuple[str, ...]) -> Records:
     """Each clip's best detection. A file may list only a video's best frame, so silence about a clip is no score."""
     results = _read(path, _Results, "MegaDetector's output")
     names = [*results.detection_categories.values(), *results.classification_categories.values()]
@@ -64,7 +64,7 @@ def read_megadetector(path: Path, archive: Archive, classes: tuple[str, ...]) ->
     unknown = []
     for entry in results.images:
         try:
-            video = archive.find_video(entry.file, suggesting=False)
+            video = timeline.find_video(entry.file, suggesting=False)
         except RarefindError:
             unknown.append(entry.file)
             continue

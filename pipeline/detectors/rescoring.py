@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ...configs.files import replacing
+from ...clips.timeline import Clips, Timeline
+from ...configs.io.digests import digest
+from ...configs.io.files import replacing
 from ...models.regions import Box, Floats, Records
-from ..archive import Archive, Clips, digest
 from ..labelling.state import Labels
-from ..workspace import Workspace, load_cache
+from ..store.workspace import Workspace, load_cache
 
 DETECTION = np.dtype([("video_id", "<i4"), ("clip", "<i4"), ("score", "<f4"), ("seconds", "<f8"), ("box", "<f2", 4)])
 VERSIONS_KEPT = 4
@@ -48,19 +49,19 @@ class DetectionCache:
     def __init__(self, workspace: Workspace, version: str) -> None:
         self.version, self.folder = version, workspace.folder / "cache" / "detections" / version
 
-    def add(self, archive: Archive, detections: Records) -> None:
-        clip_s = np.array([archive.by_id[video_id].grid.clip_s for video_id in detections["video_id"].tolist()])
+    def add(self, timeline: Timeline, detections: Records) -> None:
+        clip_s = np.array([timeline.by_id[video_id].grid.clip_s for video_id in detections["video_id"].tolist()])
         with replacing(self.folder / f"{time.time_ns()}-{secrets.token_hex(2)}.npz") as partial:
             np.savez(partial, detections=detections, clip_s=clip_s.astype(np.float32))
 
-    def load(self, archive: Archive) -> tuple[Clips, Records]:
+    def load(self, timeline: Timeline) -> tuple[Clips, Records]:
         parts = [part for path in sorted(self.folder.glob("[0-9]*.npz")) if (part := load_cache(path))]
         if not parts:
             return np.zeros(0, np.int64), np.zeros(0, DETECTION)
         detections, clip_s = (np.concatenate([part[name] for part in parts]) for name in ("detections", "clip_s"))
-        size = max([int(detections["video_id"].max(initial=0)), *archive.by_id]) + 1
+        size = max([int(detections["video_id"].max(initial=0)), *timeline.by_id]) + 1
         first_clips, current_clip_s = np.zeros(size, np.int64), np.zeros(size)
-        for video in archive.videos:
+        for video in timeline.videos:
             first_clips[video.id], current_clip_s[video.id] = video.first_clip, video.grid.clip_s
         detections = detections[np.isclose(current_clip_s[detections["video_id"]], clip_s)]
         clips, rows = np.unique(first_clips[detections["video_id"]] + detections["clip"], return_index=True)
@@ -89,5 +90,5 @@ def load_rescoring(labels: Labels) -> Rescoring | None:
     name, _, version = labels.workspace.database.fact(_fact(labels.target)).partition(" ")
     if not version:
         return None
-    clips, detections = DetectionCache(labels.workspace, version).load(labels.archive)
+    clips, detections = DetectionCache(labels.workspace, version).load(labels.timeline)
     return Rescoring(name, clips, detections) if len(clips) else None

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ...configs.errors import RarefindError
-from ...configs.files import MEGABYTE, replacing, require_small
-from ...models.head import Head, Regions, load_head, save_head
+from ...configs.io.digests import digest
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import MEGABYTE, replacing, require_small
+from ...models.detectors.head import Head, Regions, load_head, save_head
 from ...models.regions import Records
-from ..archive import digest
 from ..labelling.state import Labels
 from ..scan.planning import RECIPE_VERSION
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 from . import default
 
 MAX_PHOTO_BYTES = 100 * MEGABYTE
@@ -48,7 +48,7 @@ def load_start(workspace: Workspace, target: str) -> default.HeadStart:
 
 
 def _embed(workspace: Workspace, photos: Sequence[Path]) -> Records:
-    from ...models.backbone import load_backbone
+    from ...models.embedding.backbone import load_backbone
     from ...models.photos import photo_regions, read_photo
 
     embed = load_backbone(workspace.backbone_name, "cpu")
@@ -68,9 +68,9 @@ def add_examples(workspace: Workspace, target: str, photos: Sequence[Path]) -> N
 
 
 def trained_head(labels: Labels) -> Head:
-    features = default.FeatureCache(labels.workspace, labels.archive)
+    features = default.FeatureCache(labels.workspace, labels.timeline)
     head = default.train(features, labels.answers, load_start(labels.workspace, labels.target))
-    if head.look_weights is None:
+    if head.embedding_weights is None:
         raise RarefindError(
             f"{labels.workspace.folder} has no clip labelled yes for '{labels.target}', so it has learned nothing yet. "
             "Label some, or check --target."

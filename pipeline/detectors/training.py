@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...configs.errors import RarefindError, require_choice
-from ...configs.files import write_text
+from ...configs.io.digests import digest
+from ...configs.io.errors import RarefindError, require_choice
+from ...configs.io.files import write_text
 from ...configs.settings import DetectorSettings
 from ...labels.entries import Answer
+from ...models.detectors.full import SIZES, TRAINABLE, Detector, Spec, build_trainable
 from ...models.devices import choose_device
-from ...models.full import SIZES, TRAINABLE, Detector, Spec, build_trainable
-from ..archive import digest
-from ..progress import counted, notice, progress
+from ..runtime.progress import counted, notice, progress
 from ..search import Search
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 from .frames import FRAME_NAME, Frame, labelled_frames, save_stills
 from .outside_files import read_coco
 from .starts import target_folder
 
 if TYPE_CHECKING:
-    from ...models.full.training import Example
+    from ...models.detectors.full.training import Example
 
 HELD_OUT_SHARE = 0.2
 
@@ -80,7 +80,7 @@ def spec_of(workspace: Workspace, options: DetectorSettings, device: str | None)
 
 def train(search: Search, options: DetectorSettings, device: str | None, coco: Path | None) -> Trained:
     require_choice(options.name, TRAINABLE, "trainable detector")
-    from ...models.full.training import Example, fit, save_weights
+    from ...models.detectors.full.training import Example, fit, save_weights
 
     workspace, target, size = search.workspace, search.labels.target, SIZES[options.size]
     spec = spec_of(workspace, options, device)
@@ -123,13 +123,13 @@ def train(search: Search, options: DetectorSettings, device: str | None, coco: P
 
 def _coco_examples(search: Search, path: Path) -> tuple[list["Example"], set[int]]:
     """Also gives the clips whose frames came from `export coco`, and so have had their boxes redrawn."""
-    from ...models.full.training import Example
+    from ...models.detectors.full.training import Example
 
-    videos = {video.row.fingerprint: video for video in search.archive.videos}
+    videos = {video.row.fingerprint: video for video in search.timeline.videos}
     examples, redrawn = [], set[int]()
     for file, boxes in read_coco(path).items():
         if (named := FRAME_NAME.search(file.name)) and named[1] in videos:
-            clips = search.archive.clips_in(videos[named[1]].id, int(named[2]) / 1000, int(named[2]) / 1000)
+            clips = search.timeline.clips_in(videos[named[1]].id, int(named[2]) / 1000, int(named[2]) / 1000)
             if (search.answers[clips] == Answer.HARD).any():
                 continue
             redrawn.update(clips)
@@ -154,7 +154,7 @@ def _precisions(
 ) -> tuple[float | None, float | None]:
     from sklearn.metrics import average_precision_score
 
-    from ...models.full.training import read_image
+    from ...models.detectors.full.training import read_image
 
     one_each = list({frame.clip: frame for frame in reversed(frames)}.values())  # or positives would get more tries
     if not one_each:

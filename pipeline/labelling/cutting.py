@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...clips.container import MAX_PIXELS
+from ...clips.catalogue import Video
 from ...clips.previews import PREVIEW_PIXELS, Excerpt, cut
-from ..placing import Video
-from ..progress import counted, notice, progress
+from ...clips.video.container import MAX_PIXELS
 from ..results.visits import Visit
+from ..runtime.progress import counted, notice, progress
+from ..runtime.workers import Failure, LocalPool, heartbeat
 from ..scan.planning import sample_spacing_s
 from ..search import Search
-from ..workers import Failure, LocalPool, heartbeat
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 
 PREVIEW_FRAMES_PER_SECOND = 16
 
@@ -36,9 +36,9 @@ def run_cut(job: CutJob) -> None:
 
 
 def preview_job(search: Search, clip: int, out: Path) -> CutJob:
-    workspace, (video, span), sighting = search.workspace, search.archive.locate(clip), search.sighting(clip)
-    info, context_s = workspace.footage.info(video.id), workspace.settings.lists.context_seconds
-    excerpt = Excerpt.of(video.path, info, video.grid, span, context_s, sighting.box if sighting else None)
+    workspace, (video, span), sighting = search.workspace, search.timeline.locate(clip), search.sighting(clip)
+    context_s = workspace.settings.lists.context_seconds
+    excerpt = Excerpt.of(workspace.recording(video), video.grid, span, context_s, sighting.box if sighting else None)
     # A whole number of frames for each one that the scan sampled, so that those are all among them.
     per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / workspace.settings.scan.frames_per_second)
     spacing_s = sample_spacing_s(video, workspace.settings) / per_sample
@@ -47,8 +47,8 @@ def preview_job(search: Search, clip: int, out: Path) -> CutJob:
 
 def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
     """The visit at full resolution, with `margin_s` real seconds on both sides, across files if need be."""
-    parts = workspace.archive.across_run(visit.video.run, visit.start_run_s - margin_s, visit.end_run_s + margin_s)
-    excerpts = [Excerpt.of(v.path, workspace.footage.info(v.id), v.grid, span, 0, None) for v, span in parts]
+    parts = workspace.timeline.across_run(visit.video.run, visit.start_run_s - margin_s, visit.end_run_s + margin_s)
+    excerpts = [Excerpt.of(workspace.recording(v), v.grid, span, 0, None) for v, span in parts]
     return CutJob(excerpts, out, MAX_PIXELS)
 
 
@@ -74,7 +74,7 @@ def cut_all(workspace: Workspace, jobs: Sequence[CutJob], videos: Sequence[Video
     with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Cutting videos", len(possible)) as advance:
         for job, outcome in pool.run(run_cut, possible):
             if isinstance(outcome, Failure):
-                notice(f"{job.out.name} was not made: {job.excerpts[0].path} {outcome.reason}")
+                notice(f"{job.out.name} was not made: {job.excerpts[0].recording.path} {outcome.reason}")
             else:
                 done.add(job.out)
             advance(1)

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ...clips.catalogue import Video
 from ...clips.discovery import mark_as_output
-from ...configs.errors import RarefindError
-from ...configs.files import write_text
-from ...configs.tables import write_table
-from ...labels.list_files import LIST_COLUMNS
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import write_text
+from ...configs.io.tables import write_table
+from ...labels.formats.lists import LIST_COLUMNS
 from ...labels.settling import share_out
-from ..placing import Video
 from ..review.pages import labelling_page
 from ..search import Search
-from ..selectors import Pick
+from ..selectors.evidence import Pick
 from ..store.lists import ListKind, ListRow
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 from .importing import Import, ImportOptions
 
 
@@ -81,7 +81,7 @@ def _refuse_to_overwrite_answers(workspace: Workspace, out: Path) -> None:
 
 def describe(search: Search, pick: Pick) -> dict[str, Any]:
     """A list's cells for one clip."""
-    video, (start_s, end_s) = search.archive.locate(pick.clip)
+    video, (start_s, end_s) = search.timeline.locate(pick.clip)
     is_audited = pick.stratum is not None
     return {
         **dict.fromkeys(LIST_COLUMNS, ""),
@@ -108,7 +108,7 @@ def _write_list(
     number, folder = new_list_folder(workspace, person)
     path = out or folder / "list.csv"
     rows = [describe(search, pick) | ({"person": person} if person else {}) for pick in picks]
-    located = [search.archive.locate(pick.clip) for pick in picks]
+    located = [search.timeline.locate(pick.clip) for pick in picks]
     playlist_path = out.with_suffix(".m3u8") if out else folder / "playlist.m3u8"
     if handout.previews and picks:
         from .cutting import cut_all, preview_job

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ...configs.errors import RarefindError
-from ...configs.tables import Table, read_table
+from ...clips.catalogue import VideoRow
+from ...configs.io.digests import digest
+from ...configs.io.errors import RarefindError
+from ...configs.io.tables import Table, read_table
 from ...labels.entries import ANY_TARGET, Answer, Entry, Kind
-from ...labels.list_files import ClipId, read_row
-from ..archive import digest
-from ..progress import counted, notice
+from ...labels.formats.lists import ClipId, read_row
+from ..runtime.progress import counted, notice
 from ..store.database import account_name
-from ..store.footage import VideoRow
 from ..store.lists import ListRecord
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 from . import second_pass, visit_logs
 from .state import Labels
 
@@ -204,12 +204,12 @@ class Import:
             self.entries += second_pass.read_sheet(table, Labels(self.workspace, target), self._person(record), rows)
 
     def _read_visit_log(self, table: Table) -> Iterator[Said]:
-        archive, target, person = self.workspace.archive, self._target(None), self._person(None)
+        timeline, target, person = self.workspace.timeline, self._target(None), self._person(None)
         for row in table.rows:
             answer, fields = read_row(row)
             if "label" not in table.headings:
                 answer = Answer.YES if self.options.as_yes else Answer.HARD
-            spans = visit_logs.spans_of(row, table, archive)
+            spans = visit_logs.spans_of(row, table, timeline)
             if not spans and row["label"] and answer != Answer.NO:
                 raise row.error("it has a label but no times. Fill them in.")
             who = person if self.options.person else row["person"].casefold() or person
@@ -217,7 +217,7 @@ class Import:
                 entry = Entry(Kind.LABEL, target, video.id, *span, answer, who, None, "visit log", fields)
                 yield f"{video.id} {span[0]:.3f} {span[1]:.3f}", entry
             if self.options.watched:  # a row with no times names a video that held no visit
-                for video in [video for video, _ in spans] or [visit_logs.video_of(row, archive)]:
+                for video in [video for video, _ in spans] or [visit_logs.video_of(row, timeline)]:
                     yield (
                         f"{video.id} watched",
                         Entry(Kind.WATCHED, target, video.id, 0, video.row.duration_s, person=who),

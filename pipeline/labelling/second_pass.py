@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...clips.catalogue import Video
 from ...clips.discovery import mark_as_output
-from ...configs.files import write_text
-from ...configs.tables import Row, Table, tidy_name, write_table
-from ...configs.values import parse_seconds
+from ...configs.io.files import write_text
+from ...configs.io.tables import Row, Table, tidy_name, write_table
+from ...configs.io.values import parse_seconds
 from ...labels.entries import Entry, Kind
-from ..placing import Video
 from ..results.visits import Visit, checks_by_run, find_visits, visit_name
 from ..review.pages import visits_page
 from .state import Labels
@@ -55,7 +55,7 @@ def write_sheet(labels: Labels, with_videos: bool, everything: bool) -> Path | N
         data = {"list": f"{number:03}", "project": workspace.id, "fields": fields, "items": items}
         write_text(folder / "index.html", visits_page(data))
     parts = (
-        (v.name, part) for v in visits for part in labels.archive.across_run(v.video.run, v.start_run_s, v.end_run_s)
+        (v.name, part) for v in visits for part in labels.timeline.across_run(v.video.run, v.start_run_s, v.end_run_s)
     )
     write_playlist(folder / "playlist.m3u8", [footage_track(name, *part) for name, part in parts])
     write_table(folder / "visits.csv", list(items[0]["row"]), (item["row"].values() for item in items), bom=True)
@@ -80,9 +80,9 @@ class _Edit:
 
 def read_sheet(table: Table, labels: Labels, person: str, rows: list[Row]) -> list[Entry]:
     """The entries for `rows`, which are those of `table` that say something new."""
-    visits, archive = find_visits(labels), labels.archive
+    visits, timeline = find_visits(labels), labels.timeline
     # Finds may have joined two visits since the sheet was written, so any of a visit's clips can name it.
-    by_name = {visit_name(v, span[0]): visit for visit in visits for v, span in map(archive.locate, visit.clips)}
+    by_name = {visit_name(v, span[0]): visit for visit in visits for v, span in map(timeline.locate, visit.clips)}
     by_name |= {visit.name: visit for visit in visits}
     checks = {check.name: check for run in checks_by_run(labels).values() for check in run}
     spelling = {tidy_name(name): name for name in labels.workspace.settings.visits.fields}
@@ -135,7 +135,7 @@ def _move_ends(edit: _Edit, row: Row, labels: Labels) -> None:
     edit.end_s = edit.end_s if end_s is None else video.in_run(end_s)
     edit.splits_s += [video.in_run(split_s) for split_s in splits_s]
     edit.ends_are_set |= start_s is not None or end_s is not None or bool(splits_s)
-    last = labels.archive.runs[video.run][-1]
+    last = labels.timeline.runs[video.run][-1]
     if not -0.01 <= edit.start_s < edit.end_s <= last.run_offset_s + last.real_s + 0.01:
         raise row.error("the new ends are out of order or outside the recording. Count seconds as start_s does.")
     if edit.end_s <= edit.covers[0] or edit.start_s >= edit.covers[1]:
@@ -148,7 +148,9 @@ def _move_ends(edit: _Edit, row: Row, labels: Labels) -> None:
 
 def _row_video(row: Row, visit: Visit, labels: Labels) -> Video:
     """Times count from the row's own file, though the visit may since have grown into an earlier one."""
-    named = (video for video in labels.archive.runs[visit.video.run] if video.file.casefold() == row["file"].casefold())
+    named = (
+        video for video in labels.timeline.runs[visit.video.run] if video.file.casefold() == row["file"].casefold()
+    )
     return next(named, visit.video)
 
 

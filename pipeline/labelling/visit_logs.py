@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 
+from ...clips.catalogue import Video
 from ...clips.clocks import to_epoch, to_moment
-from ...configs.errors import RarefindError
-from ...configs.tables import Row, Table
-from ...configs.values import format_duration, parse_moment, parse_number, parse_seconds
-from ..archive import Archive, Span
-from ..placing import Video
+from ...clips.spans import Span
+from ...clips.timeline import Timeline
+from ...configs.io.errors import RarefindError
+from ...configs.io.tables import Row, Table
+from ...configs.io.values import format_duration, parse_moment, parse_number, parse_seconds
 
 TIME_COLUMNS = [("start_s", "end_s"), ("start_frame", "end_frame"), ("start_clock", "end_clock"), ("start", "end")]
 LAYOUTS = [*({"file", *pair} for pair in TIME_COLUMNS), *({"deployment", *pair} for pair in TIME_COLUMNS[2:])]
@@ -24,15 +25,15 @@ ALIASES = {
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 
 
-def video_of(row: Row, archive: Archive) -> Video:
+def video_of(row: Row, timeline: Timeline) -> Video:
     name = row.require("file", str)
     try:
-        return archive.find_video(name, row["source"])
+        return timeline.find_video(name, row["source"])
     except RarefindError as error:
         raise row.error(str(error)) from error
 
 
-def spans_of(row: Row, table: Table, archive: Archive) -> list[tuple[Video, Span]]:
+def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Span]]:
     """What a row covers: nothing if it has no times, and several spans if it runs on into the next file."""
     columns = next((pair for pair in TIME_COLUMNS if set(pair) <= table.headings.keys() and row[pair[0]]), None)
     if columns is None:
@@ -40,8 +41,8 @@ def spans_of(row: Row, table: Table, archive: Archive) -> list[tuple[Video, Span
             raise row.error(f"it has {stray} but no start. Fill that in.")
         return []
     if "file" not in table.headings:
-        return _by_deployment(row, columns, archive)
-    video = video_of(row, archive)
+        return _by_deployment(row, columns, timeline)
+    video = video_of(row, timeline)
     start_s, end_s = _playback_span(row, columns, video)
     if not 0 <= start_s < video.grid.duration_s:
         length = format_duration(video.grid.duration_s)
@@ -52,10 +53,10 @@ def spans_of(row: Row, table: Table, archive: Archive) -> list[tuple[Video, Span
         raise row.error("it ends before it starts. Correct the times.")
     if end_s <= video.grid.duration_s:
         return [(video, (start_s, end_s))]
-    last = archive.runs[video.run][-1]
+    last = timeline.runs[video.run][-1]
     if video.in_run(end_s) > last.in_run(last.grid.duration_s + last.grid.clip_s):
         raise row.error(f"{columns[1]} '{row[columns[1]]}' is after the recording ends. Correct it.")
-    return list(archive.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
+    return list(timeline.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
 
 
 def _playback_span(row: Row, columns: tuple[str, str], video: Video) -> Span:
@@ -110,19 +111,19 @@ def _epoch_s(text: str, video: Video, not_before_s: float) -> float:
     return to_epoch(moment + timedelta(days=to_epoch(moment, zone) < not_before_s - 1e-3), zone)
 
 
-def _by_deployment(row: Row, columns: tuple[str, str], archive: Archive) -> list[tuple[Video, Span]]:
+def _by_deployment(row: Row, columns: tuple[str, str], timeline: Timeline) -> list[tuple[Video, Span]]:
     day = row.parse("date", parse_moment)
     start, end = (f"{day.date()} {row[c]}" if day and TIME_OF_DAY.fullmatch(row[c]) else row[c] for c in columns)
     try:
-        return clock_spans(archive, row["deployment"], start, end)
+        return clock_spans(timeline, row["deployment"], start, end)
     except RarefindError as error:
         raise row.error(str(error)) from error
 
 
-def clock_spans(archive: Archive, deployment: str, start: str, end: str) -> list[tuple[Video, Span]]:
+def clock_spans(timeline: Timeline, deployment: str, start: str, end: str) -> list[tuple[Video, Span]]:
     """The footage of a deployment between two clock times."""
-    archive.deployment_clips(deployment)
-    videos = [video for video in archive.videos if video.deployment.name == deployment]
+    timeline.deployment_clips(deployment)
+    videos = [video for video in timeline.videos if video.deployment.name == deployment]
     epochs_s = []
     for text in (start, end):
         try:

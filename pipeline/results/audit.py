@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ...configs.errors import RarefindError
+from ...clips.timeline import Flags
+from ...configs.io.errors import RarefindError
 from ...configs.settings import MAX_LIST_ROWS
+from ...labels import audit_statistics as sampling
 from ...labels.entries import Answer, Kind
-from ..archive import Flags
 from ..labelling.state import Labels
-from ..progress import counted
+from ..runtime.progress import counted
 from ..search import Search
-from ..selectors import Pick, Reason
+from ..selectors.evidence import Pick, Reason
 from ..store.lists import ListRecord
-from . import sampling
 from .visits import find_visits
 
 
@@ -30,10 +30,10 @@ class AuditPlan:
 def plan_audit(search: Search, count: int, deployments: Sequence[str], seed: int | None) -> AuditPlan:
     if not sampling.MIN_SAMPLE <= count <= MAX_LIST_ROWS:
         raise RarefindError(f"An audit takes from {sampling.MIN_SAMPLE} to {MAX_LIST_ROWS:,} clips. Correct --count.")
-    labels, archive = search.labels, search.archive
-    scope = archive.read & ~labels.excluded
+    labels, timeline = search.labels, search.timeline
+    scope = timeline.read & ~labels.excluded
     if deployments:
-        scope &= _flags(archive.clip_count, [archive.deployment_clips(name) for name in deployments])
+        scope &= _flags(timeline.clip_count, [timeline.deployment_clips(name) for name in deployments])
     clips = np.flatnonzero(scope & (labels.answers == Answer.NONE))
     if not len(clips):
         raise RarefindError("There are no unlabelled clips from a full scan to audit. Scan without --quick first.")
@@ -45,7 +45,7 @@ def plan_audit(search: Search, count: int, deployments: Sequence[str], seed: int
         "strata": strata,
         "deployments": list(deployments),
         "batch": search.workspace.log.latest_batch(),
-        "videos": [v.id for v in archive.videos if scope[v.first_clip : v.first_clip + v.grid.count].any()],
+        "videos": [v.id for v in timeline.videos if scope[v.clips].any()],
     }
     outlook = _outlook(int((labels.positive & scope).sum()), len(clips), len(picks))
     return AuditPlan([picks[place] for place in rng.permutation(len(picks))], design, outlook)
@@ -119,18 +119,18 @@ def audit_results(labels: Labels) -> list[AuditResult]:
 
 
 def _result(labels: Labels, records: list[ListRecord]) -> AuditResult:
-    archive, design = labels.archive, records[0].design
+    timeline, design = labels.timeline, records[0].design
     rows = {row[:2]: row for record in records for row in labels.workspace.lists.rows(record.id)}.values()
-    located = [(row.stratum, archive.clips_in(row.video_id, row.start_ms / 1000, row.start_ms / 1000)) for row in rows]
+    located = [(row.stratum, timeline.clips_in(row.video_id, row.start_ms / 1000, row.start_ms / 1000)) for row in rows]
     strata = []
     for number, (size, sampled) in enumerate(design["strata"]):
         answers = labels.answers[[clips[0] for stratum, clips in located if stratum == number and clips]]
         decided = int((answers >= Answer.NO).sum())
         strata.append(sampling.Stratum(size, sampled, int((answers >= Answer.HARD).sum()), sampled - decided))
-    videos = [archive.by_id[number] for number in design["videos"] if number in archive.by_id]
-    scope = _flags(archive.clip_count, [range(v.first_clip, v.first_clip + v.grid.count) for v in videos])
-    scope &= archive.read & ~labels.excluded
-    before = Labels(labels.workspace, labels.target, design["batch"], archive)
+    videos = [timeline.by_id[number] for number in design["videos"] if number in timeline.by_id]
+    scope = _flags(timeline.clip_count, [range(v.first_clip, v.first_clip + v.grid.count) for v in videos])
+    scope &= timeline.read & ~labels.excluded
+    before = Labels(labels.workspace, labels.target, design["batch"], timeline)
     known_before = before.answers != Answer.NONE
     found, found_since = (int((labels.positive & scope & which).sum()) for which in (scope, ~known_before))
     estimate, low, high = (max(0.0, count - found_since) for count in sampling.estimate_positives(strata))
@@ -142,7 +142,7 @@ def _result(labels: Labels, records: list[ListRecord]) -> AuditResult:
     hits = [
         {"file": video.file, "start_s": round(span[0], 3), "new_visit": clip in new}
         for clip in sorted(clips[0] for _, clips in located if clips and labels.answers[clips[0]] >= Answer.HARD)
-        for video, span in [archive.locate(clip)]
+        for video, span in [timeline.locate(clip)]
     ]
     sampled, undecided = sum(s.sampled for s in strata), sum(s.undecided for s in strata)
     return AuditResult(

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ...clips.catalogue import Video
 from ...clips.clocks import to_moment
-from ...configs.errors import RarefindError
-from ...configs.files import write_text
-from ...configs.tables import write_table
-from ..placing import Video
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import write_text
+from ...configs.io.tables import write_table
 from ..search import Search
 from ..store.database import now
 from .visits import find_visits
@@ -37,7 +37,7 @@ Cells = dict[str, Any]
 
 def write_camtrap_dp(search: Search, out: Path) -> None:
     _require_facts(search)
-    study, videos = search.settings.study, search.archive.videos
+    study, videos = search.settings.study, search.timeline.videos
     tables = {
         "deployments": list(_deployments(search)),
         "media": _media(search),
@@ -76,12 +76,12 @@ def write_camtrap_dp(search: Search, out: Path) -> None:
 
 
 def _require_facts(search: Search) -> None:
-    study, archive, wanted = search.settings.study, search.archive, []
+    study, timeline, wanted = search.settings.study, search.timeline, []
     keys = [key for key in ("title", "contributors", "sampling_design", "media_public") if not getattr(study, key)]
     keys += [f"scientific_names.{search.labels.target}"] * (not study.scientific_names.get(search.labels.target))
     if keys:
         wanted.append(f"{', '.join(keys)} under [study] in {search.workspace.settings_path}")
-    deployments = [deployment for deployment, _ in archive.deployments.values()]
+    deployments = [deployment for deployment, _ in timeline.deployments.values()]
     for what, lacking in (
         (
             "latitude and longitude in deployments.csv",
@@ -89,11 +89,11 @@ def _require_facts(search: Search) -> None:
         ),
         ("time_zone in deployments.csv", [d.name for d in deployments if not d.zone]),
         ("another name in deployments.csv", [d.name for d in deployments if d.name in READ_AS_MISSING]),
-        ("a start time (`rarefind clock`)", [video.file for video in archive.videos if video.start_epoch_s is None]),
+        ("a start time (`rarefind clock`)", [video.file for video in timeline.videos if video.start_epoch_s is None]),
     ):
         if lacking:
             wanted.append(f"{what} for {', '.join(lacking[:5])}{' and more' * (len(lacking) > 5)}")
-    if wanted or not archive.videos:
+    if wanted or not timeline.videos:
         raise RarefindError(f"Camtrap DP needs facts that only you know. Give {'; '.join(wanted) or 'some videos'}.")
 
 
@@ -108,8 +108,8 @@ def _tags(values: dict[str, str]) -> str:
 
 
 def _deployments(search: Search) -> Iterator[Cells]:
-    for name, (deployment, clips) in search.archive.deployments.items():
-        first, last = search.archive.locate(clips[0])[0], search.archive.locate(clips[-1])[0]
+    for name, (deployment, clips) in search.timeline.deployments.items():
+        first, last = search.timeline.locate(clips[0])[0], search.timeline.locate(clips[-1])[0]
         yield {
             "deploymentID": name,
             "latitude": deployment.latitude,
@@ -126,8 +126,8 @@ def _media_id(video: Video) -> str:
 
 def _media(search: Search) -> list[Cells]:
     rows = []
-    for video in search.archive.videos:
-        suffix, path = video.path.suffix.lower(), search.archive.shared_path(video)
+    for video in search.timeline.videos:
+        suffix, path = video.path.suffix.lower(), search.timeline.shared_path(video)
         guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
         is_allowed = path[0] not in ".~=+-@" and ".." not in path
         rows.append({
@@ -165,7 +165,7 @@ def _observations(search: Search) -> Iterator[Cells]:
         }
         yield event | times | {"observationID": visit.name, "observationLevel": "event"}
         for part, (video, span) in enumerate(
-            search.archive.across_run(visit.video.run, visit.start_run_s, visit.end_run_s), 1
+            search.timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s), 1
         ):
             times = {"eventStart": _clock(video, span[0]), "eventEnd": _clock(video, span[1], True)}
             yield (

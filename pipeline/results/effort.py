@@ -8,14 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from ...clips.catalogue import Video
 from ...clips.clocks import to_moment
-from ...configs.errors import suggest
-from ...configs.tables import read_table, write_table
-from ...configs.values import parse_count, parse_moment
+from ...clips.spans import Span, without
+from ...clips.timeline import Timeline
+from ...configs.io.errors import suggest
+from ...configs.io.tables import read_table, write_table
+from ...configs.io.values import parse_count, parse_moment
 from ...labels.entries import Answer, Kind
-from ..archive import Archive, Span, without
 from ..labelling.state import Labels
-from ..placing import Video
 from ..search import Search
 from .visits import find_visits, own_columns
 
@@ -76,11 +77,11 @@ class Hours:
 
 
 def effort_by_hour(labels: Labels) -> Hours:
-    archive, hours, exclusions = labels.archive, Hours(), defaultdict(list)
+    timeline, hours, exclusions = labels.timeline, Hours(), defaultdict(list)
     for entry in labels.of_kind(Kind.EXCLUDED):
         exclusions[entry.video_id].append((entry.start_s, entry.end_s))
-    for video in archive.videos:
-        read, glanced = archive.read_spans(video), archive.glanced_spans(video)
+    for video in timeline.videos:
+        read, glanced = timeline.read_spans(video), timeline.glanced_spans(video)
         counted = without(read, exclusions[video.id])
         unread = without([(0, video.grid.duration_s + video.cut_off_s / video.grid.speed)], read + glanced)
         for column, spans in zip(EFFORT_COLUMNS, (counted, without(read, counted), unread, glanced), strict=True):
@@ -90,17 +91,17 @@ def effort_by_hour(labels: Labels) -> Hours:
 
 
 def rates_by_hour(search: Search) -> list[Hour]:
-    labels, archive, hours = search.labels, search.archive, effort_by_hour(search.labels)
+    labels, timeline, hours = search.labels, search.timeline, effort_by_hour(search.labels)
     answered = {entry.list_id for entry in labels.entries}
     records = search.workspace.lists.all(labels.target)
     rounds = [record.design for record in records if record.id in answered and record.kind in ("search", "live")]
     latest = rounds[-1] if rounds else {}
     ranked = set(range(latest.get("ranked_videos", 0) + 1)) - set(latest.get("unranked_videos", []))
-    decided, spent = labels.answers >= Answer.NO, np.zeros(archive.clip_count, bool)
+    decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
     waiting = (search.scores >= HIGH_SCORE) & ~decided & ~labels.excluded
-    with_labels = {name for name, (_, clips) in archive.deployments.items() if decided[clips.start : clips.stop].any()}
-    for video in archive.videos:
+    with_labels = {name for name, (_, clips) in timeline.deployments.items() if decided[clips.start : clips.stop].any()}
+    for video in timeline.videos:
         for hour, (start_s, end_s) in hours.across(video, [(0, video.grid.duration_s)]):
             first, stop = (video.grid.within(s, video.grid.duration_s).start for s in (start_s, end_s))
             clips = slice(video.first_clip + first, video.first_clip + min(stop, video.grid.count))
@@ -109,15 +110,15 @@ def rates_by_hour(search: Search) -> list[Hour]:
             hour.looked_into |= bool(decided[clips].any())
             hour.ranked &= video.id in ranked and video.deployment.name in with_labels
     for visit in find_visits(labels):
-        if archive.read[visit.clips].any():  # a visit counts where its effort does
+        if timeline.read[visit.clips].any():  # a visit counts where its effort does
             hour = hours.at(visit.video, visit.start_s)[0]
             hour.visits, hour.looked_into = hour.visits + 1, True
     return hours.in_order()
 
 
-def read_flowers(path: Path, archive: Archive) -> dict[tuple[str, date], float]:
+def read_flowers(path: Path, timeline: Timeline) -> dict[tuple[str, date], float]:
     counts: dict[tuple[str, date], float] = {}
-    names = {name.casefold(): name for name in archive.deployments}
+    names = {name.casefold(): name for name in timeline.deployments}
     aliases = {"flowers": "open_flowers", "count": "open_flowers", "day": "date"}
     for row in read_table(path, [{"deployment", "date", "open_flowers"}], aliases).rows:
         if row["open_flowers"].upper() in ("", NA):
@@ -131,9 +132,9 @@ def read_flowers(path: Path, archive: Archive) -> dict[tuple[str, date], float]:
     return counts
 
 
-def _write_hours(out: Path, archive: Archive, columns: list[str], rows: Iterable[tuple[Hour, list[object]]]) -> None:
+def _write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterable[tuple[Hour, list[object]]]) -> None:
     header = ["deployment", "date", "hour", "hour_start", *columns]
-    own_names, own_values = own_columns(archive, header)
+    own_names, own_values = own_columns(timeline, header)
 
     def cells(hour: Hour, values: list[object]) -> list[object]:
         when = [hour.start.date().isoformat(), hour.start.hour, hour.start.isoformat()] if hour.start else [NA] * 3
@@ -145,13 +146,13 @@ def _write_hours(out: Path, archive: Archive, columns: list[str], rows: Iterable
 
 def write_effort(search: Search, out: Path) -> None:
     hours = effort_by_hour(search.labels).in_order()
-    _write_hours(out, search.archive, EFFORT_COLUMNS, ((h, [getattr(h, c) for c in EFFORT_COLUMNS]) for h in hours))
+    _write_hours(out, search.timeline, EFFORT_COLUMNS, ((h, [getattr(h, c) for c in EFFORT_COLUMNS]) for h in hours))
 
 
 def write_rates(search: Search, out: Path, flowers: Path | None = None) -> None:
     if flowers is None and (search.workspace.folder / "flowers.csv").exists():
         flowers = search.workspace.folder / "flowers.csv"
-    counts = read_flowers(flowers, search.archive) if flowers else {}
+    counts = read_flowers(flowers, search.timeline) if flowers else {}
 
     def values(hour: Hour) -> list[object]:
         rate = hour.visits * 3600 / hour.seconds_read if hour.reviewed else None
@@ -168,4 +169,4 @@ def write_rates(search: Search, out: Path, flowers: Path | None = None) -> None:
             hour.high_scorers_unwatched,
         ]
 
-    _write_hours(out, search.archive, RATE_COLUMNS, ((hour, values(hour)) for hour in rates_by_hour(search)))
+    _write_hours(out, search.timeline, RATE_COLUMNS, ((hour, values(hour)) for hour in rates_by_hour(search)))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...clips.discovery import mark_as_output
-from ...configs.tables import write_table
+from ...configs.io.tables import write_table
 from ...labels.entries import Answer
-from ...labels.list_files import PERSON_FLAG
+from ...labels.formats.lists import PERSON_FLAG
 from ..detectors.starts import export_head
 from ..labelling.handouts import footage_track, write_playlist
-from ..progress import counted, notice
+from ..runtime.progress import counted, notice
 from ..search import Search
 from .camtrap_dp import write_camtrap_dp
 from .effort import write_effort, write_rates
@@ -25,15 +25,15 @@ LOG_COLUMNS = [
 
 def write_scores(search: Search, out: Path) -> None:
     """A clip that was not read has an empty score: unread is not the same as empty."""
-    archive = search.archive
-    header = ["file", "start_s", "end_s", "score", "label", *["source"] * archive.has_several_sources]
-    (own_names, own_values), words = own_columns(archive, header), [answer.word for answer in Answer]
+    timeline = search.timeline
+    header = ["file", "start_s", "end_s", "score", "label", *["source"] * timeline.has_several_sources]
+    (own_names, own_values), words = own_columns(timeline, header), [answer.word for answer in Answer]
 
     def rows() -> Iterator[list[object]]:
-        for video in archive.videos:
-            clips = slice(video.first_clip, video.first_clip + video.grid.count)
-            more = [*[video.source.name] * archive.has_several_sources, *own_values[video.deployment.name]]
-            columns = (array[clips].tolist() for array in (search.scores, archive.seen, search.answers))
+        for video in timeline.videos:
+            clips = video.clips
+            more = [*[video.source.name] * timeline.has_several_sources, *own_values[video.deployment.name]]
+            columns = (array[clips].tolist() for array in (search.scores, timeline.seen, search.answers))
             for clip, (score, is_seen, answer) in enumerate(zip(*columns, strict=True)):
                 start_s, end_s = video.grid.span(clip)
                 yield [video.file, round(start_s, 3), round(end_s, 3), f"{score:.6g}" * is_seen, words[answer], *more]
@@ -46,12 +46,12 @@ def write_log(search: Search, out: Path) -> None:
     workspace, labels = search.workspace, search.labels
     rows_by_id, undone = {row.id: row for row in workspace.footage.videos()}, workspace.log.undone(labels.as_of)
     sources = {source.id: source.name for source in workspace.footage.sources()}
-    own_names, own_values = own_columns(labels.archive, LOG_COLUMNS)
+    own_names, own_values = own_columns(labels.timeline, LOG_COLUMNS)
 
     def rows() -> Iterator[list[object]]:
         for entry in workspace.log.entries(labels.target, labels.as_of, with_undone=True):
             row = rows_by_id[entry.video_id or 0]
-            video, fields = labels.archive.by_id.get(row.id), dict(entry.fields)
+            video, fields = labels.timeline.by_id.get(row.id), dict(entry.fields)
             note, has_person = fields.pop("note", ""), fields.pop(PERSON_FLAG, False)
             deployment, clock = (video.deployment.name, video.clock(entry.start_s)) if video else ("", "")
             yield [
@@ -67,8 +67,8 @@ def write_log(search: Search, out: Path) -> None:
 
 
 def write_visit_playlist(search: Search, out: Path) -> None:
-    visits, archive = find_visits(search.labels), search.archive
-    parts = ((v.name, part) for v in visits for part in archive.across_run(v.video.run, v.start_run_s, v.end_run_s))
+    visits, timeline = find_visits(search.labels), search.timeline
+    parts = ((v.name, part) for v in visits for part in timeline.across_run(v.video.run, v.start_run_s, v.end_run_s))
     write_playlist(out, [footage_track(name, *part) for name, part in parts])
 
 

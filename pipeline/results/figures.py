@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from ...configs.files import replacing
+from ...configs.io.files import replacing
 from .effort import Hour
 
 GREEN, GREY = "#1f7a55", "#c9cfd4"

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...configs.files import write_text
+from ...clips.catalogue import Video
+from ...configs.io.files import write_text
 from ...labels.entries import Answer
 from ...models.regions import Box
-from ..placing import Video
 from ..search import Search
 from .visits import find_visits
 
@@ -30,12 +30,12 @@ def _corner_and_size(box: Box, width: float = 1, height: float = 1) -> list[floa
 
 def write_megadetector(search: Search, out: Path) -> None:
     """A find has the confidence 1, a rejected clip is left out, and any other clip has the detector's score."""
-    archive, images = search.archive, []
+    timeline, images = search.timeline, []
     confidences = np.where(search.answers >= Answer.HARD, 1, np.where(search.answers == Answer.NO, 0, search.scores))
-    for video in archive.videos:
-        rate, clips = video.row.frame_rate, slice(video.first_clip, video.first_clip + video.grid.count)
-        if not archive.read[clips].any():
-            images.append(_failed(archive.shared_path(video), "not read in full by the scan"))
+    for video in timeline.videos:
+        rate, clips = video.row.frame_rate, video.clips
+        if not timeline.read[clips].any():
+            images.append(_failed(timeline.shared_path(video), "not read in full by the scan"))
             continue
         detections: list[dict[str, Any]] = []
         for clip in np.flatnonzero(confidences[clips] >= LEAST_EXPORTED_SCORE).tolist():
@@ -45,18 +45,18 @@ def write_megadetector(search: Search, out: Path) -> None:
                 "category": "1", "conf": confidence, "bbox": _corner_and_size(box),
                 "frame_number": round(seconds * rate), "classifications": [["1", confidence]],
             })  # fmt: skip
-        firsts = np.rint(np.flatnonzero(archive.read[clips]) * video.grid.clip_s * rate).astype(int).tolist()
+        firsts = np.rint(np.flatnonzero(timeline.read[clips]) * video.grid.clip_s * rate).astype(int).tolist()
         frames = sorted({*firsts, *(detection["frame_number"] for detection in detections)})
         images.append(
             {
-                "file": archive.shared_path(video),
+                "file": timeline.shared_path(video),
                 "frame_rate": rate,
                 "frames_processed": frames,
                 "detections": detections,
             }
         )
     sources = {
-        source.id: f"{source.name}/" * archive.has_several_sources for source in search.workspace.footage.sources()
+        source.id: f"{source.name}/" * timeline.has_several_sources for source in search.workspace.footage.sources()
     }
     images += [
         _failed(sources[f.source_id] + f.path, f.problem) for f in search.workspace.footage.odd_files() if f.problem
@@ -79,11 +79,11 @@ def write_boris(search: Search, out: Path) -> None:
     events, code = defaultdict[int, list[list[Any]]](list), "visit"
     for visit in find_visits(search.labels):
         comment = "; ".join([visit.name, *(f"{name}: {value}" for name, value in visit.details.items())])
-        for video, (start_s, end_s) in search.archive.across_run(visit.video.run, visit.start_run_s, visit.end_run_s):
+        for video, (start_s, end_s) in search.timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s):
             # Starts and stops only alternate, so visits that touch must not share an instant.
             start_s = max(start_s, events[video.id][-1][0] + 0.001) if events[video.id] else start_s
             events[video.id] += [[round(start_s, 3), "", code, "", comment], [round(end_s, 3), "", code, "", ""]]
-    videos = [search.archive.by_id[number] for number in events]
+    videos = [search.timeline.by_id[number] for number in events]
     variables = dict.fromkeys(["deployment", *(name for video in videos for name in video.deployment.own_columns)])
     behaviour = {"type": "State event", "key": "v", "code": code, "description": _category(search), "category": ""}
     project = {
@@ -99,7 +99,7 @@ def write_boris(search: Search, out: Path) -> None:
             for number, name in enumerate(variables)
         },
         "behaviors_conf": {"0": {**behaviour, "modifiers": {}, "excluded": "", "coding map": ""}},
-        "observations": {search.archive.shared_path(v): _observation(v, events[v.id]) for v in videos},
+        "observations": {search.timeline.shared_path(v): _observation(v, events[v.id]) for v in videos},
     }
     write_text(out, json.dumps(project, indent=1))  # json escapes non-ASCII, which BORIS needs
 
@@ -125,7 +125,7 @@ def write_coco(search: Search, out: Path) -> None:
     """Frames of easy positives with boxes, and of rejected clips without. `out` is a folder, or a .json file."""
     from PIL import Image
 
-    from ...clips.container import MAX_PIXELS
+    from ...clips.video.container import MAX_PIXELS
     from ..detectors.frames import labelled_frames, save_stills
 
     path = out if out.suffix.lower() == ".json" else out / "annotations.json"

@@ -12,19 +12,19 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...clips.pictures import Image
 from ...clips.previews import to_jpeg
-from ...configs.files import write_text
-from ...configs.values import format_duration
+from ...clips.timeline import Flags
+from ...clips.video.pictures import Image
+from ...configs.io.files import write_text
+from ...configs.io.values import format_duration
 from ...labels.entries import Kind
 from ...labels.settling import agreement, gather_opinions
 from ...models.regions import Box
-from ..archive import Flags
 from ..detectors.frames import Frame, save_stills
 from ..labelling.handouts import safe_name
 from ..labelling.state import Labels
-from ..progress import counted
 from ..review.pages import render
+from ..runtime.progress import counted
 from ..search import Search
 from ..selectors.evidence import Reason
 from . import figures
@@ -72,7 +72,7 @@ def write_report(search: Search, out: Path) -> None:
         deployments.append({"name": name, "figure": figure, "unreviewed": unreviewed_s, **totals})
     exclusions: Counter[str] = Counter()
     for entry in labels.of_kind(Kind.EXCLUDED):
-        if video := labels.archive.by_id.get(entry.video_id or 0):
+        if video := labels.timeline.by_id.get(entry.video_id or 0):
             exclusions[entry.reason] += round((entry.end_s - entry.start_s) * video.grid.speed)
     page = render(
         Path(__file__).parent,
@@ -140,7 +140,7 @@ def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
     frames = {}
     for visit in shown:
         if (clip := best_clip(search, visit)) is not None:  # none, if every clip shows a person
-            video, (start_s, _) = search.archive.locate(clip)
+            video, (start_s, _) = search.timeline.locate(clip)
             seconds, box = search.sighting(clip) or (start_s, (0, 0, 1, 1))
             frames[visit.name] = Frame(clip, video, seconds, box, True)
     cards = []
@@ -178,7 +178,7 @@ def _methods(search: Search, facts: dict[str, Any], spent: int) -> str:
     opinions = gather_opinions(labels.entries, labels.clips_of, verdicts=False)
     people = {person for said in opinions.values() for person in said}
     kappas = [f"{pair.kappa:.2f} over {pair.clips} clips" for pair in agreement(opinions) if pair.kappa is not None]
-    time_lapse = " (every frame of time-lapse)" * any(video.grid.time_lapse for video in labels.archive.videos)
+    time_lapse = " (every frame of time-lapse)" * any(video.grid.time_lapse for video in labels.timeline.videos)
     return (
         f"We searched {facts['seconds_read'] / 3600:,.2f} hours of video ({counted(facts['videos'], 'file')}, "
         f"{counted(facts['deployments'], 'deployment')}) with rarefind {version('rarefind')}. The footage was cut into "

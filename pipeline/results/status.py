@@ -5,15 +5,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ...configs.values import format_duration
+from ...clips.arranging import FOLLOW_S
+from ...clips.catalogue import Video
+from ...configs.io.values import format_duration
 from ...labels.entries import Answer
 from ...labels.settling import disputed
 from ..labelling.state import Labels
-from ..placing import FOLLOW_S, Video
-from ..progress import counted
-from ..selectors import Reason, covering_misses
+from ..runtime.progress import counted
+from ..selectors import covering_misses
 from ..selectors.covering import misses_to_stop
-from ..workspace import Workspace
+from ..selectors.evidence import Reason
+from ..store.workspace import Workspace
 from .visits import find_visits
 
 NAMED_IN_A_WARNING = 3
@@ -21,9 +23,9 @@ NAMED_IN_A_WARNING = 3
 
 def problems(workspace: Workspace) -> list[dict[str, Any]]:
     """Every file that was not read whole or is not counted. `seconds_lost` is None where its length is unknown."""
-    footage, archive, found = workspace.footage, workspace.archive, []
+    footage, timeline, found = workspace.footage, workspace.timeline, []
     sources = {source.id: source.name for source in footage.sources()}
-    by_fingerprint = {video.row.fingerprint: video.row for video in archive.videos}
+    by_fingerprint = {video.row.fingerprint: video.row for video in timeline.videos}
 
     def add(source_id: int, file: str, reason: str, lost_s: float | None) -> None:
         found.append({"file": file, "source": sources[source_id], "reason": reason, "seconds_lost": lost_s})
@@ -34,13 +36,13 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
         elif original := by_fingerprint.get(file.fingerprint or ""):
             reason = f"is a duplicate copy of {sources[original.source_id]}/{original.path}, and is counted only once."
             add(file.source_id, file.path, reason, 0)
-    for video in archive.irregular.values():
-        reasons = [piece.problem for piece in archive.irregular_pieces[video.id] if piece.problem]
+    for video in timeline.irregular.values():
+        reasons = [chunk.problem for chunk in timeline.irregular_chunks[video.id] if chunk.problem]
         reasons += ["is cut short, and what there is was read. Try copying it from the card again."] * (
             video.cut_off_s > 0
         )
         if reasons:
-            add(video.source.id, video.file, reasons[-1], round(archive.lost_s(video), 2))
+            add(video.source.id, video.file, reasons[-1], round(timeline.lost_s(video), 2))
     replaced = footage.videos(replaced=True)
     label_counts = workspace.log.label_counts() if replaced else {}
     for row in replaced:
@@ -54,8 +56,8 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
 
 
 def warnings(workspace: Workspace) -> list[str]:
-    archive, found = workspace.archive, []
-    videos, irregular = archive.videos, archive.irregular.values()
+    timeline, found = workspace.timeline, []
+    videos, irregular = timeline.videos, timeline.irregular.values()
 
     def warn(which: list[Video], text: str) -> None:
         if which:
@@ -67,15 +69,15 @@ def warnings(workspace: Workspace) -> list[str]:
         "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or its times will be wrong.",
     )
     warn(
-        [v for v in irregular if sum(piece.clip_count for piece in archive.irregular_pieces[v.id]) < v.grid.count],
+        [v for v in irregular if sum(chunk.clip_count for chunk in timeline.irregular_chunks[v.id]) < v.grid.count],
         "not scanned to the end with today's settings. Run the scan again.",
     )
     warn(
-        [v for v in irregular if any(piece.quick for piece in archive.irregular_pieces[v.id])],
+        [v for v in irregular if any(chunk.quick for chunk in timeline.irregular_chunks[v.id])],
         "only key frames were looked at, which misses short visits and does not count as effort. Scan without --quick.",
     )
     warn(
-        [v for v in irregular if any(p.backbone != archive.backbone for p in archive.irregular_pieces[v.id])],
+        [v for v in irregular if any(p.backbone != workspace.backbone_digest for p in timeline.irregular_chunks[v.id])],
         "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
     )
     warn(
@@ -84,9 +86,9 @@ def warnings(workspace: Workspace) -> list[str]:
         "in deployments.csv.",
     )
     warn([v for v in videos if v.start_epoch_s is None], "the start time is unknown. See `rarefind clock --help`.")
-    for name in workspace.settings.masks.keys() - archive.deployments.keys():
+    for name in workspace.settings.masks.keys() - timeline.deployments.keys():
         found.append(f"The mask for '{name}' does nothing, because no deployment has that name.")
-    for name in {row.name for row in workspace.deployments_table()} - archive.deployments.keys():
+    for name in {row.name for row in workspace.deployments_table()} - timeline.deployments.keys():
         found.append(f"No video fits the row for '{name}' in deployments.csv. Check its path, start and end.")
     for source in {video.source for video in videos}:
         if not Path(source.path).exists():
@@ -105,25 +107,25 @@ def stopping(labels: Labels) -> dict[str, Any]:
     reason = Reason.COVERING.value
     queries = list(dict.fromkeys(clip for e in labels.entries if e.reason == reason for clip in labels.clips_of(e)))
     wanted = misses_to_stop(
-        labels.archive.clip_count, constants.risk, constants.wasted_queries, constants.positive_share
+        labels.timeline.clip_count, constants.risk, constants.wasted_queries, constants.positive_share
     )
     misses = covering_misses(labels.answers[queries].tolist())
     return {"queries": len(queries), "misses_in_a_row": misses, "misses_wanted": wanted, **constants.model_dump()}
 
 
 def status(labels: Labels) -> dict[str, Any]:
-    workspace, archive = labels.workspace, labels.archive
+    workspace, timeline = labels.workspace, labels.timeline
     counts = Counter(labels.answers[list(labels.opinions)].tolist())
-    read_s, glanced_s = sum(video.real_s for video in archive.videos if video.id not in archive.irregular), 0.0
-    for video in archive.irregular.values():
-        read_s += sum(end - start for start, end in archive.read_spans(video)) * video.grid.speed
-        glanced_s += sum(end - start for start, end in archive.glanced_spans(video)) * video.grid.speed
+    read_s, glanced_s = sum(video.real_s for video in timeline.videos if video.id not in timeline.irregular), 0.0
+    for video in timeline.irregular.values():
+        read_s += sum(end - start for start, end in timeline.read_spans(video)) * video.grid.speed
+        glanced_s += sum(end - start for start, end in timeline.glanced_spans(video)) * video.grid.speed
     paths = {record.id: record.path for record in workspace.lists.all(labels.target)}
     return {
         "target": labels.target,
-        "videos": len(archive.videos),
-        "deployments": len(archive.deployments),
-        "clips": archive.clip_count,
+        "videos": len(timeline.videos),
+        "deployments": len(timeline.deployments),
+        "clips": timeline.clip_count,
         "seconds_read": round(read_s, 3),
         "seconds_key_frames_only": round(glanced_s, 3),
         "labelled": int((labels.answers != Answer.NONE).sum()),

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ...configs.errors import RarefindError
-from ...configs.tables import write_table
+from ...clips.catalogue import Video
+from ...clips.timeline import Timeline
+from ...configs.io.errors import RarefindError
+from ...configs.io.tables import write_table
 from ...labels.entries import Answer, Entry, Kind
 from ...labels.visits import Check, Find, MergedVisit, merge_visits
-from ..archive import Archive
 from ..labelling.state import Labels
-from ..placing import Video
 from ..search import Search
-from ..selectors import Pick, Reason
+from ..selectors.evidence import Pick, Reason
 
 CHECKED, UNCHECKED, CUT = "checked", "unchecked", "recording ends"
 VISIT_COLUMNS = [
@@ -62,7 +62,7 @@ def checks_by_run(labels: Labels) -> dict[int, list[Check]]:
         latest[entry.fields["visit"]] = entry
     checks = defaultdict(list)
     for name, entry in latest.items():
-        if (video := labels.archive.by_id.get(entry.video_id or 0)) and not entry.fields.get("merged"):
+        if (video := labels.timeline.by_id.get(entry.video_id or 0)) and not entry.fields.get("merged"):
             covers = entry.fields.get("covers")
             reach = (video.in_run(covers[0]), video.in_run(covers[1])) if covers else None
             span = video.in_run(entry.start_s), video.in_run(entry.end_s)
@@ -71,9 +71,9 @@ def checks_by_run(labels: Labels) -> dict[int, list[Check]]:
 
 
 def find_visits(labels: Labels) -> list[Visit]:
-    archive, checks, visits = labels.archive, checks_by_run(labels), []
+    timeline, checks, visits = labels.timeline, checks_by_run(labels), []
     for run, finds in _unbroken_stretches(labels):
-        videos = archive.runs[run]
+        videos = timeline.runs[run]
         offsets = [video.run_offset_s for video in videos]
         for merged in merge_visits(finds, checks[run], labels.workspace.settings.visits.gap_seconds):
             first = videos[max(0, bisect_right(offsets, merged.start_s + 1e-3) - 1)]
@@ -85,13 +85,15 @@ def find_visits(labels: Labels) -> list[Visit]:
 
 def _unbroken_stretches(labels: Labels) -> Iterator[tuple[int, list[Find]]]:
     """The finds, parted wherever the recording has a gap or an exclusion."""
-    archive, finds, run = labels.archive, list[Find](), 0
+    timeline, finds, run = labels.timeline, list[Find](), 0
     clips = np.flatnonzero(labels.positive & ~labels.excluded)
-    stretches = np.flatnonzero(~archive.linked | labels.excluded).searchsorted(clips).tolist()
+    stretches = np.flatnonzero(~timeline.linked | labels.excluded).searchsorted(clips).tolist()
     for place, clip in enumerate(clips.tolist()):
-        video, (start_s, end_s) = archive.locate(clip)
+        video, (start_s, end_s) = timeline.locate(clip)
         # A person's word that the visit went on outweighs the scan's failure to read that part.
-        unread_but_labelled = bool(finds) and finds[-1].clip == clip - 1 and not archive.seen[clip - 1 : clip + 1].all()
+        unread_but_labelled = (
+            bool(finds) and finds[-1].clip == clip - 1 and not timeline.seen[clip - 1 : clip + 1].all()
+        )
         if finds and (video.run != run or (stretches[place] != stretches[place - 1] and not unread_but_labelled)):
             yield run, finds
             finds = []
@@ -101,13 +103,13 @@ def _unbroken_stretches(labels: Labels) -> Iterator[tuple[int, list[Find]]]:
         yield run, finds
 
 
-def _outer_clips(archive: Archive, clips: Sequence[int]) -> tuple[int | None, int | None]:
+def _outer_clips(timeline: Timeline, clips: Sequence[int]) -> tuple[int | None, int | None]:
     before, after = clips[0] - 1, clips[-1] + 1
-    return before if before >= 0 and archive.linked[before] else None, after if archive.linked[after - 1] else None
+    return before if before >= 0 and timeline.linked[before] else None, after if timeline.linked[after - 1] else None
 
 
 def _edges(labels: Labels, visit: MergedVisit) -> tuple[str, str]:
-    outer = _outer_clips(labels.archive, [find.clip for find in visit.finds])
+    outer = _outer_clips(labels.timeline, [find.clip for find in visit.finds])
     start, end = (
         CUT if clip is None else CHECKED if is_set or labels.answers[clip] >= Answer.NO else UNCHECKED
         for clip, is_set in zip(outer, (visit.start_is_set, visit.end_is_set), strict=True)
@@ -119,7 +121,7 @@ def finishing_picks(search: Search) -> list[Pick]:
     """The unwatched clips at each visit's edges and in its holes, in time order."""
     picks: dict[int, Pick] = {}
     for visit in find_visits(search.labels):
-        outer = zip(_outer_clips(search.archive, visit.clips), (visit.start_edge, visit.end_edge), strict=True)
+        outer = zip(_outer_clips(search.timeline, visit.clips), (visit.start_edge, visit.end_edge), strict=True)
         picks |= {clip: Pick(clip, Reason.EDGE) for clip, edge in outer if clip is not None and edge == UNCHECKED}
         picks |= {clip: Pick(clip, Reason.HOLE) for clip in range(visit.clips[0], visit.clips[-1])}
     return [picks[clip] for clip in sorted(picks) if search.available[clip]]
@@ -134,13 +136,13 @@ def best_clip(search: Search, visit: Visit) -> int | None:
 def best_frame(search: Search, visit: Visit) -> tuple[Video, float] | None:
     if (clip := best_clip(search, visit)) is None:
         return None
-    (video, (start_s, _)), sighting = search.archive.locate(clip), search.sighting(clip)
+    (video, (start_s, _)), sighting = search.timeline.locate(clip), search.sighting(clip)
     return video, sighting.seconds if sighting else start_s
 
 
-def own_columns(archive: Archive, taken: Sequence[str]) -> tuple[list[str], dict[str, list[str]]]:
+def own_columns(timeline: Timeline, taken: Sequence[str]) -> tuple[list[str], dict[str, list[str]]]:
     """The user's columns of deployments.csv, renamed where they clash, and each deployment's values."""
-    deployments = [deployment for deployment, _ in archive.deployments.values()]
+    deployments = [deployment for deployment, _ in timeline.deployments.values()]
     names = list(dict.fromkeys(name for deployment in deployments for name in deployment.own_columns))
     values = {deployment.name: [deployment.own_columns.get(name, "") for name in names] for deployment in deployments}
     return [f"deployment_{name}" if name in taken else name for name in names], values
@@ -150,7 +152,7 @@ def visit_table(search: Search) -> tuple[list[str], list[list[object]]]:
     labels, visits = search.labels, find_visits(search.labels)
     fields = list(dict.fromkeys([*search.settings.visits.fields, *(name for v in visits for name in v.details)]))
     header = [*VISIT_COLUMNS, *(f"field_{name}" if name in VISIT_COLUMNS else name for name in fields)]
-    own_names, own_values = own_columns(search.archive, header)
+    own_names, own_values = own_columns(search.timeline, header)
     try:
         bests = [best_frame(search, visit) for visit in visits]
     except RarefindError:  # the visits rest on labels alone, so a damaged cache must not hold them back
@@ -161,7 +163,7 @@ def visit_table(search: Search) -> tuple[list[str], list[list[object]]]:
         notes = (entry.fields.get("note") for clip in visit.clips for entry in labels.opinions[clip].values())
         rows.append([
             visit.name, video.deployment.name, video.file, round(visit.start_s, 3), video.clock(visit.start_s),
-            last.clock(visit.end_s), round(visit.duration_s, 3), last.file, round(visit.end_s, 3), video.clock_source,
+            last.clock(visit.end_s), round(visit.duration_s, 3), last.file, round(visit.end_s, 3), video.clock_origin,
             video.source.name, len(visit.clips), int((labels.answers[visit.clips] == Answer.YES).sum()),
             visit.start_edge, visit.end_edge, best[0].file if best else "", round(best[1], 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),

@@ -13,12 +13,12 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from pydantic import BaseModel, Field
 
-from ...configs.errors import RarefindError
+from ...configs.io.errors import RarefindError
 from ...labels.entries import ANSWER_WORDS, Answer
-from ...labels.list_files import label_fields
+from ...labels.formats.lists import label_fields
 from ..labelling.state import Labels
 from ..store.database import account_name
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 from .pages import labelling_page
 from .sitting import Sitting
 

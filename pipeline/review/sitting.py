@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ...configs.errors import RarefindError
+from ...configs.io.errors import RarefindError
 from ...labels.entries import Answer, Entry, Kind
-from ...labels.list_files import PERSON_FLAG, ClipId
+from ...labels.formats.lists import PERSON_FLAG, ClipId
 from ...models.regions import Box
 from ..labelling.cutting import CutJob, preview_job, run_cut
 from ..labelling.handouts import describe, new_list_folder
 from ..labelling.state import Labels
 from ..rounds import round_design
+from ..runtime.workers import Failure, LocalPool, usable_cores
 from ..search import Search
-from ..selectors import Pick, Reason, select
-from ..workers import Failure, LocalPool, usable_cores
+from ..selectors import select
+from ..selectors.evidence import Pick, Reason
 
 PLANNED = 30
 CUT_AHEAD = 16  # enough for the grid
@@ -29,7 +30,7 @@ MAX_TIMELINES, MAX_MARKS, CURVE_POINTS = 40, 150, 100
 
 class Sitting:
     def __init__(self, labels: Labels, selector: str, person: str, previews: Path) -> None:
-        self.workspace, self.target, self.archive = labels.workspace, labels.target, labels.archive
+        self.workspace, self.target, self.timeline = labels.workspace, labels.target, labels.timeline
         self.selector, self.person, self.previews = selector, person, previews
         self.search = Search(labels)
         self.problem, self.revision = "", 0
@@ -43,7 +44,7 @@ class Sitting:
         self._ready: set[int] = set()
         self._failed: set[int] = set()
         self._news = 0
-        self._videos = {video.row.fingerprint: video for video in self.archive.videos}
+        self._videos = {video.row.fingerprint: video for video in self.timeline.videos}
         self._plan()
         self._list_id = new_list_folder(self.workspace)[0]
         self._registered = False
@@ -63,13 +64,13 @@ class Sitting:
     def clip_of(self, text: str) -> int:
         """Raises LookupError or ValueError for anything but a clip of this project."""
         named = ClipId.parse(text)
-        return self.archive.clips_in(self._videos[named.fingerprint].id, named.start_ms / 1000, named.end_ms / 1000)[0]
+        return self.timeline.clips_in(self._videos[named.fingerprint].id, named.start_ms / 1000, named.end_ms / 1000)[0]
 
     def record(self, said: Sequence[tuple[int, Answer, dict[str, Any]]]) -> None:
         """Returns only once the answers are safely in the log."""
         entries = []
         for clip, answer, fields in said:
-            video, span = self.archive.locate(clip)
+            video, span = self.timeline.locate(clip)
             kind = Kind.LABEL if answer or self._answer(clip) else Kind.NOTE
             earlier = self.search.labels.opinions.get(clip, {})
             if answer and earlier.keys() - {self.person}:
@@ -90,9 +91,9 @@ class Sitting:
             self._changed.notify_all()
 
     def record_box(self, clip: int, preview_s: float, box: Box) -> None:
-        excerpt, video = preview_job(self.search, clip, Path()).excerpts[0], self.archive.locate(clip)[0]
+        excerpt, video = preview_job(self.search, clip, Path()).excerpts[0], self.timeline.locate(clip)[0]
         # A paused player shows the frame that began up to one frame earlier.
-        seconds = max(0.0, excerpt.from_s + preview_s / excerpt.pace - 0.99 / excerpt.info.frame_rate)
+        seconds = max(0.0, excerpt.from_s + preview_s / excerpt.pace - 0.99 / excerpt.recording.info.frame_rate)
         self._append(
             [Entry(Kind.BOX, self.target, video.id, seconds, seconds, person=self.person, fields={"box": box})]
         )
@@ -154,7 +155,7 @@ class Sitting:
         found = np.array([answer >= Answer.HARD for answer in answers.values() if answer], bool)
         finds = np.append(0, found.cumsum())
         timelines = []
-        for name, (_, own) in list(self.archive.deployments.items())[:MAX_TIMELINES]:
+        for name, (_, own) in list(self.timeline.deployments.items())[:MAX_TIMELINES]:
             rows = np.flatnonzero((clips >= own.start) & (clips < own.stop))
             places = (clips[rows] - own.start) * MAX_MARKS // len(own) + MAX_MARKS * found[rows]  # finds are drawn last
             marks = [
@@ -165,7 +166,7 @@ class Sitting:
         return {"labels": len(clips), "finds": int(finds[-1]), "curve": curve, "timelines": timelines}
 
     def _mark(self, clip: int, found: bool, own: range) -> dict[str, Any]:
-        video, (start_s, _) = self.archive.locate(clip)
+        video, (start_s, _) = self.timeline.locate(clip)
         text = video.clock(start_s) or f"{video.file} at {start_s:g} s"
         return {
             "at": (clip - own.start) / len(own),
@@ -197,9 +198,9 @@ class Sitting:
 
     def _plan(self, search: Search | None = None) -> None:
         search = search or self.search
-        for video in self.archive.videos if self._failed else []:  # a drive is away: ask about the others
+        for video in self.timeline.videos if self._failed else []:  # a drive is away: ask about the others
             if not video.path.exists():
-                search.available[video.first_clip : video.first_clip + video.grid.count] = False
+                search.available[video.clips] = False
         search.available[list(self._failed)] = False
         picks = select(self.selector, search, PLANNED, self._rng)
         search.compute_scores(), search.graph
@@ -226,7 +227,7 @@ class Sitting:
                         return
                     job = preview_job(self.search, clip, self.previews / f"{self.search.labels.clip_id(clip)}.mp4")
                     self._jobs[clip] = job
-                video = self.archive.locate(clip)[0]
+                video = self.timeline.locate(clip)[0]
                 absent = Failure(f"is not at hand. Plug in {video.source.name}, or scan it where it is now.")
                 outcome = next(pool.run(run_cut, [job]))[1] if self.workspace.holds(video) else absent
                 with self._changed:

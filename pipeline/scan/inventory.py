@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...clips.catalogue import FileRow, Source
 from ...clips.discovery import VIDEO_SUFFIXES, FoundFile, find_videos, fingerprint
-from ...configs.errors import RarefindError
-from ...configs.files import explain
-from ..progress import notice, progress
-from ..store.footage import FileRow, Source
-from ..workspace import Workspace
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import explain
+from ..runtime.progress import notice, progress
+from ..store.workspace import Workspace
 
 Place = tuple[int, str]  # a source's id, and a path within it
 NEW_SOURCE = 0

@@ -8,19 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...configs.errors import RarefindError
-from ...models.backbone import exported
+from ...clips.catalogue import Chunk, FileRow
+from ...configs.io.errors import RarefindError
 from ...models.devices import choose_device
+from ...models.embedding.backbone import exported
 from ...models.regions import Records
-from ..cluster import open_pool
-from ..progress import counted, notice, progress
+from ..runtime.cluster import open_pool
+from ..runtime.progress import counted, notice, progress
+from ..runtime.workers import Failure, LocalPool, Pool
 from ..store.features import FreeRows
-from ..store.footage import FileRow, Piece
-from ..workers import Failure, LocalPool, Pool
-from ..workspace import Workspace
+from ..store.workspace import Workspace
 from .inventory import Listing, take_inventory
-from .planning import COMPANIONS, Plan, plan_video, stretches_of
-from .tasks import Scanned, Stretch, probe_file, scan_stretch
+from .planning import COMPANIONS, Plan, plan_video, tasks_of
+from .tasks import ChunkTask, Scanned, probe_file, scan_chunk
 
 SAVE_EVERY_S = 1.0
 PROBES_PER_SAVE = 200
@@ -47,13 +47,13 @@ def scan(workspace: Workspace, listing: Listing, options: ScanOptions) -> None:
             _set_interval(workspace, listing.root, prints, options.frame_interval_s or None)
         workspace.database.set_fact("clip_seconds", str(workspace.settings.clips.seconds))
         workspace.refresh()
-        if any(video.row.fingerprint in prints for video in workspace.archive.videos):
+        if any(video.row.fingerprint in prints for video in workspace.timeline.videos):
             _scan_videos(workspace, pool, prints, options)
-        archive = workspace.archive
-        videos = [video for video in archive.videos if video.row.fingerprint in prints]
-        if not any(archive.read_spans(video) or archive.glanced_spans(video) for video in videos):
+        timeline = workspace.timeline
+        videos = [video for video in timeline.videos if video.row.fingerprint in prints]
+        if not any(timeline.read_spans(video) or timeline.glanced_spans(video) for video in videos):
             reasons = [f"{file.path} {file.problem}" for file in workspace.footage.odd_files() if file.problem]
-            reasons += [f"{v.file} {piece.problem}" for v in videos for piece in archive.irregular_pieces[v.id][:1]]
+            reasons += [f"{v.file} {chunk.problem}" for v in videos for chunk in timeline.irregular_chunks[v.id][:1]]
             raise RarefindError("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
 
 
@@ -93,12 +93,12 @@ def _set_interval(workspace: Workspace, root: Path, prints: set[str | None], int
 def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], options: ScanOptions) -> None:
     backbone = exported(workspace.backbone_name)[1]
     workspace.database.set_fact("backbone", backbone)
-    videos = workspace.archive.videos
+    videos = workspace.timeline.videos
     plans = {v.id: plan_video(v, workspace.settings, backbone) for v in videos if v.row.fingerprint in prints}
-    kept = _discard_stale_pieces(workspace, plans, options)
-    done = {(piece.video_id, piece.first_clip) for piece in kept}
-    todo = {n: [clips for clips in plan.stretches if (n, clips.start) not in done] for n, plan in plans.items()}
-    total = sum(len(clips) for stretches in todo.values() for clips in stretches)
+    kept = _discard_stale_chunks(workspace, plans, options)
+    done = {(chunk.video_id, chunk.first_clip) for chunk in kept}
+    todo = {n: [clips for clips in plan.chunks if (n, clips.start) not in done] for n, plan in plans.items()}
+    total = sum(len(clips) for chunks in todo.values() for clips in chunks)
     device: str = workspace.settings.scan.device  # a cluster's workers each make their own choice
     if (
         total
@@ -108,11 +108,11 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
         pool.limit(GPU_WORKER_BYTES, GPU_WORKERS)
     recorder = _Recorder(workspace, plans, kept, backbone)
 
-    def tasks() -> Iterator[Stretch]:
+    def tasks() -> Iterator[ChunkTask]:
         for place, video in enumerate(videos):
             if todo.get(video.id):
                 neighbours = videos[max(0, place - COMPANIONS // 2) : place + COMPANIONS // 2 + 1]
-                for task in stretches_of(workspace, plans[video.id], todo[video.id], neighbours, options.quick, device):
+                for task in tasks_of(workspace, plans[video.id], todo[video.id], neighbours, options.quick, device):
                     if recorder.failures[video.id] < FAILURES_PER_VIDEO:
                         yield task
                     else:  # a long file that hangs throughout would hold up the batch for hours
@@ -123,7 +123,7 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
         notice(f"Scanning {counted(total, 'clip')} in {counted(count, 'video')} (device: {device}).")
     try:
         with progress("Scanning", total) as advance:
-            for task, outcome in pool.run(scan_stretch, tasks()):
+            for task, outcome in pool.run(scan_chunk, tasks()):
                 recorder.add(task, outcome)
                 advance(len(task.clips))
     finally:
@@ -131,41 +131,41 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
         workspace.refresh()
 
 
-def _discard_stale_pieces(workspace: Workspace, plans: dict[int, Plan], options: ScanOptions) -> list[Piece]:
-    """Returns the pieces that are kept. Those of videos that are not in this folder always are."""
-    pieces, current = workspace.footage.pieces(), workspace.archive.by_id
-    damaged = set(workspace.damaged_pieces())
+def _discard_stale_chunks(workspace: Workspace, plans: dict[int, Plan], options: ScanOptions) -> list[Chunk]:
+    """Returns the chunks that are kept. Those of videos that are not in this folder always are."""
+    chunks, current = workspace.footage.chunks(), workspace.timeline.by_id
+    damaged = set(workspace.damaged_chunks())
     if damaged:
-        notice(f"{counted(len(damaged), 'piece')} of the feature cache had been damaged, and will be made again.")
+        notice(f"{counted(len(damaged), 'chunk')} of the feature cache had been damaged, and will be made again.")
 
-    def is_stale(piece: Piece) -> bool:
-        if (plan := plans.get(piece.video_id)) is None:
-            return piece.video_id not in current
-        wanted_again = (piece.quick and not options.quick) or (options.retry and bool(piece.problem))
-        lost_features = piece in damaged or (piece.first_row is None and not piece.problem)
-        return piece.recipe != plan.recipe or wanted_again or lost_features
+    def is_stale(chunk: Chunk) -> bool:
+        if (plan := plans.get(chunk.video_id)) is None:
+            return chunk.video_id not in current
+        wanted_again = (chunk.quick and not options.quick) or (options.retry and bool(chunk.problem))
+        lost_features = chunk in damaged or (chunk.first_row is None and not chunk.problem)
+        return chunk.recipe != plan.recipe or wanted_again or lost_features
 
-    stale = {piece for piece in pieces if is_stale(piece)}
+    stale = {chunk for chunk in chunks if is_stale(chunk)}
     with workspace.database.transaction():
-        workspace.footage.remove_pieces(stale)
+        workspace.footage.remove_chunks(stale)
         # Footage that is not at hand keeps its effort, and gets its features back when it is next scanned.
-        workspace.footage.save_pieces(piece._replace(first_row=None, checksum=None) for piece in damaged - stale)
-    return workspace.footage.pieces() if stale or damaged else pieces
+        workspace.footage.save_chunks(chunk._replace(first_row=None, checksum=None) for chunk in damaged - stale)
+    return workspace.footage.chunks() if stale or damaged else chunks
 
 
 class _Recorder:
-    """Saves finished stretches, features first and then the database rows that claim them."""
+    """Saves finished chunks, features first and then the database rows that claim them."""
 
-    def __init__(self, workspace: Workspace, plans: dict[int, Plan], kept: Sequence[Piece], backbone: str) -> None:
+    def __init__(self, workspace: Workspace, plans: dict[int, Plan], kept: Sequence[Chunk], backbone: str) -> None:
         self._workspace, self._plans, self._backbone = workspace, plans, backbone
         self._free = FreeRows(kept)
-        self._pieces: list[Piece] = []
+        self._chunks: list[Chunk] = []
         self._blocks: list[tuple[int, Records]] = []
         self._saved_at = time.monotonic()
         self.failures: Counter[int] = Counter()
         self.last_failure: dict[int, Failure] = {}
 
-    def add(self, task: Stretch, outcome: Scanned | Failure) -> None:
+    def add(self, task: ChunkTask, outcome: Scanned | Failure) -> None:
         plan = self._plans[task.video_id]
         first_row = checksum = None
         if isinstance(outcome, Failure):
@@ -179,8 +179,8 @@ class _Recorder:
         if isinstance(outcome, Scanned):
             first_row, checksum = self._free.take(len(task.clips)), zlib.crc32(outcome.records.tobytes())
             self._blocks.append((first_row, outcome.records))
-        self._pieces.append(
-            Piece(
+        self._chunks.append(
+            Chunk(
                 task.video_id, task.clips.start, len(task.clips), task.grid.clip_s, plan.recipe, self._backbone,
                 task.quick, first_row, checksum, json.dumps(unread) if unread else "", problem,
             )
@@ -190,11 +190,11 @@ class _Recorder:
 
     def save(self) -> None:
         workspace = self._workspace
-        pieces, blocks, self._pieces, self._blocks = self._pieces, self._blocks, [], []
+        chunks, blocks, self._chunks, self._blocks = self._chunks, self._blocks, [], []
         if blocks:
             workspace.features.write(blocks)
         with workspace.database.transaction():
-            workspace.footage.save_pieces(pieces)
+            workspace.footage.save_chunks(chunks)
             workspace.database.set_fact("features_stamp", workspace.features.stamp())
         self._saved_at = time.monotonic()
 

@@ -6,26 +6,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...clips.grid import ClipGrid
-from ...clips.info import UnreadableVideo, VideoInfo
-from ...configs.errors import RarefindError
+from ...clips.recording import Recording
+from ...clips.video.info import UnreadableVideo, VideoInfo
+from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
-from ..workers import SetUpError, heartbeat
+from ..runtime.workers import SetUpError, heartbeat
 
 PICTURE_PIXELS = 640 * 360
 GAP_REAL_S = 1.0  # a longer stretch with no frame is unread
 
 
 @dataclass(frozen=True)
-class Stretch:
+class ChunkTask:
     video_id: int
-    path: Path
-    info: VideoInfo
+    recording: Recording
     grid: ClipGrid
     clips: range
     spacing_s: float  # playback seconds between sampled frames; 0 for every frame
     quick: bool
     masks: list[Box]
-    companions: list[tuple[Path, VideoInfo]]  # other files of the same view, for a file too short to show its own
+    companions: list[Recording]  # other files of the same view, for a file too short to show its own
     backbone: str
     device: str
     hardware_decoding: bool
@@ -46,47 +46,47 @@ class Scanned:
 
 
 def probe_file(path: Path) -> VideoInfo:
-    from ...clips.timing import probe
+    from ...clips.video.timing import probe
 
     return probe(path, heartbeat)
 
 
-def scan_stretch(task: Stretch) -> Scanned:
+def scan_chunk(task: ChunkTask) -> Scanned:
     import cv2
 
-    from ...clips.container import hardware_decoder
-    from ...clips.pictures import fitted_size, to_i420
-    from ...clips.timing import FrameReader
-    from ...models.backbone import load_backbone
-    from ...models.change import signature
+    from ...clips.video.container import hardware_decoder
+    from ...clips.video.info import fitted_size
+    from ...clips.video.pictures import to_i420
     from ...models.describing import Sample, describe
+    from ...models.embedding.backbone import load_backbone
+    from ...models.proposals.change import signature
 
     cv2.setNumThreads(1)
     try:
         embed = load_backbone(task.backbone, task.device)
     except RarefindError as error:
         raise SetUpError(str(error)) from error
-    grid, size = task.grid, fitted_size(task.info, PICTURE_PIXELS, multiple=4)
+    grid, size = task.grid, fitted_size(task.recording.info, PICTURE_PIXELS, multiple=4)
     hardware = hardware_decoder() if task.hardware_decoding else ""
-    reader = FrameReader(task.path, task.info, rough=True, hardware=hardware, on_progress=heartbeat)
+    reader = task.recording.reader(rough=True, hardware=hardware, on_progress=heartbeat)
     samples, times_s = [], []
     for seconds, frame in reader.frames(*task.span, task.spacing_s, keys_only=task.quick):
-        picture, clip = to_i420(frame, task.info, size), min(grid.clip_at(seconds), task.clips[-1])
+        picture, clip = to_i420(frame, task.recording.info, size), min(grid.clip_at(seconds), task.clips[-1])
         moment = seconds / grid.clip_s - clip
         samples.append(Sample(picture, signature(picture), seconds * grid.speed, clip - task.clips[0], moment))
         times_s.append(seconds)
-    elsewhen = []
-    for path, info in task.companions:
+    other_files = []
+    for companion in task.companions:
         with suppress(UnreadableVideo, OSError):
-            frames = FrameReader(path, info, rough=True).frames(0, info.duration_s)
-            elsewhen += [to_i420(frame, info, size) for _, frame in itertools.islice(frames, 1)]
-    records = describe(samples, len(task.clips), elsewhen, task.masks, embed, heartbeat)
+            frames = companion.reader(rough=True).frames(0, companion.info.duration_s)
+            other_files += [to_i420(frame, companion.info, size) for _, frame in itertools.islice(frames, 1)]
+    records = describe(samples, len(task.clips), other_files, task.masks, embed, heartbeat)
     return Scanned(records, [] if task.quick else _gaps(task, times_s), reader.damaged)
 
 
-def _gaps(task: Stretch, times_s: list[float]) -> list[tuple[float, float]]:
+def _gaps(task: ChunkTask, times_s: list[float]) -> list[tuple[float, float]]:
     start_s, end_s = task.span
-    step_s = max(task.spacing_s, 1 / task.info.frame_rate)
+    step_s = max(task.spacing_s, 1 / task.recording.info.frame_rate)
     longest_s = max(GAP_REAL_S / task.grid.speed, 1.5 * step_s) - step_s / 2
     covered_until = [start_s, *(seconds + step_s for seconds in times_s)]
     gaps = zip(covered_until, [*times_s, end_s], strict=True)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ...configs.errors import require_choice
+from ...configs.io.errors import require_choice
 from ...labels.entries import Answer
 from .auto import auto
 from .covering import ADAPTIVE, DENSITY_ADJUSTED, next_queries

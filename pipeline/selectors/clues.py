@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...labels.entries import Answer
-from ...models.head import Regions
-from ...models.regions import LOOK_SIZE, Floats, confidence, looks_of, share_of_smaller
+from ...models.detectors.head import Regions
+from ...models.regions import EMBEDDING_SIZE, Floats, confidence, embeddings_of, share_of_smaller
 from .evidence import Evidence
 from .neighbours import Indexes, squared_distances
 
@@ -32,7 +32,7 @@ class Clues:
     clips: Indexes  # sorted
     regions: Regions
     values: Floats  # (clips, slots, clues)
-    looks: Floats  # (clips, slots, LOOK_SIZE)
+    looks: Floats  # (clips, slots, EMBEDDING_SIZE)
 
 
 def solidity(strengths: Floats) -> Floats:
@@ -42,8 +42,8 @@ def solidity(strengths: Floats) -> Floats:
 
 def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
     filled, answers, asked_at = regions.filled, evidence.answers[clips], evidence.asked_at[clips]
-    looks = np.zeros((*filled.shape, LOOK_SIZE), np.float32)
-    looks[filled] = looks_of(regions.records[filled])
+    looks = np.zeros((*filled.shape, EMBEDDING_SIZE), np.float32)
+    looks[filled] = embeddings_of(regions.records[filled])
     solid = solidity(regions.strengths) * filled
     targets = _targets(regions, looks, answers)
     likeness, novelty = _likeness(looks, filled, solid, targets, answers, asked_at)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...configs.settings import Settings
 from ...labels.entries import Answer
-from ...models.head import Regions
+from ...models.detectors.head import Regions
 from .covering import NearestPositive
 from .graph import ProximityGraph
 from .neighbours import Floats, Indexes, Points, kth_neighbour_distance

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
-class Timeline:
+class TimedClips:
     """One deployment's clips that have a clock, by start time."""
 
     clips: NDArray[np.int64]
@@ -29,7 +29,7 @@ class SameMoment:
     clips: range
     starts_s: NDArray[np.float64]
     lengths_s: NDArray[np.float64]
-    other: Timeline
+    other: TimedClips
     distance: float
 
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ...configs.errors import RarefindError
-from ...configs.files import replacing
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import replacing
 from .migrations import MIGRATIONS
 
 DATABASE_NAME = "rarefind.sqlite"

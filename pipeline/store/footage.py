@@ -1,64 +1,12 @@
-"""Sources, files, videos, and the pieces in which they were scanned."""
+"""Sources, files, videos, and the chunks in which they were scanned."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import NamedTuple
 
-from ...clips.info import VideoInfo
+from ...clips.catalogue import Chunk, FileRow, Source, VideoRow
+from ...clips.video.info import VideoInfo
 from .database import Database
-
-
-class Source(NamedTuple):
-    id: int
-    name: str
-    path: str
-    frame_interval_s: float | None
-
-
-class FileRow(NamedTuple):
-    """What lay at one path when it was last looked at."""
-
-    source_id: int
-    path: str
-    size_bytes: int
-    modified_ns: int
-    fingerprint: str | None
-    problem: str | None
-
-
-class VideoRow(NamedTuple):
-    id: int
-    fingerprint: str
-    source_id: int
-    path: str
-    replaced: bool  # other footage now lies at its path, and it has not been seen elsewhere
-    frame_interval_s: float | None
-    duration_s: float
-    claimed_s: float
-    frame_rate: float
-    looks_time_lapse: bool
-    created: str
-
-
-class Piece(NamedTuple):
-    """One scanned stretch of a video."""
-
-    video_id: int
-    first_clip: int
-    clip_count: int
-    clip_s: float  # playback seconds, which ties the piece to one way of cutting clips
-    recipe: str  # a hash of every setting that shaped its features
-    backbone: str
-    quick: bool
-    first_row: int | None  # in the feature file; None if it has no features
-    checksum: int | None
-    unread: str  # JSON spans in playback seconds, or empty
-    problem: str
-
-    @property
-    def unread_spans(self) -> list[tuple[float, float]]:
-        return [(start_s, end_s) for start_s, end_s in json.loads(self.unread)] if self.unread else []
 
 
 class Footage:
@@ -111,13 +59,13 @@ class Footage:
     def info(self, video_id: int) -> VideoInfo:
         return VideoInfo(**json.loads(self._db.run("SELECT info FROM videos WHERE id = ?", [video_id])[0][0]))
 
-    def pieces(self, video_ids: Iterable[int] | None = None) -> list[Piece]:
+    def chunks(self, video_ids: Iterable[int] | None = None) -> list[Chunk]:
         if video_ids is None:
             rows = self._db.run("SELECT * FROM pieces ORDER BY video_id, first_clip")
         else:
             sql = "SELECT * FROM pieces WHERE video_id = ? ORDER BY first_clip"
             rows = [row for video_id in video_ids for row in self._db.run(sql, [video_id])]
-        return list(map(Piece._make, rows))
+        return list(map(Chunk._make, rows))
 
     def clips_read(self, backbone: str) -> list[tuple[int, float, int]]:
         """For each video and clip length, how many clips were read in full and with no fault."""
@@ -127,8 +75,8 @@ class Footage:
             [backbone],
         )
 
-    def save_pieces(self, pieces: Iterable[Piece]) -> None:
-        self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", pieces)
+    def save_chunks(self, chunks: Iterable[Chunk]) -> None:
+        self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", chunks)
 
-    def remove_pieces(self, pieces: Iterable[Piece]) -> None:
-        self._db.run_many("DELETE FROM pieces WHERE video_id = ? AND first_clip = ?", (piece[:2] for piece in pieces))
+    def remove_chunks(self, chunks: Iterable[Chunk]) -> None:
+        self._db.run_many("DELETE FROM pieces WHERE video_id = ? AND first_clip = ?", (chunk[:2] for chunk in chunks))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rarefind.clips.clocks import avchd_time, format_clock, start_from_metadata, start_from_path
+from rarefind.clips.clocks import ClockSource, avchd_time, format_clock, start_from_metadata, start_from_path
 from rarefind.clips.deployments import COLUMNS, read_deployments
 from rarefind.clips.discovery import find_videos
 from rarefind.pipeline import RarefindError
@@ -33,7 +33,10 @@ def test_unknown_stays_unknown(path):
 
 
 def test_the_users_pattern_comes_first_and_must_be_whole():
-    assert start_from_path("31.05.2026/x/6h02.mp4", "%d.%m.%Y/*/%Hh%M") == (datetime(2026, 5, 31, 6, 2), "your pattern")
+    assert start_from_path("31.05.2026/x/6h02.mp4", "%d.%m.%Y/*/%Hh%M") == (
+        datetime(2026, 5, 31, 6, 2),
+        ClockSource.OWN_PATTERN,
+    )
     with pytest.raises(RarefindError, match="needs %Y"):
         start_from_path("a.mp4", "%H%M")
 

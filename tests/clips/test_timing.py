@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rarefind.clips.grid import ClipGrid
-from rarefind.clips.info import UnreadableVideo
-from rarefind.clips.pictures import fitted_size, to_i420, to_rgb
-from rarefind.clips.timing import FrameReader, probe
+from rarefind.clips.video.info import UnreadableVideo, fitted_size
+from rarefind.clips.video.pictures import to_i420, to_rgb
+from rarefind.clips.video.timing import FrameReader, probe
 
 from drawing import counter, frame_number, write_video
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rarefind.configs import tables
-from rarefind.configs.files import explain, replacing
+from rarefind.configs.io import tables
+from rarefind.configs.io.files import explain, replacing
+from rarefind.configs.io.values import format_duration, parse_count, parse_number, parse_seconds
 from rarefind.configs.settings import load_settings, preset_values, save_settings
-from rarefind.configs.values import format_duration, parse_count, parse_number, parse_seconds
 from rarefind.pipeline import RarefindError
 
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from rarefind.models.backbone import exported, load_backbone, with_torch
 from rarefind.models.devices import Batcher, choose_device
+from rarefind.models.embedding.backbone import exported, load_backbone, with_torch
 from rarefind.pipeline import RarefindError
 
 import helpers

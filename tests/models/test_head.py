@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from rarefind.models.head import REGULARISATION_C, fit_logistic
+from rarefind.models.detectors.head import REGULARISATION_C, fit_logistic
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import cover
-from rarefind.pipeline.selectors import Pick, Reason, neighbours, select
+from rarefind.pipeline.selectors import neighbours, select
 from rarefind.pipeline.selectors.covering import NearestPositive, check_assumptions
+from rarefind.pipeline.selectors.evidence import Pick, Reason
 from rarefind.pipeline.simulation import TableEvidence
 
 from helpers import cli, rows_of, write_rows

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from rarefind.configs.settings import load_settings
-from rarefind.models.full import training as loop
+from rarefind.models.detectors.full import training as loop
 from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.demo.footage import draw_visitor
 from rarefind.pipeline.detectors import frames, training
 from rarefind.pipeline.labelling.state import Labels
 from rarefind.pipeline.search import Search
-from rarefind.pipeline.workspace import Workspace
+from rarefind.pipeline.store.workspace import Workspace
 
 from drawing import bird, write_video
 from helpers import BIRDS, FIRST, LATER, ROOT, SECOND, SOUTH, cli, exported, label, needs, places, truth

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from rarefind.labels import audit_statistics as sampling
 from rarefind.pipeline import RarefindError
-from rarefind.pipeline.results import sampling
 
 from drawing import read_video, write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH, cli, exported, fill, label, needs, places, rows_of, write_rows

@@ -75,7 +75,7 @@ def test_a_decoder_that_crashes_or_hangs_costs_only_its_file_and_can_be_retried(
         write_video(videos / name / f"{name}.mp4")
     fresh.folder.mkdir()
     (fresh.folder / "rarefind.toml").write_text("[scan]\nstall_seconds = 8")
-    monkeypatch.setattr(scanning, "scan_stretch", scan_with_faults)
+    monkeypatch.setattr(scanning, "scan_chunk", scan_with_faults)
     facts = fresh.scan(videos)
     assert [(p["file"], p["reason"].split(".")[0], p["seconds_lost"]) for p in facts["problems"]] == [
         ("crash/crash.mp4", "crashed the decoder", 8),

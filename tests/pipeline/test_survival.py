@@ -11,9 +11,10 @@ import numpy as np
 import psutil
 import pytest
 
-from rarefind.pipeline import Project, RarefindError, cluster
+from rarefind.pipeline import Project, RarefindError
+from rarefind.pipeline.runtime import cluster
 from rarefind.pipeline.store import database
-from rarefind.pipeline.workspace import Workspace
+from rarefind.pipeline.store.workspace import Workspace
 
 from drawing import bird, painter, write_video
 from helpers import BIRDS, COMMAND, FIRST, cli, exported, fill, label, labels_of, wait_until

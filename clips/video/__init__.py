@@ -1,0 +1,1 @@
+"""Reading video files: containers, frame times and pictures."""

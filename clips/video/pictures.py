@@ -1,0 +1,46 @@
+"""From decoded frames to upright arrays."""
+
+from typing import cast
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from .info import VideoInfo
+
+Image = NDArray[np.uint8]
+EIGHT_BIT_PLANAR = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
+FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
+
+
+def to_rgb(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int]) -> Image:
+    width, height = size[::-1] if info.quarter_turns % 2 else size
+    image = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
+    return np.ascontiguousarray(np.rot90(image, info.quarter_turns), np.uint8)
+
+
+def to_i420(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int]) -> Image:
+    """A small copy in limited-range I420, made from the decoder's own planes: half the memory of RGB, and quicker."""
+    if frame.format.name not in EIGHT_BIT_PLANAR:
+        return np.asarray(cv2.cvtColor(to_rgb(frame, info, size), cv2.COLOR_RGB2YUV_I420), np.uint8)
+    width, height = size[::-1] if info.quarter_turns % 2 else size
+    full_range = frame.format.name.startswith("yuvj") or frame.color_range == FULL_RANGE
+    parts = []
+    for number, plane in enumerate(frame.planes):
+        rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+        small = _shrink(rows, (width // 2, height // 2) if number else (width, height))
+        if full_range:
+            gain, offset = (224 / 255, 128 * 31 / 255) if number else (219 / 255, 16)
+            small = np.asarray(cv2.convertScaleAbs(small, alpha=gain, beta=offset), np.uint8)
+        parts.append(np.rot90(small, info.quarter_turns).ravel())
+    return np.concatenate(parts).reshape(-1, size[0])
+
+
+def _shrink(plane: Image, size: tuple[int, int]) -> Image:
+    # OpenCV averages quickly only when halving exactly, so halve, then interpolate the rest.
+    while plane.shape[1] >= 2 * size[0] and plane.shape[0] >= 2 * size[1]:
+        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
+        halved = cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+        plane = np.asarray(halved, np.uint8)
+    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR), np.uint8)

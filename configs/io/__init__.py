@@ -1,0 +1,1 @@
+"""Errors, files, tables and values, as people meet them."""

@@ -1,0 +1,1 @@
+"""The files that people fill in: lists, visit logs and second-pass sheets."""

@@ -1,0 +1,1 @@
+"""What turns regions or frames into confidences."""

@@ -1,0 +1,1 @@
+"""What a region looks like: crops, and the frozen network that describes them."""

@@ -1,0 +1,1 @@
+"""Where something changes: from frames to the regions worth a closer look."""

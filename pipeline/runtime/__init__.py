@@ -1,0 +1,1 @@
+"""How long work runs: worker processes, the cluster and progress."""

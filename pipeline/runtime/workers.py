@@ -1,0 +1,213 @@
+"""Worker processes that can crash or hang without taking the batch along.
+
+The standard library's pools fail every task when one process dies, and cannot tell slow work from a hang.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from types import ModuleType
+from typing import Any, Protocol, Self, TypeVar
+
+import psutil
+
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import explain
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+START_UP_S = 300
+MEMORY_PER_WORKER_BYTES = 800_000_000
+MAX_WORKERS_PER_GPU = 4  # each holds its own copy of the model and of CUDA
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`reason` completes a sentence that starts with the name of the task's file."""
+
+    reason: str
+
+
+CRASHED = Failure("crashed the decoder. Try copying it from the card again, then `scan --retry`.")
+STALLED = Failure("made the decoder hang. Try copying it from the card again, then `scan --retry`.")
+
+
+class SetUpError(RarefindError):
+    """Raised in a task when no file is at fault, so that the whole job stops."""
+
+
+class Pool(Protocol):
+    @property
+    def size(self) -> int:
+        """How many tasks run at once."""
+
+    def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
+        """Each task with its outcome, in the order that they finish."""
+
+
+_on_beat: list[Callable[[], object]] = []
+
+
+def heartbeat() -> None:
+    """Tasks call this as they go, to show that they are not hanging."""
+    for listener in _on_beat:
+        listener()
+
+
+def attempt(
+    function: Callable[[Task], Result], task: Task, on_beat: Callable[[], object]
+) -> Result | Failure | SetUpError:
+    _on_beat[:] = [on_beat]
+    try:
+        on_beat()
+        return function(task)
+    except SetUpError as error:
+        return error
+    except RarefindError as error:
+        return Failure(str(error))
+    except OSError as error:
+        return Failure(f"could not be read. {explain(error)}")
+    except Exception as error:  # a damaged file can make a decoder raise anything
+        return Failure(f"could not be decoded ({type(error).__name__}: {error}). Check that it plays in VLC.")
+
+
+def usable_cores() -> int:
+    # A cluster job may use only some of its machine's cores.
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+def _serve(connection: Any, beats: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+
+    def die_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    def beat() -> None:
+        beats.value += 1
+
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            function, task = connection.recv()
+            connection.send(attempt(function, task, beat))
+
+
+_spawning = threading.Lock()
+
+
+@contextmanager
+def _clean_start() -> Iterator[None]:
+    """Children get one thread each, and do not rerun the user's script, which may lack a __main__ guard."""
+    with _spawning:
+        main, environment = sys.modules["__main__"], {name: os.environ.get(name) for name in ONE_THREAD}
+        sys.modules["__main__"] = ModuleType("__main__")
+        os.environ.update(ONE_THREAD)
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
+            for name, value in environment.items():
+                if value is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = value
+
+
+class _Worker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.connection, far_end = context.Pipe()
+        self._beats = context.RawValue("Q", 0)
+        self._process = context.Process(target=_serve, args=(far_end, self._beats), daemon=True)
+        with _clean_start():
+            self._process.start()
+        far_end.close()
+        self._last_beat, self._last_beat_at = 0, time.monotonic()
+
+    def give(self, function: Callable[[Task], object], task: Task) -> None:
+        self._last_beat_at = time.monotonic()
+        with suppress(OSError):  # a worker that died while idle shows as a crash when it is read from
+            self.connection.send((function, task))
+
+    def has_stalled(self, stall_s: float) -> bool:
+        if self._beats.value != self._last_beat:
+            self._last_beat, self._last_beat_at = self._beats.value, time.monotonic()
+        return time.monotonic() - self._last_beat_at > (stall_s if self._last_beat else max(stall_s, START_UP_S))
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join(5)
+        self.connection.close()
+
+
+class LocalPool:
+    def __init__(self, size: int, stall_s: float) -> None:
+        """A `size` of 0 means one worker for each core, as far as memory allows."""
+        self.size, self._is_chosen = min(size or usable_cores(), 60 if os.name == "nt" else 512), bool(size)
+        self.limit(MEMORY_PER_WORKER_BYTES, self.size)
+        self._stall_s = stall_s
+        self._idle: list[_Worker] = []
+        self._busy: dict[_Worker, tuple[Any, bool]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in [*self._idle, *self._busy]:
+            worker.stop()
+        self._idle, self._busy = [], {}
+
+    def limit(self, bytes_each: int, count: int) -> None:
+        if not self._is_chosen:
+            self.size = max(1, min(self.size, count, psutil.virtual_memory().available // bytes_each))
+
+    def start(self, count: int) -> None:
+        """Start workers ahead of their tasks."""
+        self._idle += [_Worker() for _ in range(min(count, self.size) - len(self._idle))]
+
+    def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
+        fresh = ((task, False) for task in tasks)
+        again: deque[tuple[Task, bool]] = deque()
+        finished: list[tuple[Task, Result | Failure]] = []
+        while True:
+            while len(self._busy) < self.size and (job := again.popleft() if again else next(fresh, None)):
+                worker = self._idle.pop() if self._idle else _Worker()
+                self._busy[worker] = job
+                worker.give(function, job[0])
+            yield from finished  # only now, so that workers do not wait for the caller
+            if not self._busy:
+                return
+            finished = []
+            ready = wait([worker.connection for worker in self._busy], timeout=0.5)
+            for worker in [w for w in self._busy if w.connection in ready or w.has_stalled(self._stall_s)]:
+                task, is_retry = self._busy.pop(worker)
+                outcome = self._collect(worker, worker.connection in ready)
+                if outcome is CRASHED and not is_retry:  # the system may have killed it through no fault of the file
+                    again.append((task, True))
+                else:
+                    finished.append((task, outcome))
+
+    def _collect(self, worker: _Worker, has_spoken: bool) -> Any:
+        try:
+            outcome = worker.connection.recv() if has_spoken else STALLED
+        except (EOFError, OSError):
+            outcome = CRASHED
+        if outcome is CRASHED or outcome is STALLED:
+            worker.stop()
+        else:
+            self._idle.append(worker)
+        if isinstance(outcome, SetUpError):
+            raise outcome
+        return outcome

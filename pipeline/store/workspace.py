@@ -1,0 +1,182 @@
+"""One project folder: its settings, its store and its caches. Everything else in the pipeline is handed one."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...clips.arranging import arrange_videos, default_zone
+from ...clips.catalogue import Chunk, Video
+from ...clips.deployments import Deployment, read_deployments
+from ...clips.discovery import VIDEO_SUFFIXES
+from ...clips.recording import Recording
+from ...clips.timeline import Timeline
+from ...configs.io.digests import digest
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import replacing
+from ...configs.io.values import parse_moment
+from ...configs.settings import Settings, load_settings, preset_values, save_settings
+from ...labels.entries import ANY_TARGET, Kind
+from ..runtime.progress import notice
+from .database import DATABASE_NAME, Database, list_backups, restore_advice
+from .features import FeatureFile
+from .footage import Footage
+from .lists import Lists
+from .log import Log
+
+SETTINGS_NAME = "rarefind.toml"
+Arrays = dict[str, NDArray[Any]]
+
+
+class Workspace:
+    def __init__(self, folder: Path, *, create: bool = False, preset: str | None = None) -> None:
+        self.folder = folder.resolve()
+        self.settings_path = self.folder / SETTINGS_NAME
+        changes = preset_values(preset)
+        if not (self.folder / DATABASE_NAME).exists():
+            if list_backups(self.folder):
+                raise RarefindError(f"{self.folder} has lost its {DATABASE_NAME}. {restore_advice(self.folder)}")
+            if not create:
+                raise RarefindError(
+                    f"There is no project in {folder}. Use --project, or start with `rarefind run VIDEOS`."
+                )
+            if changes or not self.settings_path.exists():
+                load_settings(self.settings_path)
+                save_settings(self.settings_path, changes)
+        self.settings: Settings = load_settings(self.settings_path)
+        current = self.settings.model_dump()
+        if any(current[name][key] != value for name, values in changes.items() for key, value in values.items()):
+            notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
+        self.database = Database(self.folder)
+        self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
+        self.features = FeatureFile(self.folder / "cache" / "features.bin")
+        self.id = self.database.fact("project")
+        self._require_same_clip_length()
+
+    def _require_same_clip_length(self) -> None:
+        scanned_s = float(self.database.fact("clip_seconds") or self.settings.clips.seconds)
+        if scanned_s != self.settings.clips.seconds and self.log.label_counts():
+            raise RarefindError(
+                f"{self.settings_path} changes clips.seconds, but there are labels for clips of {scanned_s:g} s. "
+                "Set it back, or start a new project."
+            )
+
+    def target(self, name: str | None) -> str:
+        return (name or "").strip() or self.settings.target
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return self.timeline_as_of(None)
+
+    def deployments_table(self) -> list[Deployment]:
+        return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))
+
+    def timeline_as_of(self, batch: int | None) -> Timeline:
+        clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if entry.kind == Kind.CLOCK)
+        videos = arrange_videos(
+            self.footage.videos(replaced=False),
+            {source.id: source for source in self.footage.sources()},
+            self.deployments_table(),
+            self.settings,
+            {entry.video_id or 0: datetime.fromisoformat(entry.fields["start"]) for entry in clocks},
+        )
+        return Timeline(videos, self._irregular_chunks(videos))
+
+    def _irregular_chunks(self, videos: Sequence[Video]) -> dict[int, list[Chunk]]:
+        """Only the chunks of videos that were not read whole are loaded, which keeps a large project quick."""
+        by_id, clips_read = {video.id: video for video in videos}, Counter[int]()
+        for video_id, clip_s, count in self.footage.clips_read(self.backbone_digest):
+            if video_id in by_id and by_id[video_id].is_cut_into(clip_s):
+                clips_read[video_id] += count
+        return {
+            video.id: [chunk for chunk in self.footage.chunks([video.id]) if video.is_cut_into(chunk.clip_s)]
+            for video in videos
+            if clips_read[video.id] != video.grid.count or video.cut_off_s
+        }
+
+    @property
+    def backbone_digest(self) -> str:
+        """Names the weights that the latest scan used."""
+        return self.database.fact("backbone")
+
+    def recording(self, video: Video) -> Recording:
+        return Recording(video.path, video.row.fingerprint, self.footage.info(video.id))
+
+    def refresh(self) -> None:
+        """Forget what was read, after a change to the footage, a clock or the settings."""
+        self.settings = load_settings(self.settings_path)
+        self.__dict__.pop("timeline", None)
+        self._require_same_clip_length()
+
+    @property
+    def backbone_name(self) -> str:
+        return self.file_or_name(self.settings.scan.backbone)
+
+    def file_or_name(self, setting: str) -> str:
+        """A path in the settings counts from the project folder. Anything else is a name on huggingface.co."""
+        path = self.folder / Path(setting).expanduser()
+        return str(path) if setting and path.exists() else setting
+
+    def damaged_chunks(self) -> list[Chunk]:
+        if self.database.fact("features_stamp") == self.features.stamp():
+            return []
+        return self.features.damaged(self.footage.chunks())
+
+    def holds(self, video: Video) -> bool:
+        return self.recording(video).is_at_hand()
+
+    def batch_at(self, point: int | str | None) -> int | None:
+        """A point of the log, given as a batch's number or as a time on this computer's clock."""
+        if point is None:
+            return None
+        if str(point).isdecimal():
+            if int(point) > self.log.latest_batch():
+                raise RarefindError(f"The log ends at {self.log.latest_batch()}. `rarefind log` shows its points.")
+            return int(point)
+        try:
+            moment = parse_moment(f"{point} 23:59:59" if ":" not in str(point) else str(point)).astimezone()
+        except ValueError as error:
+            raise RarefindError(f"'{point}' {error}") from error
+        return max((b.id for b in self.log.batches() if datetime.fromisoformat(b.time) <= moment), default=0)
+
+    def refuse_own_file(self, out: Path) -> None:
+        """A slip in --out must not cost the labels, a list or the footage."""
+        path = out.resolve()
+        is_own = path in (self.database.path, self.settings_path) or path.parent == self.folder / "backups"
+        is_list = self.stored_path(path) in {record.path for record in self.lists.all()}
+        if is_own or is_list or (path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()):
+            raise RarefindError(f"{out} is footage, or one of the project's own files. Give --out another name.")
+
+    def stored_path(self, path: Path) -> str:
+        """A path as the store keeps it: relative where that lets the project be copied."""
+        path = path.resolve()
+        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+
+    def cache_path(self, name: str, target: str = ANY_TARGET) -> Path:
+        return self.folder / "cache" / (f"{name}-{digest(target)[:8]}.npz" if target else f"{name}.npz")
+
+    def cached(self, path: Path, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        if (arrays := load_cache(path, key)) is None:
+            arrays = compute()
+            save_cache(path, key, arrays)
+        return arrays
+
+
+def load_cache(path: Path, key: str | None = None) -> Arrays | None:
+    """None if the file is missing, damaged (each array has a checksum), or was computed from something else."""
+    with suppress(Exception), path.open("rb") as file, np.load(file) as stored:  # damage raises a dozen kinds
+        if key is None or stored["key"] == key:
+            return {name: stored[name] for name in stored.files if name != "key"}
+    return None
+
+
+def save_cache(path: Path, key: str, arrays: Arrays) -> None:
+    named: dict[str, Any] = {"key": key, **arrays}
+    with suppress(RarefindError), replacing(path) as partial:  # a project that cannot be written can still be read
+        np.savez(partial, **named)
