@@ -3,23 +3,25 @@
 from letters import area
 
 from rarefind.labels.entries import Answer
-from rarefind.pipeline.detectors import default
+from rarefind.pipeline.loop.detectors import features
+from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.selectors import neighbours
+from rarefind.pipeline.store.workspace import Workspace
 
-from common import ARCHIVE, SCANNED, arguments, labels_and_truth
+from common import ARCHIVE, SCANNED, arguments, board_of
 
 
 def main():
     args = arguments(__doc__, archive=ARCHIVE, scanned=SCANNED).parse_args()
-    labels, truth = labels_and_truth(args.scanned, args.archive)
+    truth = board_of(args.scanned, args.archive).truth
 
     def report(name, approximate):
-        points = default.FeatureCache(labels.workspace, labels.timeline)[:]
+        points = Snapshot(Workspace(args.scanned)).features[:]
         print(f"{name}: area {area(points, truth >= Answer.HARD, approximate=approximate):.2f}", flush=True)
 
     report("exact", False)
     report("faiss", True)
-    default.FULL_EMBEDDING_CLIPS, neighbours.FULL_INDEX_LIMIT = 0, 1
+    features.FULL_EMBEDDING_CLIPS, neighbours.FULL_INDEX_LIMIT = 0, 1
     report("faiss, on 64 axes and a thinned index, as at 8 million clips", True)
 
 

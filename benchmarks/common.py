@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from rarefind.pipeline.labelling.state import Labels
-from rarefind.pipeline.simulation import read_truth
+from rarefind.pipeline.loop.simulation import project_board
+from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "rarefind.pipeline.cli"]
@@ -58,9 +58,8 @@ def scores_of(project):
     return rows_of(path)
 
 
-def labels_and_truth(scanned, archive):
-    labels = Labels(Workspace(scanned))
-    return labels, read_truth(labels, archive / "truth.csv")
+def board_of(scanned, archive):
+    return project_board(Snapshot(Workspace(scanned)), archive / "truth.csv")
 
 
 def answerer(archive):

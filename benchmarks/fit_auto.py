@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from rarefind.labels.entries import Answer
-from rarefind.pipeline.search import Search
+from rarefind.pipeline.loop.simulation import Game, play
 from rarefind.pipeline.selectors.clues import CLUES
-from rarefind.pipeline.simulation import Game, play
+from rarefind.pipeline.selectors.space import History
 
-from common import arguments, labels_and_truth
+from common import arguments, board_of
 
 auto = importlib.import_module("rarefind.pipeline.selectors.auto")
 
@@ -21,11 +21,12 @@ def main():
     parser.add_argument("pairs", type=Path, nargs="+", metavar="ARCHIVE SCANNED")
     pairs, snapshots = parser.parse_args().pairs, []
     for archive, scanned in zip(pairs[::2], pairs[1::2], strict=True):
-        labels, truth = labels_and_truth(scanned, archive)
-        search = Search(labels, pretend=True)
-        for count in (25, *[50] * 7):
-            play(search, truth, "auto", Game([], budget=count), seed=0)
-            clues = auto.shortlist_clues(search, 25)[0]
+        board = board_of(scanned, archive)
+        truth, order = board.truth, play(board, "auto", Game([], budget=375, as_lists=True), seed=0)
+        for count in range(25, len(order) + 1, 50):
+            (history := History(board.available.copy())).record(dict.fromkeys(order[:count]), truth[order[:count]])
+            search = board.spaces(False)(history)
+            clues = auto.shortlist_clues(search, 25, board.settings.lists.radius)[0]
             rows = search.available[clues.clips]
             snapshots.append((clues.values[rows], clues.regions.filled[rows], truth[clues.clips[rows]] >= Answer.HARD))
     values, filled, positive = (np.concatenate(part) for part in zip(*snapshots, strict=True))

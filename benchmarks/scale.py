@@ -14,7 +14,7 @@ import numpy as np
 
 from rarefind.clips.catalogue import Chunk, FileRow
 from rarefind.clips.video.info import VideoInfo
-from rarefind.labels.entries import Answer, Entry, Kind
+from rarefind.labels.entries import Answer, Label
 from rarefind.models.regions import CLIP_RECORD, EMBEDDING_SIZE, REGION, SLOTS, pack_embeddings
 from rarefind.pipeline.store.workspace import Workspace
 
@@ -66,7 +66,7 @@ def build(folder, clips, rng):
         places = rng.choice(videos * 7, POSITIVES // 5, replace=False).tolist()
         answers = [Answer.NO] * 17 + [Answer.HARD, Answer.YES, Answer.YES, Answer.YES, Answer.HARD] + [Answer.NO] * 18
         entries = [
-            Entry(Kind.LABEL, "default", place // 7 + 1, start_s, start_s + 2, answer, "simulated")
+            Label("default", place // 7 + 1, start_s, start_s + 2, "simulated", answer=answer)
             for place in places
             for clip, answer in enumerate(answers)
             for start_s in [2.0 * (place % 7 * 42 + clip)]

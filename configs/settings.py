@@ -13,8 +13,7 @@ from .io.values import parse_zone
 DEFAULTS = Path(__file__).with_name("default.toml")
 PRESETS = Path(__file__).with_name("presets")
 MAX_LIST_ROWS = 100_000
-SelectorName = Literal["auto", "ezmode", "rank", "daa", "dana", "active", "offline", "uniform"]
-DetectorName = Literal["default", "faster-rcnn", "detectron2", "detr", "coco", "megadetector"]
+Start = Literal["unusual", "random"]
 DeviceName = Literal["auto", "cpu", "cuda", "mps"]
 Percent = Annotated[float, Field(ge=0, le=100)]
 MaskBox = tuple[Percent, Percent, Percent, Percent]
@@ -51,14 +50,14 @@ class ScanSettings(Section):
 
 class ListSettings(Section):
     count: int = Field(ge=1, le=MAX_LIST_ROWS)
-    selector: SelectorName
-    start: Literal["unusual", "random"]
+    selector: str
+    start: Start
     radius: float = Field(ge=0, le=1000)
     context_seconds: float = Field(ge=0, le=30)
 
 
 class DetectorSettings(Section):
-    name: DetectorName
+    name: str
     top: int = Field(ge=0)
     frames_per_clip: int = Field(ge=0)
     size: Literal["small", "r50-fpn"]

@@ -1,11 +1,12 @@
 """Entries of the append-only log."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum, StrEnum
-from typing import Any
+from enum import IntEnum
 
 from ..configs.io.errors import suggest
 from ..configs.io.values import FALSE_WORDS, TRUE_WORDS
+from .reasons import Reason
 
 
 class Answer(IntEnum):
@@ -38,34 +39,81 @@ def parse_answer(text: str) -> Answer:
     return ANSWER_WORDS[word]
 
 
-class Kind(StrEnum):
-    LABEL = "label"  # a person's answer for a span; Answer.NONE takes their earlier answer back
-    VERDICT = "verdict"  # a final say, which overrules all earlier answers
-    NOTE = "note"  # a note or a flag on a clip that has no answer yet
-    WATCHED = "watched"  # a span watched in full: whatever has no label in it is a no
-    EXCLUDED = "excluded"  # a span that is not part of the effort
-    VISIT = "visit"  # one span of a visit as checked in the second pass
-    BOX = "box"  # where the target is in one frame
-    CLOCK = "clock"  # the true start of a video
-    UNDO = "undo"  # cancels one earlier batch
-
-
 ANY_TARGET = ""  # exclusions and clocks hold whatever is being looked for
 
 
 @dataclass(slots=True)
 class Entry:
-    kind: Kind
+    """One thing that a person said about a span of a video, in playback seconds."""
+
     target: str
-    video_id: int | None
-    start_s: float  # playback seconds
+    video_id: int
+    start_s: float
     end_s: float
-    answer: Answer = Answer.NONE
     person: str = ""
     list_id: int | None = None
-    reason: str = ""  # why the clip was chosen, or why the span is excluded
-    fields: dict[str, Any] = field(default_factory=dict)
     # Given by the log:
     id: int = 0
     batch_id: int = 0
-    time: str = ""
+
+
+@dataclass(slots=True)
+class Label(Entry):
+    """A person's answer. `Answer.NONE` takes their earlier one back."""
+
+    answer: Answer = Answer.NONE
+    reason: Reason | None = None
+    reason_detail: str = ""
+    note: str = ""
+    person_in_picture: bool = False
+
+
+@dataclass(slots=True)
+class FinalSay(Label):
+    """An answer that overrules all earlier ones."""
+
+
+@dataclass(slots=True)
+class Note(Entry):
+    """A note or a flag on a clip that has no answer yet."""
+
+    reason: Reason | None = None
+    reason_detail: str = ""
+    note: str = ""
+    person_in_picture: bool = False
+
+
+@dataclass(slots=True)
+class Watched(Entry):
+    """A span watched in full: whatever has no label in it is a no."""
+
+
+@dataclass(slots=True)
+class Exclusion(Entry):
+    """A span that is not part of the effort."""
+
+    cause: str = ""
+
+
+@dataclass(slots=True)
+class VisitCheck(Entry):
+    """A visit as the second pass left it."""
+
+    visit: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+    covers: Sequence[float] | None = None  # where a person set the ends: the span that they looked at
+    merged: str = ""  # the visit that it became part of
+
+
+@dataclass(slots=True)
+class DrawnBox(Entry):
+    """Where the target is in one frame: left, top, right and bottom, as shares of the picture."""
+
+    box: Sequence[float] = ()
+
+
+@dataclass(slots=True)
+class ClockReading(Entry):
+    """The true start of a video, in ISO 8601."""
+
+    start: str = ""

@@ -1,85 +1,127 @@
-"""Merging positive clips into visits, along one unbroken stretch of recording. Times are real seconds."""
+"""Visits, from the positive clips and the second pass."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
 
-TOUCH_S = 0.01
+import numpy as np
+
+from ..clips.catalogue import Video
+from ..clips.timeline import Timeline
+from .entries import Answer, VisitCheck
+from .label_set import LabelSet
+from .merging import Check, Find, MergedVisit, merge_visits
+from .reasons import Reason
+
+
+class Edge(Enum):
+    """How well the start or the end of a visit is known. The values are only ever shown."""
+
+    CHECKED = "checked"
+    UNCHECKED = "unchecked"
+    CUT = "recording ends"
 
 
 @dataclass(frozen=True)
-class Find:
-    clip: int
-    start_s: float
-    end_s: float
-    order: int  # when it was labelled; the earliest find names the visit, so the name outlives growth
+class Visit:
     name: str
-
-
-@dataclass(frozen=True)
-class Check:
-    """What the second pass said about one visit."""
-
-    name: str
-    start_s: float
-    end_s: float
+    video: Video  # where it starts
+    last_video: Video
+    start_run_s: float
+    end_run_s: float
+    clips: list[int]  # the positive ones
     details: dict[str, str]
-    # Where a person set the ends: the extent that they looked at, whose finds make no other visit.
-    covers: tuple[float, float] | None = None
+    start_edge: Edge
+    end_edge: Edge
+
+    @property
+    def start_s(self) -> float:
+        return max(0.0, self.video.from_run(self.start_run_s))
+
+    @property
+    def end_s(self) -> float:
+        return self.last_video.from_run(self.end_run_s)
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_run_s - self.start_run_s
 
 
-@dataclass
-class MergedVisit:
-    name: str
-    start_s: float
-    end_s: float
-    finds: list[Find]
-    details: dict[str, str] = field(default_factory=dict)
-    start_is_set: bool = False
-    end_is_set: bool = False
+def visit_name(video: Video, start_s: float) -> str:
+    return f"v{video.row.fingerprint[:8]}-{round(start_s * video.grid.speed, 2):.10g}"
 
 
-def _overlap(start_s: float, end_s: float, other: tuple[float, float]) -> bool:
-    return min(end_s, other[1]) - max(start_s, other[0]) > TOUCH_S
+def checks_by_run(labels: LabelSet) -> dict[int, list[Check]]:
+    """The latest word on each visit."""
+    latest: dict[str, VisitCheck] = {}
+    for entry in labels.of_kind(VisitCheck):
+        latest.pop(entry.visit, None)
+        latest[entry.visit] = entry
+    checks = defaultdict(list)
+    for name, entry in latest.items():
+        if (video := labels.timeline.by_id.get(entry.video_id)) and not entry.merged:
+            covers = entry.covers
+            reach = (video.in_run(covers[0]), video.in_run(covers[1])) if covers else None
+            span = video.in_run(entry.start_s), video.in_run(entry.end_s)
+            checks[video.run].append(Check(name, *span, entry.details, reach))
+    return checks
 
 
-def merge_visits(finds: Sequence[Find], checks: Sequence[Check], gap_s: float) -> list[MergedVisit]:
-    """`finds` are in time order and `checks` oldest first. Ends that a person set overrule the gap."""
-    fixed: list[tuple[MergedVisit, tuple[float, float]]] = []
-    for check in checks:
-        if check.covers:
-            reach = min(check.start_s, check.covers[0]), max(check.end_s, check.covers[1])
-            if own := [find for find in finds if _overlap(find.start_s, find.end_s, reach)]:
-                visit = MergedVisit(check.name, check.start_s, check.end_s, own, dict(check.details), True, True)
-                fixed.append((visit, reach))
-    claimed = {find.clip for visit, _ in fixed for find in visit.finds}
-    visits = [visit for visit, _ in fixed]
-    for group in _groups([find for find in finds if find.clip not in claimed], gap_s):
-        start_s, end_s = group[0].start_s, group[-1].end_s
-        gaps = [max(reach[0] - end_s, start_s - reach[1]) for _, reach in fixed]
-        if gaps and min(gaps) <= gap_s + TOUCH_S:  # found after the check, so it lengthens that visit
-            _extend(fixed[gaps.index(min(gaps))][0], group)
-            continue
-        visit = MergedVisit(min(group, key=lambda find: find.order).name, start_s, end_s, group)
-        for check in checks:
-            if not check.covers and _overlap(start_s, end_s, (check.start_s, check.end_s)):
-                visit.details |= check.details
-        visits.append(visit)
-    return sorted(visits, key=lambda visit: visit.start_s)
+def find_visits(labels: LabelSet, gap_s: float) -> list[Visit]:
+    timeline, checks, visits = labels.timeline, checks_by_run(labels), []
+    for run, finds in _unbroken_stretches(labels):
+        videos = timeline.runs[run]
+        offsets = [video.run_offset_s for video in videos]
+        for merged in merge_visits(finds, checks[run], gap_s):
+            first = videos[max(0, bisect_right(offsets, merged.start_s + 1e-3) - 1)]
+            last = videos[max(0, bisect_left(offsets, merged.end_s - 1e-3) - 1)]
+            clips, span = [find.clip for find in merged.finds], (merged.start_s, merged.end_s)
+            visits.append(Visit(merged.name, first, last, *span, clips, merged.details, *_edges(labels, merged)))
+    return visits
 
 
-def _groups(finds: Sequence[Find], gap_s: float) -> list[list[Find]]:
-    groups: list[list[Find]] = []
-    for find in finds:
-        if groups and find.start_s - groups[-1][-1].end_s <= gap_s + TOUCH_S:
-            groups[-1].append(find)
-        else:
-            groups.append([find])
-    return groups
+def _unbroken_stretches(labels: LabelSet) -> Iterator[tuple[int, list[Find]]]:
+    """The finds, parted wherever the recording has a gap or an exclusion."""
+    timeline, finds, run = labels.timeline, list[Find](), 0
+    clips = np.flatnonzero(labels.positive & ~labels.excluded)
+    stretches = np.flatnonzero(~timeline.linked | labels.excluded).searchsorted(clips).tolist()
+    for place, clip in enumerate(clips.tolist()):
+        video, (start_s, end_s) = timeline.locate(clip)
+        # A person's word that the visit went on outweighs the scan's failure to read that part.
+        unread_but_labelled = (
+            bool(finds) and finds[-1].clip == clip - 1 and not timeline.seen[clip - 1 : clip + 1].all()
+        )
+        if finds and (video.run != run or (stretches[place] != stretches[place - 1] and not unread_but_labelled)):
+            yield run, finds
+            finds = []
+        run, order = video.run, min(entry.id for entry in labels.opinions[clip].values())
+        finds.append(Find(clip, video.in_run(start_s), video.in_run(end_s), order, visit_name(video, start_s)))
+    if finds:
+        yield run, finds
 
 
-def _extend(visit: MergedVisit, group: list[Find]) -> None:
-    visit.finds = sorted(visit.finds + group, key=lambda find: find.start_s)
-    if group[0].start_s < visit.start_s:
-        visit.start_s, visit.start_is_set = group[0].start_s, False
-    if group[-1].end_s > visit.end_s:
-        visit.end_s, visit.end_is_set = group[-1].end_s, False
+def _outer_clips(timeline: Timeline, clips: Sequence[int]) -> tuple[int | None, int | None]:
+    before, after = clips[0] - 1, clips[-1] + 1
+    return before if before >= 0 and timeline.linked[before] else None, after if timeline.linked[after - 1] else None
+
+
+def _edges(labels: LabelSet, visit: MergedVisit) -> tuple[Edge, Edge]:
+    outer = _outer_clips(labels.timeline, [find.clip for find in visit.finds])
+    start, end = (
+        Edge.CUT if clip is None else Edge.CHECKED if is_set or labels.answers[clip] >= Answer.NO else Edge.UNCHECKED
+        for clip, is_set in zip(outer, (visit.start_is_set, visit.end_is_set), strict=True)
+    )
+    return start, end
+
+
+def unfinished_clips(visits: Sequence[Visit], timeline: Timeline) -> dict[int, Reason]:
+    """The clips at each visit's unchecked edges and between its finds, in time order."""
+    reasons: dict[int, Reason] = {}
+    for visit in visits:
+        for clip, edge in zip(_outer_clips(timeline, visit.clips), (visit.start_edge, visit.end_edge), strict=True):
+            if clip is not None and edge is Edge.UNCHECKED:
+                reasons[clip] = Reason.EDGE
+        reasons |= dict.fromkeys(range(visit.clips[0], visit.clips[-1]), Reason.HOLE)
+    return dict(sorted(reasons.items()))

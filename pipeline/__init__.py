@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from ..configs.io.errors import RarefindError
 
 if TYPE_CHECKING:
-    from .project import Project
+    from .api import Project
     from .selectors.covering import cover
 
 __all__ = ["Project", "RarefindError", "cover"]
@@ -14,7 +14,7 @@ __all__ = ["Project", "RarefindError", "cover"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, because every worker process imports this package and needs neither.
     if name == "Project":
-        from .project import Project
+        from .api import Project
 
         return Project
     if name == "cover":

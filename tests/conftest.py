@@ -1,13 +1,20 @@
 import shutil
 
 import pytest
+import timm
+import torch
+from huggingface_hub import constants
 from hypothesis import settings
 
+from rarefind.configs.settings import load_settings
+from rarefind.models.embedding import embedder
+from rarefind.models.embedding.backbone import exported, load_backbone
 from rarefind.pipeline import Project
 
 from drawing import bird, painter, write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH
 
+REAL_ASSETS = constants.HF_ASSETS_CACHE
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -15,6 +22,36 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     # Training takes minutes. Started last, it would leave the other worker idle.
     items.sort(key=lambda item: item.path.name != "test_detectors.py")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stand_in_backbone(tmp_path_factory):
+    """Random weights, exported under the default backbone's name in a cache of their own, so nothing is downloaded."""
+    with pytest.MonkeyPatch.context() as patch:
+        use_assets(patch, tmp_path_factory.mktemp("assets"))
+        with pytest.MonkeyPatch.context() as untrained:
+            untrained.setattr(embedder, "load_timm", random_network)
+            exported(load_settings().scan.backbone)
+        yield
+
+
+@pytest.fixture
+def real_backbone(monkeypatch):
+    """For tests of what the pretrained network knows."""
+    use_assets(monkeypatch, REAL_ASSETS)
+    load_backbone.cache_clear()
+    yield
+    load_backbone.cache_clear()
+
+
+def use_assets(patch, folder):
+    patch.setenv("HF_ASSETS_CACHE", str(folder))
+    patch.setattr(constants, "HF_ASSETS_CACHE", str(folder))
+
+
+def random_network(_name, **options):
+    torch.manual_seed(0)
+    return timm.create_model("resnet10t", **options)
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,7 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
         assert {name for name in wheel.namelist() if name.startswith("rarefind/")} == wanted
 
 
-def test_the_demo_finds_its_visits_and_says_that_it_is_synthetic(tmp_path):
+def test_the_demo_finds_its_visits_and_says_that_it_is_synthetic(tmp_path, real_backbone):
     said = cli("demo", cwd=tmp_path).stdout
     assert "synthetic" in said and "found 7 of the 7" in said
     assert len(rows_of(tmp_path / "rarefind-demo" / "visits.csv")) == 7
@@ -43,4 +43,4 @@ def test_the_docs_name_every_command_export_and_method():
     commands, python = ((ROOT / "docs" / name).read_text("utf-8") for name in ("commands.md", "python.md"))
     assert set(re.findall(r"^\| `rarefind ([a-z-]+)", commands, re.M)) == {c.name for c in app.registered_commands}
     assert not [name for name in EXPORTS if f"| `{name}`" not in (ROOT / "docs" / "results.md").read_text("utf-8")]
-    assert not [name for name in vars(pipeline.Project) if name[0] != "_" and f"`{name}(" not in python]
+    assert not [name for name in dir(pipeline.Project) if name[0] != "_" and f"`{name}(" not in python]

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
+from ...clips.timeline import Timeline
 from ...configs.io.tables import Row
 from ...configs.io.values import parse_flag
 from ..entries import Answer, parse_answer
@@ -33,11 +33,16 @@ class ClipId:
         return cls(match[1], match[2], int(match[3]), int(match[4]))
 
 
-def label_fields(note: str, person_in_picture: bool) -> dict[str, Any]:
-    fields = {"note": note, PERSON_FLAG: person_in_picture or bool(PERSON_TAG.search(note))}
-    return {name: value for name, value in fields.items() if value}
+def shows_person(note: str, is_flagged: bool) -> bool:
+    return is_flagged or bool(PERSON_TAG.search(note))
 
 
-def read_row(row: Row) -> tuple[Answer, dict[str, Any]]:
+def clip_id(project: str, timeline: Timeline, clip: int) -> ClipId:
+    video, (start_s, end_s) = timeline.locate(clip)
+    return ClipId(project, video.row.fingerprint, round(start_s * 1000), round(end_s * 1000))
+
+
+def read_row(row: Row) -> tuple[Answer, str, bool]:
+    """Its answer, its note, and whether it flags a person."""
     answer = row.parse("label", parse_answer) or Answer.NONE
-    return answer, label_fields(row["note"], bool(row.parse(PERSON_FLAG, parse_flag)))
+    return answer, row["note"], shows_person(row["note"], bool(row.parse(PERSON_FLAG, parse_flag)))

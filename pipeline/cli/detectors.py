@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from ...configs.settings import DetectorName
-from ..project import Project
-from ..runtime.progress import counted
+from ...configs.io.wording import counted
+from ..api import Project
+from ..loop.detectors.table import DETECTORS
 from . import options as o
 
 
 def train(
     detector: Annotated[
-        Literal["faster-rcnn", "detectron2"], Option(help="torchvision's, or detectron2's.")
+        str, o.one_of([name for name in DETECTORS if DETECTORS[name].is_trainable], "The detector")
     ] = "faster-rcnn",
     project: o.Folder = o.DEFAULT_PROJECT,
     target: o.Target = None,
@@ -24,15 +24,16 @@ def train(
     ] = None,
     boxes: Annotated[Path | None, Option(metavar="COCO.json", help="More frames with boxes, or redrawn ones.")] = None,
     device: o.Device = None,
+    check: Annotated[bool, Option(help="First train a trial model without some videos, to measure precision.")] = True,
 ) -> None:
     """Fine-tune a Faster R-CNN on the clips labelled yes and no. If it is stopped, run it again to resume."""
     opened = Project(project, target=target)
-    print(opened.train(detector, device=device, boxes=boxes, size=size, steps=steps, weights=weights))
+    print(opened.train(detector, device=device, boxes=boxes, check=check, size=size, steps=steps, weights=weights))
     print(f"Score clips with it: rarefind detect --detector {detector} --top 500")
 
 
 def detect(
-    detector: Annotated[DetectorName, Option(help="`default` goes back to the default detector alone.")],
+    detector: Annotated[str, o.one_of(DETECTORS, "The detector, where `default` goes back to that one alone")],
     project: o.Folder = o.DEFAULT_PROJECT,
     target: o.Target = None,
     top: Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..project import Project
+from ..api import Project
 from . import options as o
 
 ListNumber = Annotated[int, Argument(metavar="LIST", help="The list's number.")]
@@ -30,9 +30,13 @@ def review(
     person: o.Person = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
+    count: Annotated[int | None, Option(min=1, metavar="N", help="Clips in a round.")] = None,
+    seed: o.Seed = None,
 ) -> None:
     """Label in the browser, with each answer stored at once and steering what comes next."""
-    Project(project, target=target).review(selector=selector, person=person, port=port, browser=browser)
+    Project(project, target=target).review(
+        selector=selector, person=person, port=port, browser=browser, count=count, seed=seed
+    )
 
 
 def finish(

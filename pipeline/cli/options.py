@@ -1,18 +1,31 @@
 """Options and printing that several commands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
-from ...configs.settings import DeviceName, SelectorName
+from ...configs.settings import DeviceName
+from ..selectors import SELECTORS
+
+
+def one_of(names: Collection[str], purpose: str) -> Any:
+    """An option that takes a name from one of the program's tables."""
+
+    def checked(name: str | None) -> str | None:
+        if name is not None and name not in names:
+            raise BadParameter(f"'{name}' is not one of {', '.join(names)}")
+        return name
+
+    return Option(metavar="NAME", callback=checked, help=f"{purpose}: {', '.join(names)}.")
+
 
 DEFAULT_PROJECT = Path("rarefind-project")
 Folder = Annotated[Path, Option("--project", metavar="DIR", help="The project's folder.")]
 Target = Annotated[str | None, Option(metavar="NAME", help="What is being looked for, if you have several targets.")]
 Count = Annotated[int | None, Option(min=1, metavar="N", help="Clips in the list.")]
-Selector = Annotated[SelectorName | None, Option(help="How to choose clips.")]
+Selector = Annotated[str | None, one_of(SELECTORS, "How to choose clips")]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Fixes random choices.")]
 ListOut = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the list here, and not in lists/.")]
 Previews = Annotated[bool, Option(help="Cut previews, and write the labelling page.")]

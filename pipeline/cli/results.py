@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ..project import Project
+from ..api import Project
 from ..results.exports import EXPORTS
 from ..results.status import in_words
 from . import options as o

@@ -6,14 +6,15 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from ...configs.io.errors import RarefindError
-from ..project import Project
+from ...configs.io.wording import counted
+from ..api import Project
+from ..loop.simulation import Game, table_board
+from ..results import simulation
 from ..results.status import in_words
-from ..runtime.progress import counted
-from ..simulation import COLUMNS, Game, simulate_table
 from . import options as o
 
 Videos = Annotated[Path, Argument(help="A folder of videos, or one video. It is only read.")]
-Preset = Annotated[str | None, Option(metavar="NAME", help="Settings for a new project: paper.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="Settings for a new project: paper or paper-detector.")]
 Interval = Annotated[
     float | None, Option(min=0, metavar="SECONDS", help="For time-lapse: real seconds between frames.")
 ]
@@ -110,28 +111,34 @@ def simulate(
         str, Option(help="Which to play. NAME+hard also trains on hard positives.")
     ] = "auto,ezmode,rank,daa,uniform",
     seeds: Annotated[int, Option(min=1, help="Runs of each selector that involves chance.")] = 3,
-    count: Annotated[int, Option(min=1, help="Labels in a list.")] = 25,
+    count: Annotated[int, Option(min=1, help="Clips in a round.")] = 25,
     budget: Annotated[int, Option(min=1, help="Stop after this many labels.")] = 3000,
     initial: Annotated[int, Option(min=0, help="Random labels to start from.")] = 0,
     table: Annotated[bool, Option("--table", help="LABELS is a table of features. No project is needed.")] = False,
     label_column: Annotated[str, Option(help="With --table: the column of labels.")] = "label",
     positive: Annotated[str | None, Option(help="With --table: the label that counts as a find.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where the table and the plot go.")] = None,
+    as_lists: Annotated[bool, Option("--as-lists", help="Answers come a list at a time, and not at once.")] = False,
 ) -> None:
     """Compare selectors on known labels. The project's own labels are neither used nor changed."""
     if not o.names(selectors):
         raise BadParameter("name at least one selector")
     if table:
-        result = simulate_table(labels, label_column, positive, Game(o.names(selectors), seeds, count, budget, initial))
+        result = simulation.simulate(
+            table_board(labels, label_column, positive),
+            Game(o.names(selectors), seeds, count, budget, initial, as_lists),
+        )
     else:
         opened = Project(project, target=target)
-        result = opened.simulate(labels, o.names(selectors), seeds=seeds, count=count, budget=budget, initial=initial)
+        result = opened.simulate(
+            labels, o.names(selectors), seeds=seeds, count=count, budget=budget, initial=initial, as_lists=as_lists
+        )
     result.save(out := out or (Path() if table else project) / "simulation")
     print(
         f"{result.positives:,} positives among {result.clips:,}. Precision and area are in percent; - is not reached."
     )
     o.print_table(
-        [name.replace("precision_at_", "p@").replace("labels_", "") for name in COLUMNS],
+        [name.replace("precision_at_", "p@").replace("labels_", "") for name in simulation.COLUMNS],
         map(dict.values, result.rows()),
     )
     print(f"{result.checks or ''}\nThe table and the plot are in {out}".lstrip())
@@ -139,6 +146,6 @@ def simulate(
 
 def demo(project: o.Folder = Path("rarefind-demo")) -> None:
     """Run the whole loop on footage that rarefind draws itself."""
-    from ..demo.loop import run_demo
+    from ..demo.running import run_demo
 
     run_demo(project)

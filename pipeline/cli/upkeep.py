@@ -6,7 +6,7 @@ from typer import Argument, BadParameter, Option
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.values import format_duration
-from ..project import Project
+from ..api import Project
 from . import options as o
 
 
@@ -55,13 +55,17 @@ def mask(
     except ValueError as error:
         raise BadParameter("a box is four numbers, such as 0,90,100,100") from error
     picture = Project(project).mask(deployment, boxes if boxes or clear else None)
-    print(f"See {picture}" + "\nThe next scan reads this deployment again. Its labels stay." * bool(boxes or clear))
+    print(f"See {picture}")
+    if boxes or clear:
+        print("The next scan reads this deployment again. Its labels stay.")
 
 
 def log(project: o.Folder = o.DEFAULT_PROJECT) -> None:
     """Show every change to the labels, with the numbers that undo and --as-of take."""
     batches = Project(project).log()
-    rows = ([b["id"], b["time"], b["entries"], b["description"] + " (undone)" * b["undone"]] for b in batches)
+    rows = (
+        [b["id"], b["time"], b["entries"], b["description"] + (" (undone)" if b["undone"] else "")] for b in batches
+    )
     o.print_table(["number", "time", "entries", "what"], rows)
 
 

@@ -15,10 +15,10 @@ from ...clips.timeline import Timeline
 from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
-from ...labels.entries import Answer, Kind
-from ..labelling.state import Labels
-from ..search import Search
-from .visits import find_visits, own_columns
+from ...labels.entries import Answer, Exclusion
+from ...labels.label_set import LabelSet
+from ..loop.snapshot import Snapshot
+from .visits import own_columns
 
 HIGH_SCORE = 0.25
 NA = "NA"
@@ -76,9 +76,9 @@ class Hours:
         return [self.all[key] for key in sorted(self.all)]
 
 
-def effort_by_hour(labels: Labels) -> Hours:
+def effort_by_hour(labels: LabelSet) -> Hours:
     timeline, hours, exclusions = labels.timeline, Hours(), defaultdict(list)
-    for entry in labels.of_kind(Kind.EXCLUDED):
+    for entry in labels.of_kind(Exclusion):
         exclusions[entry.video_id].append((entry.start_s, entry.end_s))
     for video in timeline.videos:
         read, glanced = timeline.read_spans(video), timeline.glanced_spans(video)
@@ -90,16 +90,16 @@ def effort_by_hour(labels: Labels) -> Hours:
     return hours
 
 
-def rates_by_hour(search: Search) -> list[Hour]:
-    labels, timeline, hours = search.labels, search.timeline, effort_by_hour(search.labels)
+def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
+    labels, timeline, hours = snapshot.labels, snapshot.timeline, effort_by_hour(snapshot.labels)
     answered = {entry.list_id for entry in labels.entries}
-    records = search.workspace.lists.all(labels.target)
+    records = snapshot.lists
     rounds = [record.design for record in records if record.id in answered and record.kind in ("search", "live")]
     latest = rounds[-1] if rounds else {}
     ranked = set(range(latest.get("ranked_videos", 0) + 1)) - set(latest.get("unranked_videos", []))
     decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
-    waiting = (search.scores >= HIGH_SCORE) & ~decided & ~labels.excluded
+    waiting = (snapshot.scores.values >= HIGH_SCORE) & ~decided & ~labels.excluded
     with_labels = {name for name, (_, clips) in timeline.deployments.items() if decided[clips.start : clips.stop].any()}
     for video in timeline.videos:
         for hour, (start_s, end_s) in hours.across(video, [(0, video.grid.duration_s)]):
@@ -109,7 +109,7 @@ def rates_by_hour(search: Search) -> list[Hour]:
             hour.high_scorers_unwatched += int(waiting[clips].sum())
             hour.looked_into |= bool(decided[clips].any())
             hour.ranked &= video.id in ranked and video.deployment.name in with_labels
-    for visit in find_visits(labels):
+    for visit in snapshot.visits:
         if timeline.read[visit.clips].any():  # a visit counts where its effort does
             hour = hours.at(visit.video, visit.start_s)[0]
             hour.visits, hour.looked_into = hour.visits + 1, True
@@ -144,15 +144,15 @@ def _write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterab
     write_table(out, [*header, *own_names], (cells(*row) for row in rows))
 
 
-def write_effort(search: Search, out: Path) -> None:
-    hours = effort_by_hour(search.labels).in_order()
-    _write_hours(out, search.timeline, EFFORT_COLUMNS, ((h, [getattr(h, c) for c in EFFORT_COLUMNS]) for h in hours))
+def write_effort(snapshot: Snapshot, out: Path) -> None:
+    hours = effort_by_hour(snapshot.labels).in_order()
+    _write_hours(out, snapshot.timeline, EFFORT_COLUMNS, ((h, [getattr(h, c) for c in EFFORT_COLUMNS]) for h in hours))
 
 
-def write_rates(search: Search, out: Path, flowers: Path | None = None) -> None:
-    if flowers is None and (search.workspace.folder / "flowers.csv").exists():
-        flowers = search.workspace.folder / "flowers.csv"
-    counts = read_flowers(flowers, search.timeline) if flowers else {}
+def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> None:
+    if flowers is None and (snapshot.workspace.folder / "flowers.csv").exists():
+        flowers = snapshot.workspace.folder / "flowers.csv"
+    counts = read_flowers(flowers, snapshot.timeline) if flowers else {}
 
     def values(hour: Hour) -> list[object]:
         rate = hour.visits * 3600 / hour.seconds_read if hour.reviewed else None
@@ -169,4 +169,4 @@ def write_rates(search: Search, out: Path, flowers: Path | None = None) -> None:
             hour.high_scorers_unwatched,
         ]
 
-    _write_hours(out, search.timeline, RATE_COLUMNS, ((hour, values(hour)) for hour in rates_by_hour(search)))
+    _write_hours(out, snapshot.timeline, RATE_COLUMNS, ((hour, values(hour)) for hour in rates_by_hour(snapshot)))

@@ -17,34 +17,31 @@ from ...clips.timeline import Flags
 from ...clips.video.pictures import Image
 from ...configs.io.files import write_text
 from ...configs.io.values import format_duration
-from ...labels.entries import Kind
-from ...labels.settling import agreement, gather_opinions
+from ...configs.io.wording import counted, safe_name
+from ...labels.agreement import agreement
+from ...labels.audits import AuditResult
+from ...labels.entries import Exclusion
+from ...labels.label_set import LabelSet
+from ...labels.reasons import Reason
+from ...labels.visits import Edge, Visit
 from ...models.regions import Box
-from ..detectors.frames import Frame, save_stills
-from ..labelling.handouts import safe_name
-from ..labelling.state import Labels
-from ..review.pages import render
-from ..runtime.progress import counted
-from ..search import Search
-from ..selectors.evidence import Reason
+from ..loop.detectors.frames import Frame, save_stills
+from ..loop.snapshot import Snapshot
+from ..pages import render
+from ..selectors import make_selector
 from . import figures
-from .audit import AuditResult, audit_results, full_watch_check
+from .audit import audit_results, full_watch_check
 from .effort import EFFORT_COLUMNS, Hour, rates_by_hour
-from .status import problem_line, status
-from .visits import UNCHECKED, Visit, best_clip, find_visits
+from .problems import problem_line
+from .status import status
+from .visits import best_clip
 
 GALLERY_SIZE = 120
 GALLERY_PIXELS, CARD_WIDTH = 1280 * 720, 400
 RECENT_LABELS = 100  # or a tenth of all, if that is more
-SELECTOR_WORDS = {
-    "auto": "rarefind's auto selector, which weighs score, likeness to labelled clips and nearness to finds",
-    "ezmode": "EZMODE (the top scores, with distance sampling within {radius:g} clips of each find)",
-    "rank": "score alone",
-    "uniform": "uniform random sampling",
-}
 
 
-def finds_curve(labels: Labels, visits: list[Visit]) -> tuple[Flags, Flags]:
+def finds_curve(labels: LabelSet, visits: list[Visit]) -> tuple[Flags, Flags]:
     """For each label in the order asked: whether it was a find, and whether it was a visit's first."""
     clips = np.array([clip for clip, _ in labels.asked_in_order], np.int64)
     places = {clip: place for place, clip in enumerate(clips.tolist())}
@@ -53,10 +50,10 @@ def finds_curve(labels: Labels, visits: list[Visit]) -> tuple[Flags, Flags]:
     return labels.positive[clips], new_visit
 
 
-def write_report(search: Search, out: Path) -> None:
+def write_report(snapshot: Snapshot, out: Path) -> None:
     """The figures are also saved, in a folder beside `out`."""
-    labels, visits, hours = search.labels, find_visits(search.labels), rates_by_hour(search)
-    facts, (found, new_visit), audits = status(labels), finds_curve(labels, visits), audit_results(labels)
+    labels, visits, hours = snapshot.labels, snapshot.visits, rates_by_hour(snapshot)
+    facts, (found, new_visit), audits = status(snapshot), finds_curve(labels, visits), audit_results(snapshot)
 
     def saved(figure: Any, name: str) -> str:
         figures.save_figure(figure, path := out.parent / f"{out.stem}-figures" / f"{name}.png")
@@ -71,25 +68,25 @@ def write_report(search: Search, out: Path) -> None:
         unreviewed_s = sum(hour.seconds_read for hour in own if not hour.reviewed)
         deployments.append({"name": name, "figure": figure, "unreviewed": unreviewed_s, **totals})
     exclusions: Counter[str] = Counter()
-    for entry in labels.of_kind(Kind.EXCLUDED):
-        if video := labels.timeline.by_id.get(entry.video_id or 0):
-            exclusions[entry.reason] += round((entry.end_s - entry.start_s) * video.grid.speed)
+    for entry in labels.of_kind(Exclusion):
+        if video := labels.timeline.by_id.get(entry.video_id):
+            exclusions[entry.cause] += round((entry.end_s - entry.start_s) * video.grid.speed)
     page = render(
         Path(__file__).parent,
         "report.html",
-        title=search.settings.study.title or search.workspace.folder.name,
+        title=snapshot.settings.study.title or snapshot.workspace.folder.name,
         today=date.today().isoformat(),
-        batch=facts["log_batch"] if labels.as_of is None else labels.as_of,
+        batch=facts["log_batch"] if snapshot.as_of is None else snapshot.as_of,
         facts=facts,
         labels_spent=len(found),
         finds_figure=saved(figures.finds_figure(found, new_visit), "finds"),
         advice=_advice(new_visit[_first_recent(labels) :], visits, hours, bool(audits)),
-        recall=[str(result) for result in [*audits, full_watch_check(labels)] if result],
-        gallery=_gallery(search, visits),
+        recall=[str(result) for result in [*audits, full_watch_check(snapshot)] if result],
+        gallery=_gallery(snapshot, visits),
         deployments=deployments,
         exclusions=exclusions,
         problems=[problem_line(problem) for problem in facts["problems"]],
-        methods=_methods(search, facts, len(found)) + "".join(_audit_method(result) for result in audits[-1:]),
+        methods=_methods(snapshot, facts, len(found)) + "".join(_audit_method(result) for result in audits[-1:]),
         duration=format_duration,
     )
     write_text(out, page)
@@ -99,7 +96,7 @@ def _data_address(data: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def _first_recent(labels: Labels) -> int:
+def _first_recent(labels: LabelSet) -> int:
     """An audit's clips are mostly empty however much is left to find, so they do not push the search's out of view."""
     searched = [place for place, (_, entry) in enumerate(labels.asked_in_order) if entry.reason != Reason.AUDIT]
     return min(searched[-max(RECENT_LABELS, len(searched) // 10) :], default=0)
@@ -118,7 +115,7 @@ def _advice(recent: Flags, visits: list[Visit], hours: list[Hour], audited: bool
             f"The search has run dry: the last {len(recent)} labels found no new visit, and no high scorer is left."
         ]
         advice += [] if audited else ["That does not show what was missed. Draw an audit with “rarefind audit”."]
-    if unfinished := sum(UNCHECKED in (visit.start_edge, visit.end_edge) for visit in visits):
+    if unfinished := sum(Edge.UNCHECKED in (visit.start_edge, visit.end_edge) for visit in visits):
         advice.append(
             f"An edge is unchecked in {counted(unfinished, 'visit')}, which may be longer. Use “rarefind finish”."
         )
@@ -135,18 +132,19 @@ def _close_up(image: Image, box: Box) -> Image:
     )
 
 
-def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
+def _gallery(snapshot: Snapshot, visits: list[Visit]) -> list[dict[str, str]]:
     shown = [visits[n] for n in np.unique(np.linspace(0, len(visits) - 1, min(len(visits), GALLERY_SIZE)).astype(int))]
     frames = {}
     for visit in shown:
-        if (clip := best_clip(search, visit)) is not None:  # none, if every clip shows a person
-            video, (start_s, _) = search.timeline.locate(clip)
-            seconds, box = search.sighting(clip) or (start_s, (0, 0, 1, 1))
+        if (clip := best_clip(snapshot, visit)) is not None:  # none, if every clip shows a person
+            video, (start_s, _) = snapshot.timeline.locate(clip)
+            seconds, box = snapshot.scores.sighting(clip) or (start_s, (0, 0, 1, 1))
             frames[visit.name] = Frame(clip, video, seconds, box, True)
     cards = []
     with tempfile.TemporaryDirectory() as scratch:
         saved = {
-            frame.name for frame in save_stills(search.workspace, list(frames.values()), Path(scratch), GALLERY_PIXELS)
+            frame.name
+            for frame in save_stills(snapshot.workspace, list(frames.values()), Path(scratch), GALLERY_PIXELS)
         }
         for visit in shown:
             picture, frame = "", frames.get(visit.name)
@@ -164,21 +162,20 @@ def _gallery(search: Search, visits: list[Visit]) -> list[dict[str, str]]:
     return cards
 
 
-def _methods(search: Search, facts: dict[str, Any], spent: int) -> str:
-    labels, settings = search.labels, search.settings
+def _methods(snapshot: Snapshot, facts: dict[str, Any], spent: int) -> str:
+    labels, settings = snapshot.labels, snapshot.settings
     answered = {entry.list_id for entry in labels.entries}
-    rounds = [r for r in search.workspace.lists.all(labels.target) if r.selector and r.id in answered]
-    selectors = [
-        SELECTOR_WORDS.get(name, f"active covering ({name}, k = {settings.covering.neighbours})").format(
-            radius=settings.lists.radius
-        )
-        for name in dict.fromkeys(record.selector for record in rounds)
-    ]
+    rounds = [r for r in snapshot.lists if r.selector and r.id in answered]
+    selectors = dict.fromkeys(
+        make_selector(r.selector, settings, r.design.get("parameters")).describe() for r in rounds
+    )
     others = sorted({record.design["detector"] for record in rounds} - {"default"})
-    opinions = gather_opinions(labels.entries, labels.clips_of, verdicts=False)
+    opinions = labels.own_opinions
     people = {person for said in opinions.values() for person in said}
     kappas = [f"{pair.kappa:.2f} over {pair.clips} clips" for pair in agreement(opinions) if pair.kappa is not None]
-    time_lapse = " (every frame of time-lapse)" * any(video.grid.time_lapse for video in labels.timeline.videos)
+    time_lapse = (
+        " (every frame of time-lapse)" if any(video.grid.time_lapse for video in labels.timeline.videos) else ""
+    )
     return (
         f"We searched {facts['seconds_read'] / 3600:,.2f} hours of video ({counted(facts['videos'], 'file')}, "
         f"{counted(facts['deployments'], 'deployment')}) with rarefind {version('rarefind')}. The footage was cut into "

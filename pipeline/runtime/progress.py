@@ -1,42 +1,99 @@
-"""Progress and notices, on standard error."""
+"""Long work reports to whoever called it, who can also cancel it. With no listener it reports on standard error."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
 
+from ...configs.io.errors import RarefindError
 from ...configs.io.values import format_duration
 
 LOG_LINE_EVERY_S = 20
+Advance = Callable[[float], None]
 
 
-def notice(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+class Cancelled(RarefindError):
+    """The caller asked for the work to stop."""
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+@dataclass(frozen=True)
+class Progress:
+    title: str
+    share_done: float
+    seconds_left: float | None  # None until some of it is done
+
+
+@dataclass(frozen=True)
+class Listener:
+    on_progress: Callable[[Progress], object] | None = None
+    on_notice: Callable[[str], object] | None = None
+    cancel: threading.Event | None = None
+
+
+# Not an argument, because every layer between the caller and the work would have to hand it on.
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
-def progress(title: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yields a function that reports work done: a bar on a terminal, and a line now and then in a log."""
-    if total and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import Progress
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
-        with Progress(console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
-            task = bar.add_task(title, total=total)
-            yield lambda amount: bar.advance(task, amount)
+
+def stop_if_cancelled() -> None:
+    if (listener := _listener.get()) and listener.cancel and listener.cancel.is_set():
+        raise Cancelled("Stopped. Finished work is kept.")
+
+
+def notice(text: str) -> None:
+    if (listener := _listener.get()) and listener.on_notice:
+        listener.on_notice(text)
+    else:
+        print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(title: str, total: float) -> Iterator[Advance]:
+    """Yields a function to call with each amount of work done. It raises `Cancelled` once the caller cancels."""
+    listener, started, done = _listener.get(), time.monotonic(), 0.0
+    with nullcontext(listener.on_progress) if listener and listener.on_progress else _on_terminal() as show:
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            done += amount
+            if total:
+                seconds_left = (time.monotonic() - started) * max(0.0, total / done - 1) if done else None
+                show(Progress(title, min(1.0, done / total), seconds_left))
+            stop_if_cancelled()
+
+        advance(0)
+        yield advance
+
+
+@contextmanager
+def _on_terminal() -> Iterator[Callable[[Progress], object]]:
+    """A bar on a terminal, and a line now and then in a log."""
+    if sys.stderr.isatty():
+        import rich.console
+        import rich.progress
+
+        console = rich.console.Console(stderr=True)
+        with rich.progress.Progress(console=console, transient=True, speed_estimate_period=600) as bar:
+            task = bar.add_task("", total=1, visible=False)
+            yield lambda now: bar.update(task, description=now.title, completed=now.share_done, visible=True)
         return
-    started = printed = time.monotonic()
-    done = 0.0
+    printed_at = time.monotonic()
 
-    def advance(amount: float) -> None:
-        nonlocal done, printed
-        done += amount
-        if 0 < done < total and time.monotonic() - printed >= LOG_LINE_EVERY_S:
-            printed = time.monotonic()
-            notice(f"{title}: {done / total:.0%}, {format_duration((printed - started) * (total / done - 1))} left")
+    def print_line(now: Progress) -> None:
+        nonlocal printed_at
+        if now.seconds_left and time.monotonic() - printed_at >= LOG_LINE_EVERY_S:
+            printed_at = time.monotonic()
+            notice(f"{now.title}: {now.share_done:.0%}, {format_duration(now.seconds_left)} left")
 
-    yield advance
+    yield print_line

@@ -21,6 +21,7 @@ import psutil
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
+from .progress import stop_if_cancelled
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -190,6 +191,7 @@ class LocalPool:
             if not self._busy:
                 return
             finished = []
+            stop_if_cancelled()
             ready = wait([worker.connection for worker in self._busy], timeout=0.5)
             for worker in [w for w in self._busy if w.connection in ready or w.has_stalled(self._stall_s)]:
                 task, is_retry = self._busy.pop(worker)

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from ...clips.catalogue import Chunk, FileRow
 from ...configs.io.errors import RarefindError
+from ...configs.io.wording import counted
 from ...models.devices import choose_device
 from ...models.embedding.backbone import exported
 from ...models.regions import Records
 from ..runtime.cluster import open_pool
-from ..runtime.progress import counted, notice, progress
+from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, Pool
 from ..store.features import FreeRows
 from ..store.workspace import Workspace

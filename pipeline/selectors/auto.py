@@ -1,16 +1,20 @@
 """The default selector: one chance of a find for each clip, from its score, its look and the labels around it."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...configs.settings import Start
 from ...labels.entries import Answer
+from ...labels.reasons import Reason
 from ...models.regions import Floats, confidence, share_of_smaller
+from .baselines import Rank
 from .clues import CLUES, Clues, gather_clues
-from .evidence import Evidence, Pick, Reason
-from .ezmode import ezmode, rank, start
 from .neighbours import Indexes, smallest
+from .selector import Selector, near
+from .space import Pick, SearchSpace
 
 # Where the weights start. benchmarks/fit_auto.py fits them, on archives that no reported target comes from.
 # Those hold no bird that sits still, so the fit's harsh view of `lasting` (-2.3) is softened.
@@ -30,19 +34,32 @@ SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY = 3.0, 1.0
 FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment gets
 
 
-def auto(evidence: Evidence, count: int, rng: np.random.Generator) -> list[Pick]:
-    if evidence.regions(np.zeros(0, np.int64)) is None:
-        return ezmode(evidence, count, rng)
-    is_random = evidence.settings.lists.start == "random" and not len(evidence.positives)
-    if not evidence.knows_target and (is_random or not evidence.answers.any()):
-        return start(evidence, count, rng)
-    clues, offsets = shortlist_clues(evidence, min(count, MAX_WEIGHED_PICKS))
-    logits = np.where(_usable(clues), clues.values @ fit_weights(evidence, clues), -np.inf) + offsets[:, None]
-    picks = _pick(evidence, clues, logits, min(count, MAX_WEIGHED_PICKS))
-    if len(picks) < count:
-        taken = {pick.clip for pick in picks}
-        picks += [pick for pick in rank(evidence, count, rng) if pick.clip not in taken]
-    return picks[:count]
+@dataclass
+class Auto(Selector):
+    start: Start
+    radius: float
+    answers_between_plans = 6
+
+    def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
+        rank = Rank(self.start)
+        is_random = self.start == "random" and not len(space.positives)
+        is_video = space.regions(np.zeros(0, np.int64)) is not None
+        if not is_video or (not space.knows_target and (is_random or not space.answers.any())):
+            return rank.select(space, count, rng)
+        clues, offsets = shortlist_clues(space, min(count, MAX_WEIGHED_PICKS), self.radius)
+        logits = np.where(_usable(clues), clues.values @ fit_weights(space, clues), -np.inf) + offsets[:, None]
+        picks = _pick(space, clues, logits, min(count, MAX_WEIGHED_PICKS))
+        if len(picks) < count:
+            taken = {pick.clip for pick in picks}
+            picks += [pick for pick in rank.select(space, count, rng) if pick.clip not in taken]
+        return picks[:count]
+
+    def after_answer(self, space: SearchSpace, clip: int, answer: Answer) -> list[Pick]:
+        """The adjoining clips come at once. Farther ones are weighed with the rest."""
+        return near(space, [clip], min(1, self.radius)) if answer >= Answer.HARD else []
+
+    def describe(self) -> str:
+        return "rarefind's auto selector, which weighs change, likeness to labelled clips and nearness to finds"
 
 
 def _usable(clues: Clues) -> NDArray[np.bool_]:
@@ -52,30 +69,32 @@ def _usable(clues: Clues) -> NDArray[np.bool_]:
     return usable
 
 
-def shortlist_clues(evidence: Evidence, count: int) -> tuple[Clues, Floats]:
+def shortlist_clues(space: SearchSpace, count: int, radius: float) -> tuple[Clues, Floats]:
     """Clues for the clips worth weighing and for labelled ones, and what the detector's score adds to each."""
-    available, scores, size = evidence.available, evidence.scores, max(SHORTLIST, 2 * count)
-    reached = evidence.graph.within(evidence.positives.tolist(), evidence.settings.lists.radius)
-    near = np.array([clip for clip in reached if available[clip]], np.int64)
-    groups = [smallest(-scores, available, size), smallest(-evidence.strengths, available, size)]
-    groups += [near[:size], near[np.argsort(-scores[near], kind="stable")[: size // 2]]]
-    edges = [*evidence.deployment_starts.tolist(), len(scores)]
+    available, scores, size = space.available, space.scores, max(SHORTLIST, 2 * count)
+    reached = space.graph.within(space.positives.tolist(), radius)
+    close = np.array([clip for clip in reached if available[clip]], np.int64)
+    groups = [smallest(-scores, available, size), smallest(-space.strengths, available, size)]
+    groups += [close[:size], close[np.argsort(-scores[close], kind="stable")[: size // 2]]]
+    edges = [*space.deployment_starts.tolist(), len(scores)]
     for first, stop in pairwise(edges):
         groups.append(first + smallest(-scores[first:stop], available[first:stop], 3))
-    for labelled in (evidence.positives, np.flatnonzero(evidence.answers == Answer.NO)):
-        groups.append(labelled[np.argsort(evidence.asked_at[labelled], kind="stable")[-MAX_LABELLED // 2 :]])
+    for labelled in (space.positives, np.flatnonzero(space.answers == Answer.NO)):
+        groups.append(labelled[np.argsort(space.asked_at[labelled], kind="stable")[-MAX_LABELLED // 2 :]])
     clips = np.unique(np.concatenate(groups))
-    regions = evidence.regions(clips)
+    regions = space.regions(clips)
     assert regions is not None
     bounded = np.clip(scores[clips], 1e-3, 1 - 1e-3)
-    weight = OUTSIDE_SCORE_WEIGHT * evidence.outside_knowledge
-    return gather_clues(evidence, clips, regions), (weight * (np.log(bounded / (1 - bounded)) + 3)).astype(np.float32)
+    weight = OUTSIDE_SCORE_WEIGHT * space.outside_knowledge
+    return gather_clues(space, clips, regions, radius), (weight * (np.log(bounded / (1 - bounded)) + 3)).astype(
+        np.float32
+    )
 
 
-def fit_weights(evidence: Evidence, clues: Clues) -> Floats:
+def fit_weights(space: SearchSpace, clues: Clues) -> Floats:
     """Logistic regression, drawn towards the prior. This is where the archive shows how far its visits reach."""
     prior = np.array([PRIOR[name] for name in CLUES])
-    answers = evidence.answers[clues.clips]
+    answers = space.answers[clues.clips]
     rows = np.flatnonzero(answers >= Answer.NO)
     slots = np.where(_usable(clues), clues.values @ prior, -np.inf)[rows].argmax(axis=1)
     inputs, outcomes, weights = clues.values[rows, slots], answers[rows] >= Answer.HARD, prior.copy()
@@ -88,22 +107,22 @@ def fit_weights(evidence: Evidence, clues: Clues) -> Floats:
     return weights.astype(np.float32)
 
 
-def _pick(evidence: Evidence, clues: Clues, logits: Floats, count: int) -> list[Pick]:
+def _pick(space: SearchSpace, clues: Clues, logits: Floats, count: int) -> list[Pick]:
     """Best first. Answers come back only with the list, so near-copies of a doubtful pick wait for the next one."""
-    rows = np.flatnonzero(evidence.available[clues.clips])
+    rows = np.flatnonzero(space.available[clues.clips])
     slots = logits[rows].argmax(axis=1)
     clips, merit, values = clues.clips[rows], logits[rows, slots].astype(np.float64), clues.values[rows, slots]
     looks, boxes = clues.looks[rows, slots], clues.regions.records["box"][rows, slots]
     doubt, waiting = 1 - confidence(merit), np.zeros(len(rows))
-    deployments = evidence.deployment_starts.searchsorted(clips, side="right") - 1
-    owed = _owed(evidence, count)
+    deployments = space.deployment_starts.searchsorted(clips, side="right") - 1
+    owed = _owed(space, count)
     picks: list[Pick] = []
     for place in range(min(count, len(rows))):
         standing = merit - waiting
         best, reason = int(standing.argmax()), None
         if place % 10 == 9 and (due := (owed[deployments] >= 1) & np.isfinite(merit)).any():
             best, reason = int(np.where(due, standing, -np.inf).argmax()), Reason.SHARE
-        picks.append(Pick(int(clips[best]), reason or _reason(values[best], evidence.knows_target)))
+        picks.append(Pick(int(clips[best]), reason or _reason(values[best], space.knows_target)))
         owed[deployments[best]] -= 1
         close = np.flatnonzero(np.abs(clips - clips[best]) <= 3)
         same_event = close[share_of_smaller(boxes[close], boxes[best] + np.array([-10, -10, 10, 10])) > 0.25]
@@ -113,9 +132,9 @@ def _pick(evidence: Evidence, clues: Clues, logits: Floats, count: int) -> list[
     return picks
 
 
-def _owed(evidence: Evidence, count: int) -> Floats:
+def _owed(space: SearchSpace, count: int) -> Floats:
     """How many labels each deployment lacks of its minimum share, so that a new plant is not passed over."""
-    labelled: Indexes = np.add.reduceat(evidence.answers != Answer.NONE, evidence.deployment_starts, dtype=np.int64)
+    labelled: Indexes = np.add.reduceat(space.answers != Answer.NONE, space.deployment_starts, dtype=np.int64)
     return np.asarray(np.ceil(FAIR_SHARE * (labelled.sum() + count) / len(labelled)) - labelled, np.float32)
 
 

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from ...labels.entries import Answer
 from ...models.detectors.head import Regions
 from ...models.regions import EMBEDDING_SIZE, Floats, confidence, embeddings_of, share_of_smaller
-from .evidence import Evidence
 from .neighbours import Indexes, squared_distances
+from .space import SearchSpace
 
 CLUES = (
     "constant", "strength", "solid", "persistence", "lasting", "likeness", "solid_likeness", "solid_novelty",
@@ -40,18 +40,18 @@ def solidity(strengths: Floats) -> Floats:
     return confidence(12 * (strengths - 0.3))
 
 
-def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
-    filled, answers, asked_at = regions.filled, evidence.answers[clips], evidence.asked_at[clips]
+def gather_clues(space: SearchSpace, clips: Indexes, regions: Regions, radius: float) -> Clues:
+    filled, answers, asked_at = regions.filled, space.answers[clips], space.asked_at[clips]
     looks = np.zeros((*filled.shape, EMBEDDING_SIZE), np.float32)
     looks[filled] = embeddings_of(regions.records[filled])
     solid = solidity(regions.strengths) * filled
     targets = _targets(regions, looks, answers)
     likeness, novelty = _likeness(looks, filled, solid, targets, answers, asked_at)
-    window = _Window(evidence, clips)
+    window = _Window(space, clips)
     rows, known = window.rows, window.known
     is_hit, is_no = (
-        known & (evidence.answers[window.clips] >= Answer.HARD),
-        known & (evidence.answers[window.clips] == Answer.NO),
+        known & (space.answers[window.clips] >= Answer.HARD),
+        known & (space.answers[window.clips] == Answer.NO),
     )
     steps = np.abs(window.offsets)
     before, after = (
@@ -60,7 +60,7 @@ def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
     distance = np.minimum(before, after)
     towards = np.where(before <= after, -1, 1)[:, None] * window.offsets
     behind_a_no = (is_no & (towards > 0) & (towards < distance[:, None])).sum(axis=1) * np.isfinite(distance)
-    for clip, graph_distance in _other_ways_to_hits(evidence).items():
+    for clip, graph_distance in _other_ways_to_hits(space, radius).items():
         row = min(int(clips.searchsorted(clip)), len(clips) - 1)
         if clips[row] == clip and graph_distance < distance[row]:
             distance[row] = max(1, graph_distance)
@@ -104,25 +104,25 @@ def gather_clues(evidence: Evidence, clips: Indexes, regions: Regions) -> Clues:
 class _Window:
     """Each clip's neighbours in time, one column for each offset."""
 
-    def __init__(self, evidence: Evidence, clips: Indexes) -> None:
+    def __init__(self, space: SearchSpace, clips: Indexes) -> None:
         self.offsets = np.arange(-WINDOW, WINDOW + 1)
         wanted = clips[:, None] + self.offsets
-        self.clips = np.clip(wanted, 0, len(evidence.answers) - 1)
-        links = evidence.graph.linked[self.clips] & (wanted == self.clips)
+        self.clips = np.clip(wanted, 0, len(space.answers) - 1)
+        links = space.graph.linked[self.clips] & (wanted == self.clips)
         earlier = np.logical_and.accumulate(links[:, WINDOW - 1 :: -1], axis=1)[:, ::-1]
         later = np.logical_and.accumulate(links[:, WINDOW:-1], axis=1)
         joined = np.hstack([earlier, np.ones((len(clips), 1), bool), later])
-        self.known = joined & (evidence.asked_at[self.clips] < evidence.asked_at[clips][:, None])
+        self.known = joined & (space.asked_at[self.clips] < space.asked_at[clips][:, None])
         rows = np.minimum(clips.searchsorted(self.clips), len(clips) - 1)
         self.rows = np.where(joined & (clips[rows] == self.clips), rows, -1)  # -1 where no regions were read
 
 
-def _other_ways_to_hits(evidence: Evidence) -> dict[int, float]:
-    graph = evidence.graph
+def _other_ways_to_hits(space: SearchSpace, radius: float) -> dict[int, float]:
+    graph = space.graph
     if not graph.edges and not graph.same_moments:
         return {}
-    reached = graph.within(evidence.positives.tolist(), evidence.settings.lists.radius)
-    return {clip: distance for clip, distance in reached.items() if evidence.available[clip]}
+    reached = graph.within(space.positives.tolist(), radius)
+    return {clip: distance for clip, distance in reached.items() if space.available[clip]}
 
 
 def _widened(boxes: NDArray[np.uint8], steps: int) -> Floats:

@@ -39,9 +39,8 @@ class NearestPositive:
         withdrawn, added = np.setdiff1d(self.positives, positives), np.setdiff1d(positives, self.positives)
         if not len(withdrawn) and not len(added):
             return False
-        gone, new, every = (
-            self.points[which] for which in (withdrawn, added, positives[: len(positives) * len(withdrawn)])
-        )
+        gone, new = self.points[withdrawn], self.points[added]
+        every = self.points[positives if len(withdrawn) else withdrawn]  # read only if it will be needed
 
         def measure(block: slice) -> None:
             rows, distances = self.points[block], self.distances[block]

@@ -1,55 +1,42 @@
-"""EZMODE as published, its ablation `rank`, and the two ways to start."""
+"""EZMODE as published.
+
+1. Init: label a first sample, until it holds an easy positive.
+2. Subset and train: drop the hard positives, and train the detector on the other labels.
+3. Select: ask about the K top scores in order. After each positive, easy or hard, ask about every unlabelled clip
+   within R of it, and repeat from each new positive (distance sampling).
+4. Go back to 2.
+
+The loop does step 4: it calls `select` again once those K, and all that they opened, are answered.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from .evidence import Evidence, Pick, Reason
-from .neighbours import Indexes, smallest
+from ...configs.settings import Start
+from ...labels.entries import Answer
+from .baselines import top_scores
+from .first_sample import first_sample
+from .selector import Selector, near
+from .space import Pick, SearchSpace
 
 
-def uniform(evidence: Evidence, count: int, rng: np.random.Generator) -> list[Pick]:
-    clips = np.flatnonzero(evidence.available)
-    return [Pick(clip, Reason.RANDOM) for clip in rng.choice(clips, min(count, len(clips)), replace=False).tolist()]
+@dataclass
+class Ezmode(Selector):
+    start: Start
+    radius: float  # R
 
+    def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
+        if not space.knows_target:
+            return first_sample(self.start, space, count, rng)  # step 1
+        return top_scores(space, count)  # steps 2 and 3, with K = count
 
-def _turns(groups: Indexes) -> Indexes:
-    """For each item, how many of its group come before it."""
-    order = np.argsort(groups, kind="stable")
-    turns = np.empty(len(groups), np.int64)
-    turns[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return turns
+    def after_answer(self, space: SearchSpace, clip: int, answer: Answer) -> list[Pick]:
+        return near(space, [clip], self.radius) if answer >= Answer.HARD else []
 
+    def left_open(self, space: SearchSpace) -> list[Pick]:
+        """A list's answers come back late, so the next list starts with their distance sampling."""
+        return near(space, space.positives.tolist(), self.radius)
 
-def unusual(evidence: Evidence, count: int) -> list[Pick]:
-    """Deployments take turns, within each its days do, and within each day its hours, so no gust can fill a list."""
-    clips = np.flatnonzero(evidence.available)
-    clips = clips[np.argsort(-evidence.scores[clips], kind="stable")]
-    deployments, hours = evidence.deployment_starts.searchsorted(clips, side="right"), evidence.hours()[clips]
-    kept = np.arange(len(clips))
-    for groups in (deployments << 32 | hours, deployments << 32 | hours // 24, deployments):
-        turns = _turns(groups[kept])
-        kept, turns = kept[turns < count], turns[turns < count]
-        kept = kept[np.lexsort((kept, turns))]
-    return [Pick(clip, Reason.UNUSUAL) for clip in clips[kept[:count]].tolist()]
-
-
-def start(evidence: Evidence, count: int, rng: np.random.Generator) -> list[Pick]:
-    return uniform(evidence, count, rng) if evidence.settings.lists.start == "random" else unusual(evidence, count)
-
-
-def rank(evidence: Evidence, count: int, rng: np.random.Generator) -> list[Pick]:
-    if not evidence.knows_target:
-        return start(evidence, count, rng)
-    return [Pick(clip, Reason.SCORE) for clip in smallest(-evidence.scores, evidence.available, count).tolist()]
-
-
-def open_neighbours(evidence: Evidence, hits: Indexes) -> list[Pick]:
-    reached = evidence.graph.within(hits.tolist(), evidence.settings.lists.radius)
-    return [Pick(clip, Reason.NEAR) for clip in reached if evidence.available[clip]]
-
-
-def ezmode(evidence: Evidence, count: int, rng: np.random.Generator) -> list[Pick]:
-    """Distance sampling first: every open clip within R of a hit. New hits carry the recursion into the next call."""
-    near = open_neighbours(evidence, evidence.positives)[:count]
-    taken = {pick.clip for pick in near}
-    top = rank(evidence, count, rng) if len(near) < count else []
-    return [*near, *(pick for pick in top if pick.clip not in taken)][:count]
+    def describe(self) -> str:
+        return f"EZMODE (the top scores, with distance sampling within {self.radius:g} clips of each find)"

@@ -41,8 +41,11 @@ def for_each_block(count: int, work: Callable[[slice], None], advance: Callable[
 
     cores = max((library["num_threads"] for library in threadpool_info()), default=MAX_THREADS)
     with threadpool_limits(1), ThreadPoolExecutor(min(MAX_THREADS, cores)) as threads:
-        for block, _ in zip(blocks(count), threads.map(work, blocks(count)), strict=True):
-            advance(block.stop - block.start)
+        try:
+            for block, _ in zip(blocks(count), threads.map(work, blocks(count)), strict=True):
+                advance(block.stop - block.start)
+        finally:
+            threads.shutdown(cancel_futures=True)
 
 
 def smallest(keys: Floats, allowed: NDArray[np.bool_], count: int) -> Indexes:

@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ...labels.reasons import Reason
 from .database import Database, now
 
 ListKind = Literal["search", "finish", "verdict", "audit", "live", "visits"]
@@ -26,8 +27,9 @@ class ListRow(NamedTuple):
     video_id: int
     start_ms: int
     end_ms: int
-    reason: str
+    reason: Reason
     stratum: int | None = None
+    reason_detail: str = ""
 
 
 class Lists:
@@ -51,17 +53,17 @@ class Lists:
         selector: str = "",
         path: str = "",
         person: str = "",
-        design: dict[str, Any] | None = None,
+        design: Mapping[str, object] | None = None,
     ) -> None:
         with self._db.transaction():
             values = [number, target, kind, selector, path, person, now(), json.dumps(design or {})]
             self._db.run("INSERT INTO lists VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)", values)
-            numbered = ((number, position, *row) for position, row in enumerate(rows))
-            self._db.run_many("INSERT INTO list_rows VALUES (?, ?, ?, ?, ?, ?, ?)", numbered)
+            numbered = ((number, position, *row[:3], row.reason.value, *row[4:]) for position, row in enumerate(rows))
+            self._db.run_many("INSERT INTO list_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)", numbered)
 
     def rows(self, list_id: int) -> list[ListRow]:
         sql = f"SELECT {', '.join(ListRow._fields)} FROM list_rows WHERE list_id = ? ORDER BY position"
-        return list(map(ListRow._make, self._db.run(sql, [list_id])))
+        return [ListRow._make((*row[:3], Reason(row[3]), *row[4:])) for row in self._db.run(sql, [list_id])]
 
     def unreleased_clips(self, target: str) -> list[tuple[int, int, int]]:
         """List id, video id and start of every row that is still out, answered or not."""

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...labels.entries import ANY_TARGET, Answer, Entry, Kind
+from ...configs.io.errors import RarefindError
+from ...labels.entries import ANY_TARGET, Entry
 from .database import Database, now
+from .entry_rows import EntryRow, from_row, to_row
 
-ANSWERS = {answer.word: answer for answer in Answer}
-KINDS = {kind.value: kind for kind in Kind}
+COLUMNS = ", ".join(EntryRow._fields)
 
 
 class Batch(NamedTuple):
@@ -25,15 +26,33 @@ class Log:
     def append(self, description: str, entries: Iterable[Entry]) -> int:
         with self._db.transaction():
             batch = self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?)", [now(), description])
-            self._db.run_many(
-                "INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    (batch, e.kind.value, e.target, e.video_id, e.start_s, e.end_s, e.answer.word, e.person,
-                     e.list_id, e.reason, json.dumps(e.fields) if e.fields else "")
-                    for e in entries
-                ),
-            )  # fmt: skip
+            rows = (to_row(entry)._replace(batch_id=batch) for entry in entries)
+            # An id of 0 stands for "the next one".
+            marks = ", ".join("nullif(?, 0)" if name == "id" else "?" for name in EntryRow._fields)
+            self._db.run_many(f"INSERT INTO log ({COLUMNS}) VALUES ({marks})", rows)
         return batch
+
+    def undo(self, batch: int | None, person: str) -> Batch:
+        """Cancel a batch by adding to the log: by default the latest that is in force, and is no undo itself."""
+        undone = self.undone()
+        in_force = {each.id: each for each in self.batches() if each.id not in undone}
+        if batch is None:
+            batch = max(in_force.keys() - self._undos().keys(), default=0)
+        if batch not in in_force:
+            raise RarefindError("There is no such change to undo. `rarefind log` shows those that are in force.")
+        with self._db.transaction():
+            number = self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?)", [now(), f"undo of {batch}"])
+            self._db.run(
+                """INSERT INTO log (batch_id, kind, target, start_s, end_s, answer, person, reason, fields)
+                VALUES (?, 'undo', ?, 0, 0, '', ?, '', ?)""",
+                [number, ANY_TARGET, person, json.dumps({"batch": batch})],
+            )
+        return in_force[batch]
+
+    def _undos(self) -> dict[int, int]:
+        """Each undo with the batch that it cancels, latest first."""
+        rows = self._db.run("SELECT batch_id, fields FROM log WHERE kind = 'undo' ORDER BY id DESC")
+        return {batch: json.loads(fields)["batch"] for batch, fields in rows}
 
     def latest_batch(self) -> int:
         return int(self._db.run("SELECT coalesce(max(id), 0) FROM batches")[0][0])
@@ -45,26 +64,20 @@ class Log:
     def undone(self, as_of: int | None = None) -> set[int]:
         """Batches that are cancelled. Undoing an undo brings its batch back."""
         cancelled = set()
-        for batch, fields in self._db.run("SELECT batch_id, fields FROM log WHERE kind = 'undo' ORDER BY id DESC"):
+        for batch, target_batch in self._undos().items():
             if batch not in cancelled and (as_of is None or batch <= as_of):
-                cancelled.add(json.loads(fields)["batch"])
+                cancelled.add(target_batch)
         return cancelled
 
     def entries(self, target: str, as_of: int | None = None, with_undone: bool = False) -> list[Entry]:
         """The entries in force for a target, oldest first, as they stood after batch `as_of`."""
         undone = set() if with_undone else self.undone(as_of)
         rows = self._db.run(
-            """SELECT kind, target, video_id, start_s, end_s, answer, person, list_id, reason, fields,
-                log.id, batch_id, time FROM log JOIN batches ON batches.id = batch_id
-            WHERE target IN (?1, ?2) AND kind != 'undo' AND (?3 IS NULL OR batch_id <= ?3) ORDER BY log.id""",
+            f"""SELECT {COLUMNS} FROM log
+            WHERE target IN (?1, ?2) AND kind != 'undo' AND (?3 IS NULL OR batch_id <= ?3) ORDER BY id""",
             [target, ANY_TARGET, as_of],
         )
-        return [
-            Entry(KINDS[r[0]], r[1], r[2], r[3], r[4], ANSWERS[r[5]], r[6], r[7], r[8],
-                  json.loads(r[9]) if r[9] else {}, r[10], r[11], r[12])
-            for r in rows
-            if r[11] not in undone
-        ]  # fmt: skip
+        return [entry for entry in map(from_row, rows) if entry.batch_id not in undone]
 
     def targets(self) -> list[str]:
         rows = self._db.run("SELECT target FROM log UNION SELECT target FROM lists")

@@ -47,4 +47,26 @@ CREATE TABLE imported (
 ) WITHOUT ROWID;
 """
 
-MIGRATIONS = [FORMAT_1]
+# Format 1 kept why a clip was chosen as a phrase. Each becomes a key, and what followed its colon a detail.
+FORMAT_2 = """
+CREATE TEMP TABLE phrases (phrase TEXT PRIMARY KEY, key TEXT);
+INSERT INTO phrases VALUES
+    ('unusual change', 'unusual'), ('high score', 'score'), ('near a find', 'near'),
+    ('looks like a find (covering)', 'covering'), ('unlike anything labelled', 'novel'),
+    ('best of a deployment with few labels', 'share'), ('edge of a visit', 'edge'), ('hole in a visit', 'hole'),
+    ('visit log', 'log');
+DROP TRIGGER log_is_never_changed;
+UPDATE log SET reason = (SELECT key FROM phrases WHERE phrase = reason)
+    WHERE kind IN ('label', 'verdict', 'note') AND reason IN (SELECT phrase FROM phrases);
+UPDATE log SET reason = 'disputed',
+    fields = json_set(coalesce(nullif(fields, ''), '{}'), '$.reason_detail', substr(reason, 18))
+    WHERE kind IN ('label', 'verdict', 'note') AND reason LIKE 'people disagree: %';
+CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+ALTER TABLE list_rows ADD COLUMN reason_detail TEXT NOT NULL DEFAULT '';
+UPDATE list_rows SET reason = (SELECT key FROM phrases WHERE phrase = reason)
+    WHERE reason IN (SELECT phrase FROM phrases);
+UPDATE list_rows SET reason = 'disputed', reason_detail = substr(reason, 18) WHERE reason LIKE 'people disagree: %';
+DROP TABLE phrases;
+"""
+
+MIGRATIONS = [FORMAT_1, FORMAT_2]

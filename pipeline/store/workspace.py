@@ -1,15 +1,10 @@
 """One project folder: its settings, its store and its caches. Everything else in the pipeline is handed one."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ...clips.arranging import arrange_videos, default_zone
 from ...clips.catalogue import Chunk, Video
@@ -19,11 +14,12 @@ from ...clips.recording import Recording
 from ...clips.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
-from ...configs.io.files import replacing
 from ...configs.io.values import parse_moment
+from ...configs.io.wording import counted
 from ...configs.settings import Settings, load_settings, preset_values, save_settings
-from ...labels.entries import ANY_TARGET, Kind
+from ...labels.entries import ANY_TARGET, ClockReading
 from ..runtime.progress import notice
+from .caches import DiskCache
 from .database import DATABASE_NAME, Database, list_backups, restore_advice
 from .features import FeatureFile
 from .footage import Footage
@@ -31,7 +27,6 @@ from .lists import Lists
 from .log import Log
 
 SETTINGS_NAME = "rarefind.toml"
-Arrays = dict[str, NDArray[Any]]
 
 
 class Workspace:
@@ -78,13 +73,13 @@ class Workspace:
         return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))
 
     def timeline_as_of(self, batch: int | None) -> Timeline:
-        clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if entry.kind == Kind.CLOCK)
+        clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if isinstance(entry, ClockReading))
         videos = arrange_videos(
             self.footage.videos(replaced=False),
             {source.id: source for source in self.footage.sources()},
             self.deployments_table(),
             self.settings,
-            {entry.video_id or 0: datetime.fromisoformat(entry.fields["start"]) for entry in clocks},
+            {entry.video_id: datetime.fromisoformat(entry.start) for entry in clocks},
         )
         return Timeline(videos, self._irregular_chunks(videos))
 
@@ -158,25 +153,18 @@ class Workspace:
         path = path.resolve()
         return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
 
-    def cache_path(self, name: str, target: str = ANY_TARGET) -> Path:
-        return self.folder / "cache" / (f"{name}-{digest(target)[:8]}.npz" if target else f"{name}.npz")
+    def cache(self, target: str = ANY_TARGET) -> DiskCache:
+        return DiskCache(self.folder / "cache", target)
 
-    def cached(self, path: Path, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        if (arrays := load_cache(path, key)) is None:
-            arrays = compute()
-            save_cache(path, key, arrays)
-        return arrays
+    def target_folder(self, target: str) -> Path:
+        """What a target has that is not a cache: photos, an earlier head and trained detectors."""
+        return self.folder / "targets" / digest(target)[:8]
 
 
-def load_cache(path: Path, key: str | None = None) -> Arrays | None:
-    """None if the file is missing, damaged (each array has a checksum), or was computed from something else."""
-    with suppress(Exception), path.open("rb") as file, np.load(file) as stored:  # damage raises a dozen kinds
-        if key is None or stored["key"] == key:
-            return {name: stored[name] for name in stored.files if name != "key"}
-    return None
-
-
-def save_cache(path: Path, key: str, arrays: Arrays) -> None:
-    named: dict[str, Any] = {"key": key, **arrays}
-    with suppress(RarefindError), replacing(path) as partial:  # a project that cannot be written can still be read
-        np.savez(partial, **named)
+def name_absent_sources(videos: Sequence[Video]) -> None:
+    for source in {video.source for video in videos if not video.path.exists()}:
+        count = sum(video.source == source and not video.path.exists() for video in videos)
+        notice(
+            f"The footage of {counted(count, 'clip')} is on {source.name}, last seen at {source.path}. "
+            "Plug it in, or scan it where it is now, and make this again to get their pictures."
+        )

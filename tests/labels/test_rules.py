@@ -1,21 +1,10 @@
 from collections import Counter
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import cohen_kappa_score
 
-from rarefind.labels.entries import Answer
-from rarefind.labels.settling import cohens_kappa, share_out
-from rarefind.labels.visits import Find, merge_visits
-
-ANSWERS = st.sampled_from([Answer.YES, Answer.HARD, Answer.NO, Answer.UNSURE])
-
-
-@given(st.lists(st.tuples(ANSWERS, ANSWERS), min_size=1))
-def test_kappa_matches_scikit_learn(pairs):
-    pairs = [*pairs, (Answer.YES, Answer.NO)]
-    assert cohens_kappa(pairs) == pytest.approx(cohen_kappa_score(*zip(*pairs, strict=True)))
+from rarefind.labels.agreement import share_out
+from rarefind.labels.merging import Find, merge_visits
 
 
 @given(st.integers(0, 200), st.integers(2, 6), st.sampled_from([0, 0.1, 0.25, 1]))

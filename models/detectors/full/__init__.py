@@ -60,19 +60,19 @@ class Spec:
         return SIZES[self.size if self.name in TRAINABLE and not self.config else "r50-fpn"].pixels
 
 
-class Detector(Protocol):
+class FrameModel(Protocol):
     def detect(self, images: Sequence[Image]) -> list[list[Detection]]:
         """Boxes with confidences for each RGB image."""
 
 
-class Trainable(Detector, Protocol):
+class TrainableModel(FrameModel, Protocol):
     model: Any
 
     def loss(self, images: Sequence[Image], boxes: Sequence[NDArray[np.float32]]) -> Any:
         """`boxes` has a (count, 4) array of pixels for each image, which is empty for a negative."""
 
 
-def build_trainable(spec: Spec) -> Trainable:
+def build_trainable(spec: Spec) -> TrainableModel:
     require_choice(spec.name, TRAINABLE, "trainable detector")
     import torch
 
@@ -86,7 +86,7 @@ def build_trainable(spec: Spec) -> Trainable:
     return TorchvisionRcnn(spec)
 
 
-def build(spec: Spec) -> Detector:
+def build(spec: Spec) -> FrameModel:
     if spec.name == "detr":
         from .detr import Detr
 

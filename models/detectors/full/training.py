@@ -17,7 +17,7 @@ from ....configs.io.errors import RarefindError
 from ....configs.io.files import replacing
 from ...devices import Batcher, mixed_precision
 from ...regions import Box
-from . import Image, Size, Trainable
+from . import Image, Size, TrainableModel
 
 CHECKPOINT_EVERY_S = 45.0
 WARM_UP_STEPS = 20
@@ -69,7 +69,7 @@ def augmented(example: Example, size: Size, rng: np.random.Generator) -> tuple[I
 
 
 def fit(
-    detector: Trainable,
+    detector: TrainableModel,
     examples: Sequence[Example],
     size: Size,
     steps: int,

@@ -1,0 +1,56 @@
+"""How a list is shared among people, and how well they agree."""
+
+import itertools
+from collections import defaultdict
+from dataclasses import dataclass
+
+from .entries import Answer
+from .label_set import Opinions
+
+
+@dataclass(frozen=True)
+class Agreement:
+    first: str
+    second: str
+    clips: int
+    same: int
+    kappa: float | None  # None where both gave one and the same answer throughout
+    presence_kappa: float | None  # counting yes and hard as one answer
+
+
+def _kappa(pairs: list[tuple[Answer, Answer]]) -> float | None:
+    from sklearn.metrics import cohen_kappa_score
+
+    if len({answer for pair in pairs for answer in pair}) == 1:
+        return None
+    return float(cohen_kappa_score([first for first, _ in pairs], [second for _, second in pairs]))
+
+
+def agreement(opinions: Opinions) -> list[Agreement]:
+    shared = defaultdict(list)
+    for said in opinions.values():
+        if len(said) > 1:
+            for first, second in itertools.combinations(sorted(said), 2):
+                shared[first, second].append((said[first].answer, said[second].answer))
+    return [
+        Agreement(
+            *people,
+            len(pairs),
+            sum(a == b for a, b in pairs),
+            _kappa(pairs),
+            _kappa([(min(a, Answer.HARD), min(b, Answer.HARD)) for a, b in pairs]),
+        )
+        for people, pairs in sorted(shared.items())
+    ]
+
+
+def share_out(count: int, people: int, overlap: float) -> list[list[int]]:
+    """Deal out row numbers in turn, so that everyone gets good and poor clips. An `overlap` share goes to two."""
+    hands: list[list[int]] = [[] for _ in range(people)]
+    doubled = 0
+    for row in range(count):
+        hands[row % people].append(row)
+        if people > 1 and int((row + 1) * overlap + 1e-9) > doubled:
+            hands[(row + 1 + doubled % (people - 1)) % people].append(row)
+            doubled += 1
+    return hands

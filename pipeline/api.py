@@ -1,0 +1,23 @@
+"""The public `Project`. Serving a page is added here, because web/ lies above the facade that it uses."""
+
+from .project import ProjectBase
+
+
+class Project(ProjectBase):
+    __doc__ = ProjectBase.__doc__
+
+    def review(
+        self,
+        *,
+        selector: str | None = None,
+        person: str | None = None,
+        port: int = 0,
+        browser: bool = True,
+        count: int | None = None,
+        seed: int | None = None,
+    ) -> None:
+        from .web.live_review import ReviewOptions
+        from .web.server import serve
+
+        with self._open() as workspace:
+            serve(workspace, self._target, ReviewOptions(selector, person, count, seed), port, browser)

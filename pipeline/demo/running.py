@@ -1,0 +1,73 @@
+"""The real loop, with the drawing's own script standing in for a person."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...configs.io.errors import RarefindError
+from ...configs.io.tables import read_table, write_table
+from ...configs.settings import save_settings
+from ..api import Project
+from ..runtime.progress import notice, progress
+from ..runtime.workers import Failure, LocalPool
+from .footage import Script, draw_recording, plan_recording
+
+MARKER = ".rarefind-demo"
+HOURS, VISITS, SECONDS = (6, 7, 8, 9), {"heliconia": (2, 1, 0, 1), "salvia": (1, 1, 1, 0)}, 150
+ROUNDS, LIST_SIZE = 4, 15
+
+
+def run_demo(folder: Path) -> None:
+    if (folder / MARKER).exists():
+        shutil.rmtree(folder)
+    elif folder.exists() and any(folder.iterdir()):
+        raise RarefindError(f"{folder} holds other files. Give --project a new folder for the demo.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARKER).touch()
+    print("This footage is synthetic: rarefind draws it, and simulates the person who answers the lists.", flush=True)
+    videos = folder / "synthetic-videos"
+    recordings = [
+        plan_recording(videos / plant / f"20260531_{hour:02}0000.mp4", scene, 10 * scene + hour, SECONDS, count)
+        for scene, (plant, counts) in enumerate(VISITS.items())
+        for hour, count in zip(HOURS, counts, strict=True)
+    ]
+    with LocalPool(0, stall_s=600) as pool, progress("Drawing videos", len(recordings)) as advance:
+        for recording, outcome in pool.run(draw_recording, recordings):
+            if isinstance(outcome, Failure):
+                raise RarefindError(f"{recording.path} could not be drawn: {outcome.reason}")
+            advance(1)
+    project = Project(folder)
+    project.scan(videos)
+    save_settings(
+        folder / "rarefind.toml", {"lists": {"count": LIST_SIZE}, "study": {"title": "Demo on synthetic footage"}}
+    )
+    for _ in range(ROUNDS):
+        for path in project.run(videos).lists:
+            _answer(path, videos, recordings)
+    last, facts = project.run(videos), project.status()
+    notice("Writing the report.")
+    print(
+        f"{facts['labelled']} simulated labels, of {facts['clips']} clips, found {facts['visits']} of the "
+        f"{sum(map(sum, VISITS.values()))} drawn visits.\n"
+        f"The report:           {project.report()}\n"
+        f"Finds against labels: {folder / 'report-figures' / 'finds.png'}\n"
+        f"The visits:           {last.visits}\n"
+        f"Try labelling:        {folder / 'lists' / '001' / 'index.html'}"
+    )
+
+
+def _answer(path: Path, videos: Path, recordings: Sequence[Script]) -> None:
+    table, birds = (
+        read_table(path, [{"clip"}]),
+        {r.path: [a for a in r.appearances if a.kind == "bird"] for r in recordings},
+    )
+    rows = []
+    for row in table.rows:
+        seen = [
+            a
+            for a in birds[videos / row["file"]]
+            if a.start_s < float(row["end_s"]) and a.end_s > float(row["start_s"])
+        ]
+        label = "no" if not seen else "hard" if all(appearance.is_faint for appearance in seen) else "yes"
+        rows.append([*(row.cells | {"label": label}).values(), "simulated"])
+    write_table(path, [*table.headings, "person"], rows, bom=True)

@@ -1,1 +1,0 @@
-"""Lists going out to people, and their answers coming back."""

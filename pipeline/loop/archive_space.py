@@ -1,0 +1,71 @@
+"""A project's clips, as its selectors see them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...clips.timeline import Clips
+from ...models.detectors.head import Regions
+from ...models.regions import Floats
+from ..runtime.caching import MemoryCache
+from ..selectors.graph import ProximityGraph
+from ..selectors.space import History, SearchSpace
+from .detectors.default import DefaultDetector
+from .detectors.detector import DetectorSetup
+from .detectors.rescoring import Rescoring
+from .detectors.starts import HeadStart
+from .scoring import Scores
+from .snapshot import Snapshot
+
+
+class ArchiveSpace(SearchSpace):
+    def __init__(
+        self, snapshot: Snapshot, setup: DetectorSetup, rescoring: Rescoring | None, with_hard: bool, history: History
+    ) -> None:
+        super().__init__(history)
+        self._snapshot, self.scoring = snapshot, Scores(DefaultDetector(setup, with_hard), rescoring)
+        self.scoring.default.fit(history.answers)
+        self.points, self.points_key = setup.features, setup.features.index.key
+        self.cache, self.target_cache = snapshot.workspace.cache(), setup.cache
+
+    @property
+    def scores(self) -> Floats:
+        return self.scoring.values
+
+    @property
+    def outside_knowledge(self) -> bool:
+        return self.scoring.outside_knowledge
+
+    @property
+    def graph(self) -> ProximityGraph:
+        return self._snapshot.graph
+
+    @property
+    def deployment_starts(self) -> Clips:
+        return self._snapshot.timeline.deployment_starts
+
+    def hours(self) -> Clips:
+        """By the clock where it is known. Otherwise the footage itself is counted off in hours."""
+        epochs_s = self._snapshot.timeline.epochs_s
+        by_count = np.arange(len(self.answers)) * self._snapshot.settings.clips.seconds
+        return np.asarray(np.where(np.isnan(epochs_s), by_count, epochs_s) // 3600, np.int64)
+
+    def regions(self, clips: Clips) -> Regions:
+        return self._snapshot.features.regions(clips)
+
+    @cached_property
+    def strengths(self) -> Floats:
+        return self.scoring.default.ratings["strengths"].astype(np.float32)
+
+
+def spaces_of(snapshot: Snapshot) -> Callable[[History], ArchiveSpace]:
+    """For real rounds, which use the target's head start, its full detector and its caches."""
+    return partial(ArchiveSpace, snapshot, snapshot.detector_setup, snapshot.scores.rescoring, False)
+
+
+def blank_spaces_of(snapshot: Snapshot, with_hard: bool) -> Callable[[History], ArchiveSpace]:
+    """For a simulation, which knows nothing but its own answers, and keeps nothing that rests on them."""
+    setup = replace(snapshot.detector_setup, head_start=HeadStart(), cache=MemoryCache())
+    return partial(ArchiveSpace, snapshot, setup, None, with_hard)

@@ -1,0 +1,73 @@
+"""Cutting previews and whole visits, in worker processes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...clips.catalogue import Video
+from ...clips.previews import PREVIEW_PIXELS, Excerpt, cut
+from ...clips.video.container import MAX_PIXELS
+from ...labels.visits import Visit
+from ..runtime.progress import notice, progress
+from ..runtime.workers import Failure, LocalPool, heartbeat
+from ..scan.planning import sample_spacing_s
+from ..store.workspace import Workspace, name_absent_sources
+from .scoring import Scores
+from .snapshot import Snapshot
+
+PREVIEW_FRAMES_PER_SECOND = 16
+
+
+@dataclass(frozen=True)
+class CutJob:
+    excerpts: list[Excerpt]
+    out: Path
+    max_pixels: int
+
+    def page_facts(self) -> dict[str, Any]:
+        """Where the clip itself lies within its preview, and where to zoom."""
+        first = self.excerpts[0]
+        return {"from": first.in_cut(first.start_s), "until": first.in_cut(first.end_s), "box": first.box}
+
+
+def run_cut(job: CutJob) -> None:
+    cut(job.excerpts, job.out, job.max_pixels, heartbeat)
+
+
+def preview_job(snapshot: Snapshot, scores: Scores, clip: int, out: Path) -> CutJob:
+    workspace, (video, span), sighting = snapshot.workspace, snapshot.timeline.locate(clip), scores.sighting(clip)
+    context_s = workspace.settings.lists.context_seconds
+    excerpt = Excerpt.of(workspace.recording(video), video.grid, span, context_s, sighting.box if sighting else None)
+    # A whole number of frames for each one that the scan sampled, so that those are all among them.
+    per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / workspace.settings.scan.frames_per_second)
+    spacing_s = sample_spacing_s(video, workspace.settings) / per_sample
+    return CutJob([replace(excerpt, spacing_s=spacing_s)], out, PREVIEW_PIXELS)
+
+
+def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
+    """The visit at full resolution, with `margin_s` real seconds on both sides, across files if need be."""
+    parts = workspace.timeline.across_run(visit.video.run, visit.start_run_s - margin_s, visit.end_run_s + margin_s)
+    excerpts = [Excerpt.of(workspace.recording(v), v.grid, span, 0, None) for v, span in parts]
+    return CutJob(excerpts, out, MAX_PIXELS)
+
+
+def cut_all(workspace: Workspace, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
+    """Returns the files that were written. The others are named, with the reason."""
+    name_absent_sources(videos)
+    possible = []
+    for job, video in zip(jobs, videos, strict=True):
+        if workspace.holds(video):
+            possible.append(job)
+        elif video.path.exists():
+            notice(f"{video.path} has changed since it was scanned, so nothing was cut from it. Scan it again.")
+    scan, done = workspace.settings.scan, set()
+    with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Cutting videos", len(possible)) as advance:
+        for job, outcome in pool.run(run_cut, possible):
+            if isinstance(outcome, Failure):
+                notice(f"{job.out.name} was not made: {job.excerpts[0].recording.path} {outcome.reason}")
+            else:
+                done.add(job.out)
+            advance(1)
+    return done

@@ -1,0 +1,145 @@
+"""Writing a list's folder: the CSV, the previews, a playlist and a page that needs no server."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ...clips.discovery import mark_as_output
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import write_text
+from ...configs.io.tables import write_table
+from ...configs.io.wording import safe_name
+from ...labels.agreement import share_out
+from ...labels.formats.lists import LIST_COLUMNS
+from ...labels.formats.playlists import footage_track, write_playlist
+from ...labels.reasons import reason_in_words
+from ..pages import labelling_page
+from ..selectors.space import Pick
+from ..store.lists import ListKind, ListRow
+from ..store.workspace import Workspace
+from .lists_in import Import, ImportOptions
+from .scoring import Scores
+from .snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    """Where and for whom lists are written."""
+
+    out: Path | None = None
+    previews: bool = True
+    people: Sequence[str] = ()
+    overlap: float = 0.0
+
+
+def new_list_folder(workspace: Workspace, person: str = "") -> tuple[int, Path]:
+    """A folder that a killed command left a table in is passed over, since somebody may have filled it in."""
+    names = (re.match(r"\d{3,6}(?!\d)", file.parent.name) for file in (workspace.folder / "lists").glob("*/[!.]*.csv"))
+    number = max([workspace.lists.next_id(), *(int(name[0]) + 1 for name in names if name)])
+    return number, workspace.folder / "lists" / (f"{number:03}-{safe_name(person)}" if person else f"{number:03}")
+
+
+def write_lists(
+    snapshot: Snapshot,
+    picks: Sequence[Pick],
+    kind: ListKind,
+    options: ListOptions,
+    selector: str = "",
+    design: Mapping[str, object] | None = None,
+) -> list[Path]:
+    """Write the picks as one list, or one for each person, and return the CSV files."""
+    people = list(dict.fromkeys(person.strip().casefold() for person in options.people if person.strip()))
+    if options.out and len(people) > 1:
+        raise RarefindError("Each person's list gets its own folder in lists/. Leave out --out.")
+    if not 0 <= options.overlap <= 1 or (options.overlap and len(people) < 2):
+        raise RarefindError("The overlap is a share from 0 to 1, and needs at least two people. Correct it.")
+    if options.out:
+        _refuse_to_overwrite_answers(snapshot.workspace, options.out)
+    hands = share_out(len(picks), max(1, len(people)), options.overlap)
+    return [
+        _write_list(snapshot, [picks[row] for row in hand], kind, selector, design, replace(options, people=[person]))
+        for person, hand in zip(people or [""], hands, strict=True)
+        if hand or options.out
+    ]
+
+
+def _refuse_to_overwrite_answers(workspace: Workspace, out: Path) -> None:
+    if out.is_file() and out.stat().st_size:
+        reading = Import(workspace, ImportOptions())
+        try:
+            reading.read(out)
+        except RarefindError as error:
+            raise RarefindError(f"{out} exists, and would be written over. Give --out another name.") from error
+        if reading.entries:
+            raise RarefindError(f"{out} has labels that are not imported yet. Import it, or give --out another name.")
+
+
+def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]:
+    """A list's cells for one clip."""
+    video, (start_s, end_s) = snapshot.timeline.locate(pick.clip)
+    is_audited = pick.stratum is not None
+    return {
+        **dict.fromkeys(LIST_COLUMNS, ""),
+        "clip": str(snapshot.clip_id(pick.clip)),
+        "file": video.file,
+        "start_s": round(start_s, 3),
+        "end_s": round(end_s, 3),
+        "clock": video.clock(start_s),
+        "score": "" if is_audited else float(f"{scores.of(pick.clip):.4g}"),
+        "reason": reason_in_words(pick.reason, pick.reason_detail),
+        "source": video.source.name,
+    }
+
+
+def _write_list(
+    snapshot: Snapshot,
+    picks: Sequence[Pick],
+    kind: ListKind,
+    selector: str,
+    design: Mapping[str, object] | None,
+    options: ListOptions,
+) -> Path:
+    workspace, person, out = snapshot.workspace, options.people[0], options.out
+    number, folder = new_list_folder(workspace, person)
+    path = out or folder / "list.csv"
+    rows = [list_cells(snapshot, snapshot.scores, pick) | ({"person": person} if person else {}) for pick in picks]
+    located = [snapshot.timeline.locate(pick.clip) for pick in picks]
+    playlist_path = out.with_suffix(".m3u8") if out else folder / "playlist.m3u8"
+    if options.previews and picks:
+        from .cutting import cut_all, preview_job
+
+        previews = path.parent / (f"{out.stem}-previews" if out else "previews")
+        mark_as_output(previews)
+        jobs = [
+            preview_job(snapshot, snapshot.scores, pick.clip, previews / f"{n:04}.mp4")
+            for n, pick in enumerate(picks, 1)
+        ]
+        done = cut_all(workspace, jobs, [video for video, _ in located])
+        for row, job in zip(rows, jobs, strict=True):
+            row["preview"] = f"{previews.name}/{job.out.name}" if job.out in done else ""
+        items = [{"row": row, **job.page_facts()} for row, job in zip(rows, jobs, strict=True)]
+        title = f"{number:03}{f'-{safe_name(person)}' if person else ''}"
+        page = labelling_page({"list": title, "project": workspace.id, "target": snapshot.target, "items": items})
+        write_text(out.with_suffix(".html") if out else folder / "index.html", page)
+        tracks = [
+            (f"{n} {row['file']}", quote(row["preview"]), None) for n, row in enumerate(rows, 1) if row["preview"]
+        ]
+        write_playlist(playlist_path, tracks)
+    elif not out:
+        write_playlist(playlist_path, [footage_track(str(n), *place) for n, place in enumerate(located, 1)])
+    write_table(path, list(rows[0]) if rows else LIST_COLUMNS, (row.values() for row in rows), bom=True)
+    if picks:
+        listed = [
+            ListRow(
+                video.id, round(span[0] * 1000), round(span[1] * 1000), pick.reason, pick.stratum, pick.reason_detail
+            )
+            for pick, (video, span) in zip(picks, located, strict=True)
+        ]
+        workspace.lists.add(
+            number, snapshot.target, kind, listed,
+            selector=selector, path=workspace.stored_path(path), person=person, design=design,
+        )  # fmt: skip
+    return path

@@ -1,0 +1,111 @@
+"""Writing the next list, of whichever kind."""
+
+from concurrent.futures import Executor
+from pathlib import Path
+
+import numpy as np
+
+from ...clips.timeline import Timeline
+from ...configs.io.errors import RarefindError
+from ...configs.settings import MAX_LIST_ROWS
+from ...labels.entries import Answer
+from ...labels.reasons import Reason
+from ...labels.visits import unfinished_clips
+from ..selectors import make_selector
+from ..selectors.space import Pick
+from ..store.lists import ListRecord
+from ..store.workspace import Workspace
+from .archive_space import ArchiveSpace, spaces_of
+from .lists_out import ListOptions, write_lists
+from .loop import Loop
+from .snapshot import Snapshot
+
+
+def round_design(loop: Loop[ArchiveSpace], timeline: Timeline) -> dict[str, object]:
+    """Kept with a list: how it was chosen, and which videos a trained detector ranked for it."""
+    is_ranked, rescoring = loop.space.knows_target and timeline.read.any(), loop.space.scoring.rescoring
+    unread = [video.id for video in timeline.irregular.values() if not timeline.read[video.clips].any()]
+    return {
+        "ranked_videos": max(timeline.by_id, default=0) if is_ranked else 0,
+        "unranked_videos": unread if is_ranked else [],
+        "detector": rescoring.name if rescoring else "default",
+        "parameters": loop.selector.parameters,
+    }
+
+
+def start_loop(
+    snapshot: Snapshot, selector: str, seed: int, round_size: int | None = None, planner: Executor | None = None
+) -> Loop[ArchiveSpace]:
+    if not snapshot.timeline.seen.any():
+        raise RarefindError("No footage has been scanned with today's settings. Run `rarefind scan VIDEOS` first.")
+    chosen, rng = make_selector(selector, snapshot.settings), np.random.default_rng(seed)
+    return Loop(snapshot.history(), spaces_of(snapshot), chosen, rng, round_size, planner)
+
+
+def checked_count(snapshot: Snapshot, count: int | None) -> int:
+    count = snapshot.settings.lists.count if count is None else count
+    if not 1 <= count <= MAX_LIST_ROWS:
+        raise RarefindError(f"A list takes from 1 to {MAX_LIST_ROWS:,} clips. Correct the count.")
+    return count
+
+
+def next_list(
+    snapshot: Snapshot, count: int | None, selector: str | None, seed: int | None, options: ListOptions
+) -> list[Path]:
+    count, selector = checked_count(snapshot, count), selector or snapshot.settings.lists.selector
+    loop = start_loop(snapshot, selector, snapshot.workspace.lists.next_id() if seed is None else seed)
+    picks = loop.ask(count)
+    snapshot.scores = loop.space.scoring  # the same labels, and already trained
+    return write_lists(snapshot, picks, "search", options, selector, round_design(loop, snapshot.timeline))
+
+
+def verdict_list(snapshot: Snapshot, options: ListOptions) -> list[Path]:
+    picks = []
+    for clip in snapshot.labels.disputed[:MAX_LIST_ROWS]:
+        said = ", ".join(f"{person} {label.answer.word}" for person, label in snapshot.labels.opinions[clip].items())
+        picks.append(Pick(clip, Reason.DISPUTED, reason_detail=said))
+    return write_lists(snapshot, picks, "verdict", options)
+
+
+def finishing_list(snapshot: Snapshot, options: ListOptions) -> list[Path]:
+    available, reasons = snapshot.available(), unfinished_clips(snapshot.visits, snapshot.timeline)
+    picks = [Pick(clip, reason) for clip, reason in reasons.items() if available[clip]]
+    return write_lists(snapshot, picks, "finish", options)
+
+
+def find_list(workspace: Workspace, number: int) -> ListRecord:
+    if record := next((record for record in workspace.lists.all() if record.id == number), None):
+        return record
+    raise RarefindError(f"There is no list {number}. `rarefind status` shows the open ones.")
+
+
+def listed_picks(snapshot: Snapshot, record: ListRecord) -> list[Pick]:
+    """A list's rows, less those whose footage has been replaced."""
+    picks = []
+    for row in snapshot.workspace.lists.rows(record.id):
+        if (clip := snapshot.timeline.clip_at(row.video_id, row.start_ms / 1000)) is not None:
+            picks.append(Pick(clip, row.reason, row.stratum, row.reason_detail))
+    return picks
+
+
+def split_list(snapshot: Snapshot, record: ListRecord, options: ListOptions) -> list[Path]:
+    """Deal a list's unanswered rows out as new lists, which take its place."""
+    is_open = snapshot.labels.answers <= (Answer.UNSURE if record.kind == "verdict" else Answer.NONE)
+    picks = [pick for pick in listed_picks(snapshot, record) if is_open[pick.clip]]
+    if not picks or not options.people:
+        raise RarefindError(
+            f"List {record.id} has no unanswered rows, or nobody was named. See `rarefind split --help`."
+        )
+    paths = write_lists(snapshot, picks, record.kind, options, record.selector, record.design)
+    snapshot.workspace.lists.release(record.id)
+    return paths
+
+
+def untouched_lists(snapshot: Snapshot) -> list[Path]:
+    """Lists of the search on which nobody has started. While there is one, another would only pile up."""
+    workspace, waiting = snapshot.workspace, snapshot.open_lists
+    return [
+        workspace.folder / record.path
+        for record in snapshot.lists
+        if record.kind == "search" and waiting[record.id] and waiting[record.id] == len(workspace.lists.rows(record.id))
+    ]

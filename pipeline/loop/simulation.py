@@ -1,0 +1,159 @@
+"""Playing selectors against known labels, through the same code that asks real people."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...clips.timeline import Flags, Timeline
+from ...configs.io.errors import RarefindError, require_choice
+from ...configs.io.tables import read_table, tidy_name
+from ...configs.io.values import parse_number
+from ...configs.settings import Settings, load_settings
+from ...labels.entries import Answer, parse_answer
+from ...labels.formats import visit_logs
+from ..runtime.caching import Cache, MemoryCache
+from ..runtime.progress import progress, stop_if_cancelled
+from ..selectors import SELECTORS, make_selector
+from ..selectors.baselines import Uniform
+from ..selectors.neighbours import Floats, Points
+from ..selectors.space import History, SearchSpace
+from .archive_space import blank_spaces_of
+from .loop import Loop
+from .snapshot import Snapshot
+
+WITH_HARD = "+hard"  # the paper's ablation: this suffix lets hard positives into training
+Truth = NDArray[np.int8]
+
+
+@dataclass(frozen=True)
+class Game:
+    selectors: Sequence[str]
+    seeds: int = 3
+    count: int = 25  # clips in a round; 1 is one query at a time
+    budget: int = 3000
+    initial: int = 0  # random labels before the selector takes over
+    as_lists: bool = False  # answers come only when a whole round is labelled, and not at once as in the live page
+
+
+@dataclass(frozen=True)
+class Board:
+    """What is played on. `spaces` takes whether hard positives train the detector."""
+
+    spaces: Callable[[bool], Callable[[History], SearchSpace]]
+    available: Flags
+    truth: Truth
+    settings: Settings
+
+    @property
+    def positive(self) -> Flags:
+        return (self.truth >= Answer.HARD) & self.available
+
+
+class TableSpace(SearchSpace):
+    """Rows of features. They have no neighbours in time, and the detector is a logistic regression on them."""
+
+    def __init__(self, points: Points, cache: Cache, with_hard: bool, history: History) -> None:
+        super().__init__(history)
+        self.points, self.points_key, self.cache, self.target_cache = points, "", cache, MemoryCache()
+        self._least = Answer.HARD if with_hard else Answer.YES
+
+    @cached_property
+    def scores(self) -> Floats:
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.preprocessing import scale
+
+        taught = (self.answers == Answer.NO) | (self.answers >= self._least)
+        is_target, points = self.answers[taught] != Answer.NO, scale(self.points[:])
+        if len(set(is_target)) < 2:
+            return np.zeros(len(points))
+        return np.asarray(LogisticRegression(max_iter=500).fit(points[taught], is_target).predict_proba(points)[:, 1])
+
+
+def play(board: Board, name: str, game: Game, seed: int) -> list[int]:
+    """The clips in the order asked. The selector sees an answer only once it has asked."""
+    history, rng, order = History(board.available.copy()), np.random.default_rng(seed), list[int]()
+    spaces = board.spaces(name.endswith(WITH_HARD))
+    selector = make_selector(name.removesuffix(WITH_HARD), board.settings)
+    left = int(board.positive.sum())
+
+    def answer(loop: Loop[SearchSpace], count: int) -> None:
+        nonlocal left
+        clips = [pick.clip for pick in loop.ask(min(count, game.budget - len(order)))]
+        loop.tell((clip, Answer(board.truth[clip])) for clip in clips)
+        order.extend(clips)
+        left -= int((board.truth[clips] >= Answer.HARD).sum())
+        stop_if_cancelled()
+
+    if game.initial:
+        answer(Loop(history, spaces, Uniform(), rng), game.initial)
+    live = Loop(history, spaces, selector, rng, game.count)
+    while left and len(order) < game.budget:
+        if game.as_lists:
+            answer(Loop(history, spaces, selector, rng), game.count)
+        else:
+            answer(live, 1)
+    return order
+
+
+def play_all(board: Board, game: Game) -> dict[str, list[list[int]]]:
+    """For each selector and seed, the clips in the order asked."""
+    for name in game.selectors:
+        require_choice(name.removesuffix(WITH_HARD), SELECTORS, "selector")
+    if min(game.seeds, game.count, game.budget) < 1 or game.initial < 0:
+        raise RarefindError("Seeds, count and budget must be at least 1, and initial at least 0. Correct them.")
+    if not board.positive.any():
+        raise RarefindError("The known labels have no positive, so there is nothing to find. Check the label column.")
+    orders: dict[str, list[list[int]]] = {name: [] for name in game.selectors}
+    with progress("Simulating", len(orders) * game.seeds) as advance:
+        for name, runs in orders.items():
+            has_chance = game.initial or name == "uniform" or board.settings.lists.start == "random"
+            for seed in range(game.seeds):
+                runs.append(play(board, name, game, seed) if has_chance or not runs else runs[0])
+                advance(1)
+    return orders
+
+
+def read_truth(timeline: Timeline, path: Path) -> Truth:
+    """A visit log in which every clip that no row touches is a no."""
+    table = read_table(path, visit_logs.LAYOUTS, visit_logs.ALIASES)
+    truth = np.full(timeline.clip_count, Answer.NO, np.int8)
+    for row in table.rows:
+        answer = row.parse("label", parse_answer) if "label" in table.headings else Answer.YES
+        for video, span in visit_logs.spans_of(row, table, timeline) if answer else []:
+            clips = timeline.clips_in(video.id, *span)
+            truth[clips] = np.maximum(truth[clips], answer or 0)
+    return truth
+
+
+def project_board(snapshot: Snapshot, truth: Path) -> Board:
+    available = snapshot.timeline.seen & ~snapshot.labels.excluded
+    return Board(partial(blank_spaces_of, snapshot), available, read_truth(snapshot.timeline, truth), snapshot.settings)
+
+
+def points_board(points: Floats, truth: Truth) -> Board:
+    settings, cache = load_settings(), MemoryCache()
+    random_start = settings.model_copy(update={"lists": settings.lists.model_copy(update={"start": "random"})})
+    return Board(lambda hard: partial(TableSpace, points, cache, hard), np.ones(len(points), bool), truth, random_start)
+
+
+def table_board(path: Path, label_column: str, positive: str | None) -> Board:
+    """Every other column that starts with a number is a feature, apart from an `id`."""
+    label = tidy_name(label_column)
+    table = read_table(path, [{label}])
+    features = [
+        name
+        for name in table.headings
+        if name not in (label, "id") and table.rows and not table.rows[0][name][:1].isalpha()
+    ]
+    if not features:
+        raise RarefindError(f"{path} has no rows, or no columns of numbers beside {label_column}. Add the features.")
+    points = np.array([[row.require(name, parse_number) for name in features] for row in table.rows])
+    if positive is None:
+        answers = [row.require(label, parse_answer) for row in table.rows]
+    else:
+        answers = [Answer.YES if row[label].casefold() == positive.casefold() else Answer.NO for row in table.rows]
+    return points_board(points, np.array(answers, np.int8))

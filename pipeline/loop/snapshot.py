@@ -1,0 +1,97 @@
+"""One target of a project, as it stands now or stood after a batch of the log."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from ...clips.timeline import Flags
+from ...labels.entries import Answer, Label, Note
+from ...labels.formats.lists import ClipId, clip_id
+from ...labels.label_set import LabelSet
+from ...labels.visits import Visit, find_visits
+from ..runtime.caching import MemoryCache
+from ..selectors.graph import ProximityGraph
+from ..selectors.space import History
+from ..store.lists import ListRecord
+from ..store.workspace import Workspace
+from .detectors.default import DefaultDetector
+from .detectors.detector import DetectorSetup
+from .detectors.features import FeatureCache
+from .detectors.rescoring import load_rescoring
+from .detectors.starts import load_start
+from .proximity import build_graph
+from .scoring import Scores
+
+
+class Snapshot:
+    """Its labels, and what follows from them. Each part is worked out when it is first wanted."""
+
+    def __init__(self, workspace: Workspace, target: str | None = None, as_of: int | None = None) -> None:
+        self.workspace, self.settings = workspace, workspace.settings
+        self.target, self.as_of = workspace.target(target), as_of
+        self.timeline = workspace.timeline if as_of is None else workspace.timeline_as_of(as_of)
+        self.labels = LabelSet(workspace.log.entries(self.target, as_of), self.timeline)
+
+    @cached_property
+    def visits(self) -> list[Visit]:
+        return find_visits(self.labels, self.settings.visits.gap_seconds)
+
+    @cached_property
+    def features(self) -> FeatureCache:
+        return FeatureCache(self.workspace, self.timeline)
+
+    @cached_property
+    def detector_setup(self) -> DetectorSetup:
+        workspace, start = self.workspace, load_start(self.workspace, self.target)
+        cache = workspace.cache(self.target) if self.as_of is None else MemoryCache()
+        return DetectorSetup(workspace, self.target, self.labels, self.features, start, cache, self.settings.detector)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores(DefaultDetector(self.detector_setup), load_rescoring(self.workspace, self.target, self.timeline))
+
+    @cached_property
+    def graph(self) -> ProximityGraph:
+        return build_graph(self.workspace, self.timeline)
+
+    @property
+    def lists(self) -> list[ListRecord]:
+        return self.workspace.lists.all(self.target)
+
+    @cached_property
+    def _unanswered(self) -> list[tuple[int, int]]:
+        rows, answers = self.workspace.lists.unreleased_clips(self.target), self.labels.answers
+        clips = ((list_id, self.timeline.clip_at(video_id, start_ms / 1000)) for list_id, video_id, start_ms in rows)
+        return [(list_id, clip) for list_id, clip in clips if clip is not None and not answers[clip]]
+
+    @property
+    def open_lists(self) -> Counter[int]:
+        """How many rows of each list still wait for an answer."""
+        return Counter(list_id for list_id, _ in self._unanswered)
+
+    def available(self) -> Flags:
+        """Clips that a selector may pick."""
+        flags = self.timeline.seen & (self.labels.answers == Answer.NONE) & ~self.labels.excluded
+        flags[[clip for _, clip in self._unanswered]] = False
+        return np.asarray(flags)
+
+    def history(self) -> History:
+        history, labels = History(self.available()), self.labels
+        history.answers[labels.watched], history.asked_at[labels.watched] = Answer.NO, -1
+        reasons = {clip: label.reason for clip, label in labels.asked_in_order}
+        history.record(reasons, labels.answers[list(reasons)])
+        return history
+
+    @cached_property
+    def showing_people(self) -> Flags:
+        """Clips that anyone flagged, for any target. Only undoing its batch takes a flag back."""
+        flags = np.zeros(self.timeline.clip_count, bool)
+        for target in self.workspace.log.targets():
+            for entry in self.workspace.log.entries(target):
+                if isinstance(entry, Label | Note) and entry.person_in_picture:
+                    flags[self.labels.clips_of(entry)] = True
+        return flags
+
+    def clip_id(self, clip: int) -> ClipId:
+        return clip_id(self.workspace.id, self.timeline, clip)

@@ -1,0 +1,175 @@
+"""The Camtrap DP 1.0.2 export. What the standard requires and the project does not know is asked for."""
+
+import json
+import math
+import mimetypes
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ....clips.catalogue import Video
+from ....clips.clocks import to_moment
+from ....configs.io.errors import RarefindError
+from ....configs.io.files import write_text
+from ....configs.io.tables import write_table
+from ...loop.snapshot import Snapshot
+from ...store.database import now
+
+BASE = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
+COLUMNS = {
+    "deployments": """deploymentID locationID locationName latitude longitude coordinateUncertainty deploymentStart
+        deploymentEnd setupBy cameraID cameraModel cameraDelay cameraHeight cameraDepth cameraTilt cameraHeading
+        detectionDistance timestampIssues baitUse featureType habitat deploymentGroups deploymentTags
+        deploymentComments""",
+    "media": """mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData
+        favorite mediaComments""",
+    "observations": """observationID deploymentID mediaID eventID eventStart eventEnd observationLevel observationType
+        cameraSetupType scientificName count lifeStage sex behavior individualID individualPositionRadius
+        individualPositionAngle individualSpeed bboxX bboxY bboxWidth bboxHeight classificationMethod classifiedBy
+        classificationTimestamp classificationProbability observationTags observationComments""",
+}
+MEDIA_TYPES = {".mts": "video/mp2t", ".m2ts": "video/mp2t", ".tlv": "video/x-msvideo", ".tls": "video/x-msvideo"}
+READ_AS_MISSING = {"NA", "NaN", "nan"}
+Cells = dict[str, Any]
+
+
+def write_camtrap_dp(snapshot: Snapshot, out: Path) -> None:
+    _require_facts(snapshot)
+    study, videos = snapshot.settings.study, snapshot.timeline.videos
+    tables = {
+        "deployments": list(_deployments(snapshot)),
+        "media": _media(snapshot),
+        "observations": list(_observations(snapshot)),
+    }
+    for name, rows in tables.items():
+        columns = COLUMNS[name].split()
+        write_table(out / f"{name}.csv", columns, ([row.get(column, "") for column in columns] for row in rows))
+    places = sorted({(row["longitude"], row["latitude"]) for row in tables["deployments"]})
+    package = {
+        "profile": f"{BASE}/camtrap-dp-profile.json",
+        "created": now(),
+        "contributors": [{"title": name, "role": "contributor"} for name in study.contributors],
+        "project": {
+            "title": study.title,
+            "description": "Video searched with rarefind; people labelled the clips that it chose. The standard has no "
+            "capture method for continuous recording, so timeLapse stands in for it.",
+            "samplingDesign": study.sampling_design,
+            "captureMethod": ["timeLapse"],
+            "individualAnimals": False,
+            "observationLevel": ["media", "event"],
+        },
+        "spatial": {"type": "MultiPoint", "coordinates": places},
+        "temporal": {
+            "start": min(_clock(video, 0)[:10] for video in videos),
+            "end": max(_clock(video, video.grid.duration_s)[:10] for video in videos),
+        },
+        "taxonomic": [{"scientificName": study.scientific_names[snapshot.target]}],
+        "resources": [
+            {"name": name, "path": f"{name}.csv", "profile": "tabular-data-resource", "format": "csv",
+             "encoding": "utf-8", "schema": f"{BASE}/{name}-table-schema.json"}
+            for name in COLUMNS
+        ],
+    }  # fmt: skip
+    write_text(out / "datapackage.json", json.dumps(package, indent=1))
+
+
+def _require_facts(snapshot: Snapshot) -> None:
+    study, timeline, wanted = snapshot.settings.study, snapshot.timeline, []
+    keys = [key for key in ("title", "contributors", "sampling_design", "media_public") if not getattr(study, key)]
+    if not study.scientific_names.get(snapshot.target):
+        keys.append(f"scientific_names.{snapshot.target}")
+    if keys:
+        wanted.append(f"{', '.join(keys)} under [study] in {snapshot.workspace.settings_path}")
+    deployments = [deployment for deployment, _ in timeline.deployments.values()]
+    for what, lacking in (
+        (
+            "latitude and longitude in deployments.csv",
+            [d.name for d in deployments if None in (d.latitude, d.longitude)],
+        ),
+        ("time_zone in deployments.csv", [d.name for d in deployments if not d.zone]),
+        ("another name in deployments.csv", [d.name for d in deployments if d.name in READ_AS_MISSING]),
+        ("a start time (`rarefind clock`)", [video.file for video in timeline.videos if video.start_epoch_s is None]),
+    ):
+        if lacking:
+            wanted.append(f"{what} for {', '.join(lacking[:5])}{' and more' if lacking[5:] else ''}")
+    if wanted or not timeline.videos:
+        raise RarefindError(f"Camtrap DP needs facts that only you know. Give {'; '.join(wanted) or 'some videos'}.")
+
+
+def _clock(video: Video, seconds: float, is_end: bool = False) -> str:
+    """Whole seconds: starts round down and ends up."""
+    epoch_s = round(video.epoch_s(seconds) or 0, 3)
+    return to_moment(math.ceil(epoch_s) if is_end else math.floor(epoch_s), video.deployment.zone).isoformat()
+
+
+def _tags(values: dict[str, str]) -> str:
+    return "|".join(f"{key}:{value}".replace("|", "/") for key, value in values.items() if value)
+
+
+def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
+    for name, (deployment, clips) in snapshot.timeline.deployments.items():
+        first, last = snapshot.timeline.locate(clips[0])[0], snapshot.timeline.locate(clips[-1])[0]
+        yield {
+            "deploymentID": name,
+            "latitude": deployment.latitude,
+            "longitude": deployment.longitude,
+            "deploymentStart": _clock(first, 0),
+            "deploymentEnd": _clock(last, last.grid.duration_s, is_end=True),
+            "deploymentTags": _tags(deployment.own_columns),
+        }
+
+
+def _media_id(video: Video) -> str:
+    return f"m{video.row.fingerprint}"
+
+
+def _media(snapshot: Snapshot) -> list[Cells]:
+    rows = []
+    for video in snapshot.timeline.videos:
+        suffix, path = video.path.suffix.lower(), snapshot.timeline.shared_path(video)
+        guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
+        is_allowed = path[0] not in ".~=+-@" and ".." not in path
+        rows.append({
+            "mediaID": _media_id(video),
+            "deploymentID": video.deployment.name,
+            "captureMethod": "timeLapse" if video.grid.time_lapse else "",
+            "timestamp": _clock(video, 0),
+            "filePath": path if is_allowed else "".join(f"%{ord(c):02X}" if c in ".~-" else c for c in quote(path)),
+            "filePublic": "true" if snapshot.settings.study.media_public == "yes" else "false",
+            "fileName": video.path.name,
+            "fileMediatype": guessed if guessed.startswith("video/") else f"video/{suffix[1:]}",
+        })  # fmt: skip
+    return rows
+
+
+def _observations(snapshot: Snapshot) -> Iterator[Cells]:
+    """A row for each visit, and one for its part in each file."""
+    for visit in snapshot.visits:
+        details = {key.casefold(): value for key, value in visit.details.items()}
+        event = {
+            "deploymentID": visit.video.deployment.name,
+            "eventID": visit.name,
+            "observationType": "animal",
+            "scientificName": snapshot.settings.study.scientific_names[snapshot.target],
+            "sex": {"f": "female", "female": "female", "m": "male", "male": "male"}.get(
+                details.get("sex", "").lower(), ""
+            ),
+            "behavior": details.get("behaviour") or details.get("behavior", ""),
+            "classificationMethod": "human",
+            "observationTags": _tags(visit.details),
+        }
+        times = {
+            "eventStart": _clock(visit.video, visit.start_s),
+            "eventEnd": _clock(visit.last_video, visit.end_s, True),
+        }
+        yield event | times | {"observationID": visit.name, "observationLevel": "event"}
+        for part, (video, span) in enumerate(
+            snapshot.timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s), 1
+        ):
+            times = {"eventStart": _clock(video, span[0]), "eventEnd": _clock(video, span[1], True)}
+            yield (
+                event
+                | times
+                | {"observationID": f"{visit.name}_{part}", "observationLevel": "media", "mediaID": _media_id(video)}
+            )

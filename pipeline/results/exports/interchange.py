@@ -1,0 +1,167 @@
+"""Exports for other programs: MegaDetector JSON (which Timelapse opens), BORIS and COCO."""
+
+import json
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....clips.catalogue import Video
+from ....configs.io.files import write_text
+from ....labels.entries import Answer
+from ....models.regions import Box
+from ...loop.snapshot import Snapshot
+
+LEAST_EXPORTED_SCORE = 0.1
+
+
+def _category(snapshot: Snapshot) -> str:
+    target = snapshot.target
+    return {"default": "target", "animal": "target animal"}.get(target, target)  # Timelapse wants the names distinct
+
+
+def _corner_and_size(box: Box, width: float = 1, height: float = 1) -> list[float]:
+    left, top, right, bottom = np.clip(box, 0, 1).tolist()
+    return [round(v, 4) for v in (left * width, top * height, (right - left) * width, (bottom - top) * height)]
+
+
+def write_megadetector(snapshot: Snapshot, out: Path) -> None:
+    """A find has the confidence 1, a rejected clip is left out, and any other clip has the detector's score."""
+    timeline, images = snapshot.timeline, []
+    confidences = np.where(
+        snapshot.labels.answers >= Answer.HARD,
+        1,
+        np.where(snapshot.labels.answers == Answer.NO, 0, snapshot.scores.values),
+    )
+    for video in timeline.videos:
+        rate, clips = video.row.frame_rate, video.clips
+        if not timeline.read[clips].any():
+            images.append(_failed(timeline.shared_path(video), "not read in full by the scan"))
+            continue
+        detections: list[dict[str, Any]] = []
+        for clip in np.flatnonzero(confidences[clips] >= LEAST_EXPORTED_SCORE).tolist():
+            seconds, box = snapshot.scores.sighting(video.first_clip + clip) or (video.grid.span(clip)[0], (0, 0, 1, 1))
+            confidence = round(float(confidences[clips][clip]), 3)
+            detections.append({
+                "category": "1", "conf": confidence, "bbox": _corner_and_size(box),
+                "frame_number": round(seconds * rate), "classifications": [["1", confidence]],
+            })  # fmt: skip
+        firsts = np.rint(np.flatnonzero(timeline.read[clips]) * video.grid.clip_s * rate).astype(int).tolist()
+        frames = sorted({*firsts, *(detection["frame_number"] for detection in detections)})
+        images.append(
+            {
+                "file": timeline.shared_path(video),
+                "frame_rate": rate,
+                "frames_processed": frames,
+                "detections": detections,
+            }
+        )
+    sources = {
+        source.id: f"{source.name}/" if timeline.has_several_sources else ""
+        for source in snapshot.workspace.footage.sources()
+    }
+    images += [
+        _failed(sources[f.source_id] + f.path, f.problem) for f in snapshot.workspace.footage.odd_files() if f.problem
+    ]
+    results = {
+        "info": {"format_version": "1.6", "detector": "rarefind"},
+        "detection_categories": {"1": "animal"},
+        "classification_categories": {"1": _category(snapshot)},
+        "images": images,
+    }
+    write_text(out, json.dumps(results))
+
+
+def _failed(file: str, reason: str) -> dict[str, Any]:
+    return {"file": file, "frame_rate": -1, "frames_processed": [], "failure": reason, "detections": None}
+
+
+def write_boris(snapshot: Snapshot, out: Path) -> None:
+    """One observation for each video that has a visit."""
+    events, code = defaultdict[int, list[list[Any]]](list), "visit"
+    for visit in snapshot.visits:
+        comment = "; ".join([visit.name, *(f"{name}: {value}" for name, value in visit.details.items())])
+        for video, (start_s, end_s) in snapshot.timeline.across_run(
+            visit.video.run, visit.start_run_s, visit.end_run_s
+        ):
+            # Starts and stops only alternate, so visits that touch must not share an instant.
+            start_s = max(start_s, events[video.id][-1][0] + 0.001) if events[video.id] else start_s
+            events[video.id] += [[round(start_s, 3), "", code, "", comment], [round(end_s, 3), "", code, "", ""]]
+    videos = [snapshot.timeline.by_id[number] for number in events]
+    variables = dict.fromkeys(["deployment", *(name for video in videos for name in video.deployment.own_columns)])
+    behaviour = {"type": "State event", "key": "v", "code": code, "description": _category(snapshot), "category": ""}
+    project = {
+        "project_format_version": "7.0",
+        "project_name": snapshot.settings.study.title or snapshot.workspace.folder.name,
+        "project_date": datetime.now().isoformat(timespec="seconds"),
+        "project_description": "",
+        "time_format": "hh:mm:ss",
+        **{key: {} for key in ("subjects_conf", "behavioral_categories_config", "coding_map", "converters")},
+        **{key: [] for key in ("behavioral_categories", "behaviors_coding_map")},
+        "independent_variables": {
+            str(number): {"label": name, "description": "", "type": "text", "default value": "", "possible values": ""}
+            for number, name in enumerate(variables)
+        },
+        "behaviors_conf": {"0": {**behaviour, "modifiers": {}, "excluded": "", "coding map": ""}},
+        "observations": {snapshot.timeline.shared_path(v): _observation(v, events[v.id]) for v in videos},
+    }
+    write_text(out, json.dumps(project, indent=1))  # json escapes non-ASCII, which BORIS needs
+
+
+def _observation(video: Video, events: list[list[Any]]) -> dict[str, Any]:
+    path, clock = video.path.as_posix(), video.clock(0)[:19]
+    facts = {"length": video.grid.duration_s, "fps": video.row.frame_rate, "hasVideo": True, "hasAudio": False}
+    return {
+        "type": "MEDIA",
+        "date": clock or datetime.now().isoformat(timespec="seconds"),
+        "description": "" if clock else "The start time is unknown: the date is that of the export.",
+        "time offset": 0.0,
+        "independent_variables": {"deployment": video.deployment.name, **video.deployment.own_columns},
+        "visualize_spectrogram": False,
+        "close_behaviors_between_videos": False,
+        "file": {str(player): [path] if player == 1 else [] for player in range(1, 9)},
+        "events": events,
+        "media_info": {**{name: {path: value} for name, value in facts.items()}, "offset": {"1": 0.0}},
+    }
+
+
+def write_coco(snapshot: Snapshot, out: Path) -> None:
+    """Frames of easy positives with boxes, and of rejected clips without. `out` is a folder, or a .json file."""
+    from PIL import Image
+
+    from ....clips.video.container import MAX_PIXELS
+    from ...loop.detectors.frames import labelled_frames, save_stills
+
+    path = out if out.suffix.lower() == ".json" else out / "annotations.json"
+    frames = labelled_frames(snapshot.scores.default, snapshot.labels.answers)
+    for frame in frames:  # an earlier export may hold a picture that has been flagged since
+        if snapshot.showing_people[frame.clip]:
+            (path.parent / "images" / frame.name).unlink(missing_ok=True)
+    frames = [frame for frame in frames if not snapshot.showing_people[frame.clip]]
+    images: list[dict[str, Any]] = []
+    boxes: list[dict[str, Any]] = []
+    for number, frame in enumerate(save_stills(snapshot.workspace, frames, path.parent / "images", MAX_PIXELS), 1):
+        with Image.open(path.parent / "images" / frame.name) as picture:
+            width, height = picture.size
+        deployment = frame.video.deployment
+        images.append(deployment.own_columns | {
+            "id": number, "file_name": f"images/{frame.name}", "width": width, "height": height,
+            "location": deployment.name, "seq_id": str(snapshot.clip_id(frame.clip)),
+            "video": frame.video.file, "seconds": round(frame.seconds, 3),
+        })  # fmt: skip
+        if frame.is_target:
+            box = _corner_and_size(frame.box, width, height)
+            boxes.append({
+                "id": len(boxes) + 1, "image_id": number, "category_id": 1, "bbox": box,
+                "area": round(box[2] * box[3], 1), "iscrowd": 0, "segmentation": [],
+            })  # fmt: skip
+    coco = {
+        "info": {"description": "Boxes are model-labelled by rarefind, except those drawn in its review page."},
+        "licenses": [],
+        "categories": [{"id": 1, "name": _category(snapshot), "supercategory": "animal"}],
+        "images": images,
+        "annotations": boxes,
+    }
+    write_text(path, json.dumps(coco))

@@ -1,0 +1,92 @@
+"""The tables of scores and of the log."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from ....configs.io.tables import write_table
+from ....labels.entries import Answer, Entry, Exclusion, VisitCheck
+from ....labels.formats.lists import PERSON_FLAG
+from ....labels.reasons import reason_in_words
+from ...loop.snapshot import Snapshot
+from ...store.entry_rows import REASONS, to_row
+from ..visits import own_columns
+
+LOG_COLUMNS = [
+    "entry", "batch", "time", "kind", "target", "deployment", "source", "file", "start_s", "end_s", "clock", "label",
+    "person", "list", "reason", "note", PERSON_FLAG, "details", "state",
+]  # fmt: skip
+
+
+def write_scores(snapshot: Snapshot, out: Path) -> None:
+    """A clip that was not read has an empty score: unread is not the same as empty."""
+    timeline = snapshot.timeline
+    header = ["file", "start_s", "end_s", "score", "label"]
+    if timeline.has_several_sources:
+        header.append("source")
+    (own_names, own_values), words = own_columns(timeline, header), [answer.word for answer in Answer]
+
+    def rows() -> Iterator[list[object]]:
+        for video in timeline.videos:
+            clips = video.clips
+            source = [video.source.name] if timeline.has_several_sources else []
+            more = [*source, *own_values[video.deployment.name]]
+            columns = (
+                array[clips].tolist() for array in (snapshot.scores.values, timeline.seen, snapshot.labels.answers)
+            )
+            for clip, (score, is_seen, answer) in enumerate(zip(*columns, strict=True)):
+                start_s, end_s = video.grid.span(clip)
+                yield [
+                    video.file,
+                    round(start_s, 3),
+                    round(end_s, 3),
+                    f"{score:.6g}" if is_seen else "",
+                    words[answer],
+                    *more,
+                ]
+
+    write_table(out, [*header, *own_names], rows())
+
+
+def write_log(snapshot: Snapshot, out: Path) -> None:
+    """Every entry, oldest first: also those that were undone, or whose footage was replaced."""
+    workspace, timeline = snapshot.workspace, snapshot.timeline
+    files, undone = {row.id: row for row in workspace.footage.videos()}, workspace.log.undone(snapshot.as_of)
+    sources = {source.id: source.name for source in workspace.footage.sources()}
+    times = {batch.id: batch.time for batch in workspace.log.batches()}
+    own_names, own_values = own_columns(timeline, LOG_COLUMNS)
+
+    def cells(entry: Entry) -> list[object]:
+        row, file, video = to_row(entry), files[entry.video_id], timeline.by_id.get(entry.video_id)
+        details = json.loads(row.fields or "{}")
+        reason = (
+            reason_in_words(REASONS[row.reason], details.pop("reason_detail", ""))
+            if row.reason in REASONS and not isinstance(entry, Exclusion)
+            else row.reason
+        )
+        deployment = video.deployment.name if video else ""
+        named = {
+            "entry": entry.id,
+            "batch": entry.batch_id,
+            "time": times[entry.batch_id],
+            "kind": row.kind,
+            "target": entry.target,
+            "deployment": deployment,
+            "source": sources[file.source_id],
+            "file": file.path,
+            "start_s": round(entry.start_s, 3),
+            "end_s": round(entry.end_s, 3),
+            "clock": video.clock(entry.start_s) if video else "",
+            "label": row.answer,
+            "person": entry.person,
+            "list": entry.list_id,
+            "reason": "second pass" if isinstance(entry, VisitCheck) else reason,
+            "note": details.pop("note", ""),
+            PERSON_FLAG: "yes" if details.pop(PERSON_FLAG, False) else "",
+            "details": json.dumps(details, ensure_ascii=False) if details else "",
+            "state": "undone" if entry.batch_id in undone else "in force" if video else "footage replaced",
+        }
+        return [*(named[column] for column in LOG_COLUMNS), *own_values.get(deployment, [""] * len(own_names))]
+
+    entries = workspace.log.entries(snapshot.target, snapshot.as_of, with_undone=True)
+    write_table(out, [*LOG_COLUMNS, *own_names], map(cells, entries), bom=True)

@@ -1,0 +1,108 @@
+"""What a selector may know: arrays over numbered clips, and nothing of video or files."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...labels.entries import Answer
+from ...labels.reasons import Reason
+from ...models.detectors.head import Regions
+from ..runtime.caching import Cache
+from .graph import ProximityGraph
+from .neighbours import Floats, Indexes, Points
+
+NEVER = np.iinfo(np.int32).max
+
+
+class Pick(NamedTuple):
+    clip: int
+    reason: Reason
+    stratum: int | None = None  # in an audit
+    reason_detail: str = ""
+
+
+class History:
+    """What has been asked so far, and what may still be."""
+
+    def __init__(self, available: NDArray[np.bool_]) -> None:
+        self.available = available
+        self.answers = np.zeros(len(available), np.int8)
+        self.asked_at = np.full(len(available), NEVER, np.int32)  # each labelled clip's place in the order of asking
+        self.reasons: dict[int, Reason | None] = {}
+        self.asked_count = 0
+
+    def record(self, reasons: Mapping[int, Reason | None], answers: Sequence[Answer] | NDArray[np.int8]) -> None:
+        """The answers to these clips, in the order asked. `Answer.NONE` opens a clip again."""
+        clips = np.fromiter(reasons, np.int64)
+        self.answers[clips] = answers
+        self.available[clips] = self.answers[clips] == Answer.NONE
+        self.asked_at[clips] = np.where(self.available[clips], NEVER, self.asked_count + np.arange(len(clips)))
+        self.reasons.update(reasons)
+        self.asked_count += len(clips)
+
+    def copy(self) -> "History":
+        other = copy.copy(self)
+        other.available, other.answers, other.asked_at = (
+            self.available.copy(),
+            self.answers.copy(),
+            self.asked_at.copy(),
+        )
+        other.reasons = self.reasons.copy()
+        return other
+
+
+class SearchSpace(ABC):
+    """The clips as they stand for one round. The detector is trained when its scores are first wanted."""
+
+    points: Points  # each clip's embedding
+    points_key: str  # changes when they do
+    cache: Cache  # for what a selector works out from the points alone
+    target_cache: Cache  # for what also rests on the answers
+
+    def __init__(self, history: History) -> None:
+        self.answers, self.available = history.answers, history.available
+        self.asked_at, self.reasons = history.asked_at, history.reasons
+
+    @property
+    def positives(self) -> Indexes:
+        return np.flatnonzero(self.answers >= Answer.HARD)
+
+    @property
+    @abstractmethod
+    def scores(self) -> Floats:
+        """Every clip's highest confidence, from a detector trained on the answers so far."""
+
+    @property
+    def knows_target(self) -> bool:
+        """Whether the scores say anything about the target yet."""
+        return bool((self.answers == Answer.YES).any()) or self.outside_knowledge
+
+    @property
+    def outside_knowledge(self) -> bool:
+        """Whether the scores know something that the labelled regions do not: a full detector, or a head start."""
+        return False
+
+    @property
+    def graph(self) -> ProximityGraph:
+        return ProximityGraph(np.zeros(len(self.answers), bool))
+
+    @property
+    def deployment_starts(self) -> Indexes:
+        return np.zeros(1, np.int64)
+
+    def hours(self) -> Indexes:
+        """Each clip's hour, counted so that 24 make a day."""
+        return np.zeros(len(self.answers), np.int64)
+
+    def regions(self, clips: Indexes) -> Regions | None:
+        """None for data that is not video."""
+        return None
+
+    @property
+    def strengths(self) -> Floats:
+        """How unusual each clip's most changed region is for its camera."""
+        return np.zeros(len(self.answers), np.float32)
