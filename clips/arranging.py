@@ -1,85 +1,131 @@
 """Putting each video in its deployment, on the clock, and in order."""
 
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta, tzinfo
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
 from itertools import pairwise
 
 from ..configs.io.values import parse_zone
 from ..configs.settings import Settings
-from .catalogue import Source, Video, VideoRow
-from .clocks import ClockSource, chapter_of, start_from_metadata, start_from_path, to_epoch
-from .deployments import Deployment
+from .catalogue import Photo, PhotoRoll, Source, Video, VideoRow
+from .clocks import ClockSource, Reading
+from .deployments import Deployment, DeploymentTable
 from .grid import ClipGrid
+from .names import camera_folder, chapter_of, start_from_path
+from .stills.timing import carry_corrections, space_photos, timed_roll
+from .weighing import FOLLOW_S, STATED, compare_neighbours, pictured, weigh
 
-FOLLOW_S = 1.5  # names give starts to the second, and cameras drop a few frames between files
+SHORTEST_LAPSE_S = 0.25  # frames closer than this are ordinary video, whose header has the wrong rate
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """What the store has of the footage. Photos and readings are by the id of their video."""
+
+    rows: Sequence[VideoRow]
+    sources: Mapping[int, Source]
+    photos: Mapping[int, Sequence[Photo]] = field(default_factory=dict)
+    readings: Mapping[int, Sequence[Reading]] = field(default_factory=dict)
+    each_folder_is_a_camera: bool = False  # as in projects that were begun before cards' folders were seen through
 
 
 def default_zone(settings: Settings) -> tzinfo | None:
     return parse_zone(settings.clock.time_zone) if settings.clock.time_zone else None
 
 
-def arrange_videos(
-    rows: Sequence[VideoRow],
-    sources: Mapping[int, Source],
-    table: Sequence[Deployment],
-    settings: Settings,
-    set_starts: Mapping[int, datetime],
-) -> list[Video]:
+def arrange_videos(holdings: Holdings, table: Sequence[Deployment], settings: Settings) -> list[Video]:
     """The videos by deployment and time, so that clips that follow each other have consecutive numbers."""
-    by_folder = _folder_deployments(rows, sources, table, default_zone(settings))
-    videos, repeated_hours = [], {}
-    for row in rows:
-        source = sources[row.source_id]
-        full_path = f"{source.name}/{row.path}"
-        named = start_from_path(full_path, settings.clock.pattern)
-        matching = [d for d in table if d.matches(row.path) or d.matches(full_path)]
-        for deployment in [*matching, by_folder[row.source_id, row.path.rpartition("/")[0]]]:
-            found = named or start_from_metadata(row.created, deployment.metadata_is_utc)
-            moment, origin = found or (None, None)
-            is_corrected = False
-            if row.id in set_starts:
-                moment, origin = set_starts[row.id], ClockSource.BY_HAND
-            elif moment and deployment.clock_correction_s:
-                moment, is_corrected = moment + timedelta(seconds=deployment.clock_correction_s), True
-            start = to_epoch(moment, deployment.zone) if moment else None
-            if _holds(deployment, start):
-                break
-        if (
-            moment
-            and start
-            and deployment.zone
-            and (again := to_epoch(moment.replace(fold=1), deployment.zone)) > start
-        ):
-            repeated_hours[row.id] = again
-        interval_s = deployment.frame_interval_s or row.frame_interval_s
-        grid = ClipGrid.of(row.duration_s, row.frame_rate, settings.clips.seconds, interval_s, deployment.frame_rate)
-        videos.append(Video(row, source, deployment, grid, start, origin, is_corrected, chapter_of(row.path)))
+    cameras = _camera_folders(holdings)
+    by_camera = _default_deployments(cameras, holdings.sources, table, default_zone(settings))
+    rows_by_path, videos = DeploymentTable(table), []
+    corrections = carry_corrections(holdings.rows, holdings.photos, holdings.readings)
+    for row in holdings.rows:
+        if row.roll_origin_s is not None and row.id not in holdings.photos:
+            continue  # other photos have taken the place of all of its own
+        under = _placer(row, holdings, corrections.get(row.id), settings)
+        camera = cameras[row.source_id, row.folder]
+        paths = paths_of(holdings.sources[row.source_id].name, row.path, camera)
+        deployment = rows_by_path.row_for(paths, lambda each: _when_s(under(each)))  # noqa: B023
+        videos.append(under(deployment or by_camera[row.source_id, camera]))
     _join_chapters(videos)
-    _settle_repeated_hour(videos, repeated_hours)
+    by_deployment = defaultdict(list)
+    for video in videos:
+        by_deployment[video.deployment.name].append(video)
+    for own in by_deployment.values():
+        compare_neighbours(v for v in own if type(v) is Video and v.clock_source is not ClockSource.PREVIOUS_CHAPTER)
+    _join_chapters(videos)  # a first chapter may have moved
+    for own in by_deployment.values():
+        space_photos(sorted((video for video in own if isinstance(video, PhotoRoll)), key=_order), settings)
     videos.sort(key=_order)
     _number(videos)
     return videos
 
 
-def _folder_deployments(
-    rows: Sequence[VideoRow], sources: Mapping[int, Source], table: Sequence[Deployment], zone: tzinfo | None
+def _when_s(video: Video) -> float | None:
+    """The time by which a file goes to a deployment: a video's start, or the middle one of a roll's photos."""
+    if isinstance(video, PhotoRoll):
+        return video.epoch_s(video.grid.starts_s[video.grid.count // 2]) or video.start_epoch_s
+    return video.start_epoch_s
+
+
+def paths_of(source_name: str, path: str, camera: str) -> list[str]:
+    """The ways in which a row of deployments.csv may name a file."""
+    paths = [path, f"{source_name}/{path}"]
+    return paths if path.startswith(camera) else [*paths, f"{camera}/{path.rpartition('/')[2]}"]
+
+
+def _placer(
+    row: VideoRow, holdings: Holdings, carried: tuple[float, Reading] | None, settings: Settings
+) -> Callable[[Deployment], Video]:
+    """A function that gives the video as it would be in a deployment, whose settings shape its clock and clips."""
+    source, readings = holdings.sources[row.source_id], holdings.readings.get(row.id, ())
+    if row.roll_origin_s is not None:
+        photos, pattern = holdings.photos[row.id], settings.clock.pattern
+        return lambda deployment: timed_roll(row, holdings.sources, photos, deployment, readings, carried, pattern)
+    named = start_from_path(f"{source.name}/{row.path}", settings.clock.pattern)
+    shown_s = next((reading.interval_s for reading in pictured(readings)), None) if readings else None
+    shown_interval_s, shown_rate = (None, 1 / shown_s) if shown_s and shown_s < SHORTEST_LAPSE_S else (shown_s, None)
+    made: dict[int, Video] = {}
+
+    def under(deployment: Deployment) -> Video:
+        if id(deployment) not in made:
+            interval_s, rate = deployment.frame_interval_s or row.frame_interval_s, deployment.frame_rate
+            if not (interval_s or rate):
+                interval_s, rate = shown_interval_s, shown_rate
+            grid = ClipGrid.of(row.duration_s, row.frame_rate, settings.clips.seconds, interval_s, rate)
+            clock = weigh(row, named, readings, deployment, grid.speed)
+            made[id(deployment)] = Video(
+                row, source, deployment, grid, clock.start_epoch_s, clock.source, clock.is_corrected,
+                chapter_of(row.path), jumps=clock.jumps, doubts=clock.doubts,
+            )  # fmt: skip
+        return made[id(deployment)]
+
+    return under
+
+
+def _camera_folders(holdings: Holdings) -> dict[tuple[int, str], str]:
+    folders = {(row.source_id, row.folder) for row in holdings.rows}
+    if holdings.each_folder_is_a_camera:
+        return {place: place[1] for place in folders}
+    return {(source, folder): camera_folder(holdings.sources[source].name, folder) for source, folder in folders}
+
+
+def _default_deployments(
+    cameras: Mapping[tuple[int, str], str],
+    sources: Mapping[int, Source],
+    table: Sequence[Deployment],
+    zone: tzinfo | None,
 ) -> dict[tuple[int, str], Deployment]:
-    """Each folder is a deployment named after it. A name that is taken gets its source's name in front."""
+    """Each camera's folder is a deployment named after it. A name that is taken gets its source's name in front."""
     deployments, taken = {}, {deployment.name for deployment in table}
-    for source_id, folder in sorted({(row.source_id, row.path.rpartition("/")[0]) for row in rows}):
-        name = folder or sources[source_id].name
+    for source_id, camera in sorted({(source_id, camera) for (source_id, _), camera in cameras.items()}):
+        name = camera or sources[source_id].name
         while name in taken:
             name = f"{sources[source_id].name}/{name}"
         taken.add(name)
-        deployments[source_id, folder] = Deployment(name, zone=zone)
+        deployments[source_id, camera] = Deployment(name, zone=zone)
     return deployments
-
-
-def _holds(deployment: Deployment, start_epoch_s: float | None) -> bool:
-    if start_epoch_s is None:
-        return not (deployment.start or deployment.end)
-    after_start = not deployment.start or to_epoch(deployment.start, deployment.zone) <= start_epoch_s
-    return after_start and (not deployment.end or start_epoch_s < to_epoch(deployment.end, deployment.zone))
 
 
 def _is_next_chapter(earlier: Video, later: Video) -> bool:
@@ -92,42 +138,43 @@ def _join_chapters(videos: Sequence[Video]) -> None:
     """Chapters often share one creation time, so each starts where the one before it ends."""
     chapters = sorted((video for video in videos if video.chapter), key=lambda video: (video.source.id, video.chapter))
     for earlier, later in pairwise(chapters):
-        if _is_next_chapter(earlier, later) and later.clock_source is not ClockSource.BY_HAND:
+        if _is_next_chapter(earlier, later) and later.clock_source not in (*STATED, ClockSource.PICTURE):
             later.deployment = earlier.deployment
-            if earlier.start_epoch_s is not None:
-                later.start_epoch_s = earlier.start_epoch_s + earlier.real_s + earlier.cut_off_s
+            if earlier.end_epoch_s is not None:
+                later.start_epoch_s, later.doubts = earlier.end_epoch_s + earlier.cut_off_s, earlier.doubts
                 later.clock_source, later.clock_is_corrected = ClockSource.PREVIOUS_CHAPTER, False
 
 
-def _settle_repeated_hour(videos: Sequence[Video], second_readings: Mapping[int, float]) -> None:
-    """When summer time ends, an hour's names come twice. Take the second reading if only it follows a file."""
-
-    def follows_a_file(video: Video, start_s: float) -> bool:
-        ends = (v.start_epoch_s + v.real_s for v in videos if v.start_epoch_s and v.deployment is video.deployment)
-        return any(abs(end_s - start_s) <= FOLLOW_S for end_s in ends)
-
-    for video in sorted((v for v in videos if v.id in second_readings), key=_order):
-        if follows_a_file(video, second_readings[video.id]) and not follows_a_file(video, video.start_epoch_s or 0):
-            video.start_epoch_s = second_readings[video.id]
+def _order(video: Video) -> tuple[str, bool, bool, float, int, tuple[str, float]]:
+    """Photos come after videos, so that a roll never parts two videos that follow each other."""
+    start, origin = video.start_epoch_s, video.row.roll_origin_s
+    place = video.chapter or ((video.file, 0) if origin is None else (video.row.folder, origin))
+    return video.deployment.name, origin is not None, start is None, start or 0, video.source.id, place
 
 
-def _order(video: Video) -> tuple[str, bool, float, int, tuple[str, int]]:
-    start = video.start_epoch_s
-    return video.deployment.name, start is None, start or 0, video.source.id, video.chapter or (video.file, 0)
-
-
-def _follows(earlier: Video, later: Video) -> bool:
-    if earlier.deployment.name != later.deployment.name:
-        return False
-    if earlier.start_epoch_s is None or later.start_epoch_s is None:
-        return _is_next_chapter(earlier, later) and not earlier.cut_off_s
-    return abs(later.start_epoch_s - earlier.start_epoch_s - earlier.real_s) <= FOLLOW_S
+def _start_in_run_s(earlier: Video, later: Video) -> float | None:
+    """Where the later one starts in the earlier one's run, if it follows with no gap."""
+    if earlier.deployment.name != later.deployment.name or type(earlier) is not type(later):
+        return None
+    if isinstance(earlier, PhotoRoll):
+        if not earlier.is_close_to_next[-1]:
+            return None
+        last_s = earlier.grid.starts_s[-1]
+        from_s, until_s = earlier.epoch_s(last_s), later.epoch_s(0)
+        if from_s is None or until_s is None:
+            return earlier.in_run(earlier.grid.duration_s)
+        return max(earlier.in_run(earlier.grid.duration_s), earlier.in_run(last_s) + until_s - from_s)
+    if (end_s := earlier.end_epoch_s) is None or later.start_epoch_s is None:
+        follows = _is_next_chapter(earlier, later) and not earlier.cut_off_s
+    else:
+        follows = abs(later.start_epoch_s - end_s) <= FOLLOW_S
+    return earlier.run_offset_s + earlier.real_s if follows else None
 
 
 def _number(videos: Sequence[Video]) -> None:
     for earlier, later in pairwise(videos):
         later.first_clip = earlier.first_clip + earlier.grid.count
-        if _follows(earlier, later):
-            later.run, later.run_offset_s = earlier.run, earlier.run_offset_s + earlier.real_s
-        else:
+        if (offset_s := _start_in_run_s(earlier, later)) is None:
             later.run = earlier.run + 1
+        else:
+            later.run, later.run_offset_s = earlier.run, offset_s

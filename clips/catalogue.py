@@ -3,15 +3,20 @@
 import json
 import math
 import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .clocks import ClockSource, format_clock
+from .clocks import ClockSource, CreatedAs, Doubt, format_clock
 from .deployments import Deployment
-from .grid import ClipGrid
+from .frame_numbers import frame_numbers, frame_seconds
+from .grid import PHOTO_S, SLACK_S, ClipGrid, PhotoGrid
+from .spans import Span
 
 TIME_LAPSE_NAME = re.compile(r"\.tl[vs]$|time[-_ ]?lapse", re.IGNORECASE)
+LONGEST_SKIP_S = 10  # a smaller jump of the clock is drift or a few dropped frames, and parts no visit
 
 
 class Source(NamedTuple):
@@ -44,6 +49,35 @@ class VideoRow(NamedTuple):
     frame_rate: float
     looks_time_lapse: bool
     created: str
+    created_as: CreatedAs = CreatedAs.UNKNOWN
+    rate_is_guess: bool = False
+    unread_part: str = ""  # an `UnreadPart`, or empty
+    pauses: str = ""  # JSON pairs, as `VideoInfo.pauses`, or empty
+    frame_marks: str = ""  # as `frame_numbers.packed` gives them
+    copy_of: int | None = None  # the video that counts instead of this one
+    roll_origin_s: float | None = None  # for photos, what their `at_ms` counts from
+    is_timed: bool = False  # for photos, whether that is the camera's clock, or only the number in their names
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+
+class Photo(NamedTuple):
+    at_ms: int  # its place in its roll, which never changes
+    source_id: int
+    path: str
+    taken_s: float | None  # the camera's wall time, counted as if it were UTC
+    utc_offset_s: int | None  # where the camera gave one
+    has_exif_time: bool
+    name_disagrees: bool
+
+
+class Jump(NamedTuple):
+    """From this playback time on, the clock is so far ahead of what the start and the speed alone give."""
+
+    at_s: float
+    ahead_s: float
 
 
 class Chunk(NamedTuple):
@@ -84,6 +118,8 @@ class Video:
     # Files that follow each other with no gap make one run, which has its own line of real seconds.
     run: int = 0
     run_offset_s: float = 0
+    jumps: Sequence[Jump] = ()
+    doubts: frozenset[Doubt] = frozenset()
 
     @property
     def id(self) -> int:
@@ -97,15 +133,43 @@ class Video:
     def path(self) -> Path:
         return Path(self.source.path, self.row.path)
 
+    def file_at(self, seconds: float, is_end: bool = False) -> str:
+        """The file that a moment lies in. `is_end` says that the moment closes a span."""
+        return self.row.path
+
+    def path_at(self, seconds: float, is_end: bool = False) -> Path:
+        return self.path
+
+    def file_spans(self, span: Span | None = None) -> list[Span]:
+        """The span, or else everything, in one part for each file: for photos, one for each that it holds."""
+        return [span or (0.0, self.grid.duration_s)]
+
+    def frame_seconds(self, frames: Sequence[float]) -> list[float]:
+        """When frames are shown. They are counted from 0."""
+        return frame_seconds(frames, self.row.frame_marks, self.row.frame_rate)
+
+    def frame_numbers(self, seconds: Sequence[float]) -> list[int]:
+        return frame_numbers(seconds, self.row.frame_marks, self.row.frame_rate)
+
     @property
     def real_s(self) -> float:
+        """Real seconds of footage."""
         return self.grid.duration_s * self.grid.speed
+
+    @property
+    def end_epoch_s(self) -> float | None:
+        ahead_s = self.jumps[-1].ahead_s if self.jumps else 0
+        return None if self.start_epoch_s is None else self.start_epoch_s + self.real_s + ahead_s
 
     @property
     def cut_off_s(self) -> float:
         """Real seconds that the header promises and the file lacks."""
         missing_s = self.row.claimed_s - self.row.duration_s
         return missing_s * self.grid.speed if missing_s > max(0.5, 2.5 / self.row.frame_rate) else 0.0
+
+    @property
+    def is_time_lapse(self) -> bool:
+        return self.grid.time_lapse
 
     @property
     def may_be_time_lapse(self) -> bool:
@@ -115,18 +179,51 @@ class Video:
     def clock_origin(self) -> str:
         """Where its start time came from, in words."""
         words = self.clock_source.value if self.clock_source else ""
-        return f"{words}, corrected" if self.clock_is_corrected else words
+        words = f"{words}, corrected" if self.clock_is_corrected else words
+        return f"{words}, in doubt" if words and self.doubts else words
 
     @property
     def clips(self) -> slice:
         """Its clips, among all the timeline's."""
         return slice(self.first_clip, self.first_clip + self.grid.count)
 
-    def epoch_s(self, seconds: float) -> float | None:
-        return None if self.start_epoch_s is None else self.start_epoch_s + seconds * self.grid.speed
+    def epoch_s(self, seconds: float, is_end: bool = False) -> float | None:
+        """With `is_end`, a span whose last clip meets a jump of the clock ends before that jump."""
+        if self.start_epoch_s is None:
+            return None
+        latest_s = seconds - self.grid.clip_s if is_end else seconds
+        passed = bisect_right(self.jumps, (latest_s + SLACK_S,)) if self.jumps else 0
+        return self.start_epoch_s + seconds * self.grid.speed + (self.jumps[passed - 1].ahead_s if passed else 0)
 
-    def clock(self, seconds: float) -> str:
-        return format_clock(self.epoch_s(seconds), self.deployment.zone)
+    def clock(self, seconds: float, is_end: bool = False) -> str:
+        return format_clock(self.epoch_s(seconds, is_end), self.deployment.zone)
+
+    def steady_spans(self, span: Span) -> Iterator[Span]:
+        """The span, cut wherever the clock jumps."""
+        start_s, end_s = span
+        for jump in self.jumps[bisect_right(self.jumps, (start_s + SLACK_S,)) :]:
+            if jump.at_s >= end_s:
+                break
+            yield start_s, jump.at_s
+            start_s = jump.at_s
+        yield start_s, end_s
+
+    def seconds_at(self, epoch_s: float) -> float:
+        """The playback time of a clock time, which may lie outside the file. One that was slept through is the jump."""
+        seconds = math.nan
+        for start_s, end_s in self.steady_spans((0, math.inf)):
+            if (from_s := self.epoch_s(start_s)) is not None:
+                seconds = start_s + (epoch_s - from_s) / self.grid.speed
+                if seconds <= end_s:
+                    return max(seconds, start_s) if start_s else seconds
+        return seconds
+
+    def breaks(self) -> list[int]:
+        """Its clips that do not run on into the next, because the camera slept."""
+        before_s = [0.0, *(jump.ahead_s for jump in self.jumps)]
+        longest_s = max(LONGEST_SKIP_S, self.grid.clip_s * self.grid.speed)
+        sleeps = (j for j, ahead_s in zip(self.jumps, before_s, strict=False) if abs(j.ahead_s - ahead_s) > longest_s)
+        return [self.grid.clip_at(jump.at_s - 2 * SLACK_S) for jump in sleeps]
 
     def is_cut_into(self, clip_s: float) -> bool:
         """Chunks that were cut to other clips than today's are of no use until they are scanned again."""
@@ -137,3 +234,58 @@ class Video:
 
     def from_run(self, run_s: float) -> float:
         return (run_s - self.run_offset_s) / self.grid.speed
+
+
+@dataclass(slots=True, kw_only=True)
+class PhotoRoll(Video):
+    """Photos of one folder that follow each other. `file` is the first of them."""
+
+    grid: PhotoGrid
+    photos: Sequence[Photo]
+    sources: Mapping[int, Source]
+    epochs_s: Sequence[float]  # of each photo, or NaN
+    is_close_to_next: Sequence[bool] = ()  # the last is about the next roll
+    has_steady_pace: bool = False
+
+    @property
+    def is_time_lapse(self) -> bool:
+        return self.has_steady_pace
+
+    def _photo_at(self, seconds: float, is_end: bool) -> int:
+        return self.grid.clip_at(seconds - 2 * SLACK_S if is_end else seconds)
+
+    def file_at(self, seconds: float, is_end: bool = False) -> str:
+        return self.photos[self._photo_at(seconds, is_end)].path
+
+    def path_at(self, seconds: float, is_end: bool = False) -> Path:
+        photo = self.photos[self._photo_at(seconds, is_end)]
+        return Path(self.sources[photo.source_id].path, photo.path)
+
+    def file_spans(self, span: Span | None = None) -> list[Span]:
+        return [self.grid.span(photo) for photo in (self.grid.overlapping(*span) if span else range(self.grid.count))]
+
+    @property
+    def path(self) -> Path:
+        """Its folder, which is there for as long as its drive is."""
+        return Path(self.source.path, self.row.folder)
+
+    @property
+    def real_s(self) -> float:
+        return (sum(self.grid.reaches_s) - sum(self.grid.starts_s)) * self.grid.speed
+
+    @property
+    def end_epoch_s(self) -> float | None:
+        return self.epoch_s(self.grid.duration_s, is_end=True)
+
+    @property
+    def cut_off_s(self) -> float:
+        return 0.0
+
+    def epoch_s(self, seconds: float, is_end: bool = False) -> float | None:
+        photo = self._photo_at(seconds, is_end)
+        after_s = seconds - self.grid.starts_s[photo]
+        epoch_s = self.epochs_s[photo] + (0 if abs(after_s) <= PHOTO_S + SLACK_S else after_s * self.grid.speed)
+        return None if math.isnan(epoch_s) else epoch_s
+
+    def breaks(self) -> list[int]:
+        return [photo for photo, is_close in enumerate(self.is_close_to_next) if not is_close]

@@ -1,14 +1,22 @@
 """The optional table that says which camera watched which place, and when."""
 
 import fnmatch
+import math
 import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from ..configs.io.tables import Row, read_table
 from ..configs.io.values import parse_flag, parse_moment, parse_number, parse_positive, parse_seconds, parse_zone
+from .clocks import to_epoch
 
 MAX_CORRECTION_S = 60 * 365 * 86_400  # a reset clock can be decades out
 COLUMNS = {
@@ -23,7 +31,17 @@ COLUMNS = {
     "metadata_is_utc": [],
     "latitude": ["lat"],
     "longitude": ["lon", "long"],
+    "triggered": [],
+    "clock_from": [],
 }
+PIECE = 4  # letters in the pieces by which wildcard patterns are looked up
+
+
+class Trusted(StrEnum):
+    """The source to believe, where a camera's names and metadata disagree."""
+
+    NAME = "name"
+    METADATA = "metadata"
 
 
 @dataclass(frozen=True)
@@ -40,15 +58,118 @@ class Deployment:
     latitude: float | None = None
     longitude: float | None = None
     own_columns: dict[str, str] = field(default_factory=dict)
+    triggered: bool | None = None  # None leaves it to be judged from the footage
+    clock_from: Trusted | None = None
+
+    @cached_property
+    def epochs_s(self) -> tuple[float, float]:
+        """Its start and end, which are infinite where the table gives none."""
+        start_s = to_epoch(self.start, self.zone) if self.start else -math.inf
+        return start_s, to_epoch(self.end, self.zone) if self.end else math.inf
+
+    @cached_property
+    def folded_pattern(self) -> str:
+        return folded(self.path_pattern).replace("\\", "/").removeprefix("./").strip("/")
 
     @cached_property
     def _regex(self) -> re.Pattern[str]:
-        pattern = self.path_pattern.replace("\\", "/").removeprefix("./").strip("/").replace("[", "[[]")
-        return re.compile(f"{fnmatch.translate(pattern)}|{fnmatch.translate(pattern + '/*')}", re.IGNORECASE)
+        return re.compile(fnmatch.translate(self.folded_pattern.replace("[", "[[]") + "/*"))
 
     def matches(self, path: str) -> bool:
         """Whether the pattern names this file, or a folder that holds it. Only * and ? are special."""
-        return bool(self._regex.match(path))
+        return bool(self._regex.match(f"{folded(path)}/"))
+
+
+def folded(path: str) -> str:
+    """The same for every way of writing a name: macOS stores an accent apart from its letter."""
+    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
+
+
+class DeploymentTable:
+    """Finds the row that takes a file, without trying every row."""
+
+    def __init__(self, rows: Sequence[Deployment]) -> None:
+        self.rows = rows
+        self._plain: dict[str, list[int]] = defaultdict(list)
+        pieces: dict[int, set[str]] = {}
+        for number, row in enumerate(rows):
+            if len(literals := re.split(r"[*?]", row.folded_pattern.removesuffix("/*"))) == 1:
+                self._plain[literals[0]].append(number)
+            else:
+                pieces[number] = {piece for literal in literals for piece in _pieces(literal)}
+        # A path can only fit a pattern with wildcards if it holds that pattern's rarest piece.
+        counts = Counter(piece for own in pieces.values() for piece in own)
+        self._wild: dict[str, list[int]] = defaultdict(list)
+        for number, own in pieces.items():
+            self._wild[min(own, key=counts.__getitem__, default="")].append(number)
+        self._in_folder: dict[str, frozenset[int]] = {}
+        self._periods: dict[frozenset[int], list[_Periods]] = {}
+
+    def _naming(self, path: str) -> frozenset[int]:
+        """The rows without wildcards that name this path or a folder above it."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._in_folder:
+            self._in_folder[folder] = self._naming(folder) if folder else frozenset()
+        return self._in_folder[folder].union(self._plain[path]) if path in self._plain else self._in_folder[folder]
+
+    def _matching(self, paths: Sequence[str]) -> frozenset[int]:
+        paths = [folded(path) for path in paths]
+        numbers: frozenset[int] = frozenset()
+        for path in paths:
+            named = self._naming(path)
+            numbers = numbers | named if numbers and named else numbers or named
+        if self._wild:
+            pieces = self._wild.keys() & {"", *_pieces(" ".join(paths))}
+            possible = (number for piece in pieces for number in self._wild[piece])
+            numbers = numbers.union(n for n in possible if any(map(self.rows[n].matches, paths)))
+        return numbers
+
+    def row_for(self, paths: Sequence[str], start_under: Callable[[Deployment], float | None]) -> Deployment | None:
+        """The first row that fits any of a file's `paths`, and the start that the file has under that row's clock."""
+        if not self.rows:
+            return None
+        numbers = self._matching(paths)
+        if numbers not in self._periods:
+            alike = defaultdict(list)
+            for number in sorted(numbers):
+                row = self.rows[number]
+                alike[row.zone, row.clock_correction_s, row.metadata_is_utc, row.clock_from].append(number)
+            self._periods[numbers] = [_Periods(self.rows, group) for group in alike.values()]
+        fitting = [first for group in self._periods[numbers] if (first := group.first(start_under)) is not None]
+        return self.rows[min(fitting)] if fitting else None
+
+    def boundaries(self, paths: Sequence[str]) -> list[float]:
+        """Where the rows that fit these paths start and end, in seconds of the camera's own uncorrected wall time."""
+        rows = [self.rows[number] for number in self._matching(paths)]
+        edges = ((edge, row) for row in rows for edge in (row.start, row.end) if edge)
+        return sorted({to_epoch(edge, None) - row.clock_correction_s for edge, row in edges})
+
+
+class _Periods:
+    """Rows that fit the same paths and read clocks alike, so that they differ only in their start and end."""
+
+    def __init__(self, rows: Sequence[Deployment], numbers: list[int]) -> None:
+        self._row, self._numbers = rows[numbers[0]], numbers
+        self._starts_s, self._ends_s = np.array([rows[number].epochs_s for number in numbers]).T
+        self._without_period = next((n for n in numbers if not (rows[n].start or rows[n].end)), None)
+
+    def first(self, start_under: Callable[[Deployment], float | None]) -> int | None:
+        if self._without_period == self._numbers[0] or (start_s := start_under(self._row)) is None:
+            return self._without_period
+        if len(self._numbers) == 1:
+            return self._numbers[0] if self._row.epochs_s[0] <= start_s < self._row.epochs_s[1] else None
+        holding = (self._starts_s <= start_s) & (start_s < self._ends_s)
+        return self._numbers[holding.argmax()] if holding.any() else None
+
+
+def _pieces(text: str) -> list[str]:
+    return [text[first : first + PIECE] for first in range(len(text) - PIECE + 1)]
+
+
+def _parse_trusted(text: str) -> Trusted:
+    if (word := text.casefold().replace("exif", "metadata")) not in list(Trusted):
+        raise ValueError("is neither name nor metadata. Write one of those, or leave it empty.")
+    return Trusted(word)
 
 
 def read_deployments(path: Path, default_zone: tzinfo | None) -> list[Deployment]:
@@ -77,6 +198,8 @@ def _deployment(row: Row, own: dict[str, str], default_zone: tzinfo | None) -> D
         row.parse("latitude", parse_number),
         row.parse("longitude", parse_number),
         {heading: row[name] for name, heading in own.items()},
+        row.parse("triggered", parse_flag),
+        row.parse("clock_from", _parse_trusted),
     )
     if abs(deployment.latitude or 0) > 90 or abs(deployment.longitude or 0) > 180:
         raise row.error("the coordinates are off the globe. Give decimal degrees, such as -0.12 and -78.6.")

@@ -3,17 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..configs.io.errors import RarefindError, require_choice, suggest
-from .catalogue import Chunk, Video
-from .deployments import Deployment
+from .catalogue import Chunk, PhotoRoll, Video
+from .deployments import Deployment, folded
+from .grid import SLACK_S
 from .spans import Span, without
+from .triggers import looks_triggered
 
 Flags = NDArray[np.bool_]
 Clips = NDArray[np.int64]
+
+
+class NamedFile(NamedTuple):
+    video: Video
+    path: str
+    photo: int | None  # its clip within its roll
 
 
 class Timeline:
@@ -67,9 +76,23 @@ class Timeline:
     def has_several_sources(self) -> bool:
         return len({video.source.id for video in self.videos}) > 1
 
-    def shared_path(self, video: Video) -> str:
-        """A relative path that no other video has."""
-        return f"{video.source.name}/{video.file}" if self.has_several_sources else video.file
+    def shared_path(self, video: Video, seconds: float = 0) -> str:
+        """A relative path that no other file has."""
+        file = video.file_at(seconds)
+        return f"{video.source.name}/{file}" if self.has_several_sources else file
+
+    @cached_property
+    def by_deployment(self) -> dict[str, list[Video]]:
+        videos = defaultdict(list)
+        for video in self.videos:
+            videos[video.deployment.name].append(video)
+        return dict(videos)
+
+    @cached_property
+    def triggered(self) -> set[str]:
+        """The deployments whose cameras record only when something sets them off, as told or as it looks."""
+        said = {name: videos[0].deployment.triggered for name, videos in self.by_deployment.items()}
+        return {n for n, word in said.items() if word or (word is None and looks_triggered(self.by_deployment[n]))}
 
     def deployment_clips(self, name: str) -> range:
         require_choice(name, self.deployments, "deployment")
@@ -89,39 +112,57 @@ class Timeline:
             if span[1] - span[0] > 1e-3:
                 yield video, span
 
+    def filmed_between(self, deployment: str, start_epoch_s: float, end_epoch_s: float) -> list[tuple[Video, Span]]:
+        """What a deployment's files hold of the time between two clock times."""
+        spans = []
+        for video in self.by_deployment[deployment]:
+            if video.start_epoch_s is not None:
+                start_s, end_s = video.seconds_at(start_epoch_s), video.seconds_at(end_epoch_s)
+                if start_s < video.grid.duration_s and (end_s > 0 or start_s == 0):
+                    spans.append((video, (max(0.0, start_s), min(end_s, video.grid.duration_s))))
+        return spans
+
     @cached_property
-    def _by_name(self) -> dict[str, list[Video]]:
+    def _by_name(self) -> dict[str, list[NamedFile]]:
         names = defaultdict(list)
         for video in self.videos:
-            parts = f"{video.source.name}/{video.file}".casefold().split("/")
-            for ending in [*("/".join(parts[first:]) for first in range(len(parts))), parts[-1].rpartition(".")[0]]:
-                names[ending].append(video)
+            if isinstance(video, PhotoRoll):
+                files = [NamedFile(video, photo.path, number) for number, photo in enumerate(video.photos)]
+            else:
+                files = [NamedFile(video, video.file, None)]
+            for file in files:
+                parts = folded(f"{video.source.name}/{file.path}").split("/")
+                for ending in [*("/".join(parts[first:]) for first in range(len(parts))), parts[-1].rpartition(".")[0]]:
+                    names[ending].append(file)
         return names
 
-    def find_video(self, name: str, source: str = "", suggesting: bool = True) -> Video:
-        """The one video that a path names, from its full path down to its bare name."""
-        parts = name.replace("\\", "/").casefold().split("/")
+    def find_file(self, name: str, source: str = "", suggesting: bool = True) -> NamedFile:
+        """The one video or photo that a path names, from its full path down to its bare name."""
+        parts = folded(name.replace("\\", "/")).split("/")
         for first in range(len(parts)):
             ending = "/".join(parts[first:])
-            found = [v for v in self._by_name.get(ending, []) if source.casefold() in ("", v.source.name.casefold())]
+            found = [f for f in self._by_name.get(ending, []) if folded(source) in ("", folded(f.video.source.name))]
             if first:  # folders may be dropped only if they lie above the source
-                found = [v for v in found if ending.endswith(v.file.casefold())]
-            found = [v for v in found if v.file == name] or [v for v in found if v.file.casefold() == ending] or found
+                found = [f for f in found if ending.endswith(folded(f.path))]
+            found = [f for f in found if f.path == name] or [f for f in found if folded(f.path) == ending] or found
             if len(found) > 1:
-                options = " or ".join(f"'{v.source.name}/{v.file}'" for v in found[:3])
+                options = " or ".join(f"'{f.video.source.name}/{f.path}'" for f in found[:3])
                 raise RarefindError(f"'{name}' could be {options}. Write the one that you mean.")
             if found:
                 return found[0]
         nearest = suggest(name[:200], (video.file for video in self.videos[:2000])) if suggesting else ""
-        raise RarefindError(f"'{name}' is not a scanned video. {nearest}")
+        raise RarefindError(f"'{name}' is not a scanned video or photo. {nearest}")
+
+    def find_video(self, name: str, source: str = "", suggesting: bool = True) -> Video:
+        return self.find_file(name, source, suggesting).video
 
     def _scanned(self, video: Video, quick: bool | None = None) -> list[Span]:
         """Playback spans that were decoded: in full, as key frames only (`quick`), or either way."""
         if video.id not in self.irregular:
-            return [] if quick else [(0.0, video.grid.duration_s)]
+            return [] if quick else video.grid.covered(range(video.grid.count))
         chunks = [chunk for chunk in self.irregular_chunks[video.id] if quick is None or chunk.quick == quick]
-        clip_s, duration_s = video.grid.clip_s, video.grid.duration_s
-        spans = [(p.first_clip * clip_s, min(duration_s, (p.first_clip + p.clip_count) * clip_s)) for p in chunks]
+        scanned = (range(video.grid.count)[chunk.first_clip : chunk.first_clip + chunk.clip_count] for chunk in chunks)
+        spans = [span for clips in scanned for span in video.grid.covered(clips)]
         return without(spans, (span for chunk in chunks if chunk.unread for span in chunk.unread_spans))
 
     def read_spans(self, video: Video) -> list[Span]:
@@ -168,6 +209,9 @@ class Timeline:
         linked = self.seen & np.roll(self.seen, -1)
         for run in self.runs.values():
             linked[run[-1].first_clip + run[-1].grid.count - 1] = False
+        for video in self.videos:
+            if video.jumps or isinstance(video, PhotoRoll):
+                linked[video.clips][video.breaks()] = False
         for video, chunk in self._irregular():
             for span in chunk.unread_spans:
                 broken = self.clips_in(video.id, *span)
@@ -179,7 +223,12 @@ class Timeline:
         """When each clip starts, or NaN."""
         epochs = np.full(self.clip_count, np.nan)
         for v in self.videos:
-            if v.start_epoch_s is not None:
-                steps = np.arange(v.grid.count) * v.grid.clip_s * v.grid.speed
-                epochs[v.clips] = v.start_epoch_s + steps
+            if isinstance(v, PhotoRoll):
+                epochs[v.clips] = v.epochs_s
+            elif v.start_epoch_s is not None:
+                starts_s = np.arange(v.grid.count) * v.grid.clip_s
+                epochs[v.clips] = v.start_epoch_s + starts_s * v.grid.speed
+                if v.jumps:
+                    ats_s, aheads_s = np.array([(-np.inf, 0), *v.jumps]).T
+                    epochs[v.clips] += aheads_s[ats_s.searchsorted(starts_s + SLACK_S) - 1]
         return epochs

@@ -84,7 +84,7 @@ def read_audit(
     then = (recall[0] * earlier, recall[1] * earlier, recall[2] * earlier) if recall else None
     new = {clip for visit in visits if not before.positive[visit.clips].any() for clip in visit.clips}
     hits = [
-        {"file": video.file, "start_s": round(span[0], 3), "new_visit": clip in new}
+        {"file": video.file_at(span[0]), "start_s": round(span[0], 3), "new_visit": clip in new}
         for clip in sorted(clip for clip in sample if labels.answers[clip] >= Answer.HARD)
         for video, span in [timeline.locate(clip)]
     ]

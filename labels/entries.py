@@ -114,6 +114,18 @@ class DrawnBox(Entry):
 
 @dataclass(slots=True)
 class ClockReading(Entry):
-    """The true start of a video, in ISO 8601."""
+    """The time of the frame at `start_s`, in ISO 8601. A file may have several."""
 
-    start: str = ""
+    reads: str = ""
+    origin: str = "BY_HAND"  # the name of a `ClockSource`
+    interval_s: float = 0  # between frames, where the picture showed it
+    start: str = ""  # format 1 kept only the video's start, instead of `reads`
+
+
+@dataclass(slots=True)
+class Outage(Entry):
+    """Clock times, in ISO 8601, between which a triggered camera was not working. `video_id` is any of its files."""
+
+    since: str = ""
+    until: str = ""
+    why: str = ""

@@ -96,6 +96,7 @@ def _unbroken_stretches(labels: LabelSet) -> Iterator[tuple[int, list[Find]]]:
         if finds and (video.run != run or (stretches[place] != stretches[place - 1] and not unread_but_labelled)):
             yield run, finds
             finds = []
+        end_s = video.grid.reach(clip - video.first_clip)[1]
         run, order = video.run, min(entry.id for entry in labels.opinions[clip].values())
         finds.append(Find(clip, video.in_run(start_s), video.in_run(end_s), order, visit_name(video, start_s)))
     if finds:

@@ -12,7 +12,7 @@ from ..configs.io.errors import RarefindError, require_choice
 from ..configs.io.files import explain
 from ..configs.settings import save_settings
 from ..labels.agreement import agreement
-from .loop import corrections, detecting, rounds, second_pass
+from .loop import clock_readings, corrections, detecting, picture_clocks, rounds, second_pass
 from .loop.detectors.starts import add_examples
 from .loop.detectors.table import make_detector
 from .loop.heads import start_from
@@ -248,20 +248,21 @@ class ProjectBase:
 
     def clocks(self) -> list[dict[str, str]]:
         with self._open() as workspace:
-            timeline = workspace.timeline
-            return [
-                {
-                    "deployment": v.deployment.name,
-                    "file": timeline.shared_path(v),
-                    "start": v.clock(0),
-                    "from": v.clock_origin,
-                }
-                for v in timeline.videos
-            ]
+            return clock_readings.list_clocks(workspace.timeline)
 
     def set_clock(self, file: str, reads: str, *, at: str | float = 0) -> str:
         with self._open(writing=True) as workspace:
-            return corrections.set_clock(workspace, file, str(at), reads)
+            return clock_readings.set_clock(workspace, file, str(at), reads)
+
+    def set_clocks(self, table: str | Path) -> int:
+        """From a table with the columns `file` and `start`. Returns the number of readings."""
+        with self._open(writing=True) as workspace:
+            return clock_readings.set_clocks_from_table(workspace, Path(table))
+
+    def read_clocks(self, place: str | None = None, *, date_order: str | None = None) -> dict[str, list[str]]:
+        """From the pictures. Returns the files that were `read`, `ambiguous` and `illegible`."""
+        with self._open(writing=True) as workspace:
+            return asdict(picture_clocks.read_picture_clocks(workspace, place, date_order))
 
     def exclude(self, place: str, reason: str, *, start: str | None = None, end: str | None = None) -> float:
         with self._open(writing=True) as workspace:

@@ -1,10 +1,13 @@
 """What is known of a video before it is decoded."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Literal
 
 from ...configs.io.errors import RarefindError
+from ..clocks import CreatedAs
 
 Stamping = Literal["pts", "order", "count"]
 
@@ -13,9 +16,18 @@ class UnreadableVideo(RarefindError):
     """Its message completes a sentence that starts with the file's name."""
 
 
+class UnreadPart(StrEnum):
+    """Footage in a file that its main picture stream does not reach."""
+
+    NONE = ""
+    OTHER_TRACK = "other_track"
+    JOINED_FILE = "joined_file"
+    SILENT_BYTES = "silent_bytes"
+
+
 @dataclass(frozen=True)
 class VideoInfo:
-    duration_s: float  # measured, from the first frame to the end of the last
+    duration_s: float  # measured, from time zero to the end of the last frame
     claimed_s: float  # what the header says, or 0
     frame_rate: float
     width: int  # as shown: upright, with square pixels
@@ -30,6 +42,15 @@ class VideoInfo:
     first_packet_tick: int
     # For files with no index: the tick and byte position of a key frame every few seconds.
     seek_points: list[tuple[int, int]] | None
+    created_as: CreatedAs = CreatedAs.UNKNOWN
+    rate_is_guess: bool = False
+    unread_part: UnreadPart = UnreadPart.NONE
+    lead_s: float = 0  # before the first picture, where the sound starts well before it
+    longest_group: int = 0  # frames from one key frame to the next; 0 if the file was never surveyed
+    # Where a stream's timestamps jump by over an hour, or back: the playback time, and the jump, which is closed up.
+    pauses: Sequence[tuple[float, float]] = ()
+    # Where the rate is not steady: some frames' numbers and their times after the first. Between them it is steady.
+    frame_marks: Sequence[tuple[int, float]] = ()
 
 
 def fitted_size(info: VideoInfo, max_pixels: int, multiple: int = 2) -> tuple[int, int]:

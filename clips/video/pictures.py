@@ -1,8 +1,14 @@
 """From decoded frames to upright arrays."""
 
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from typing import cast
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +24,29 @@ def to_rgb(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int]) -> Imag
     width, height = size[::-1] if info.quarter_turns % 2 else size
     image = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
     return np.ascontiguousarray(np.rot90(image, info.quarter_turns), np.uint8)
+
+
+def deinterlaced(frames: Iterable[tuple[float, av.VideoFrame]]) -> Iterator[tuple[float, av.VideoFrame]]:
+    """The same frames, without the combs that movement leaves in interlaced ones."""
+
+    def shape(timed: tuple[float, av.VideoFrame]) -> tuple[int, int, str] | None:
+        frame = timed[1]
+        return (frame.width, frame.height, frame.format.name) if frame.interlaced_frame else None
+
+    for kind, alike in itertools.groupby(frames, shape):
+        if kind is None:
+            yield from alike
+            continue
+        graph, waiting_s = av.filter.Graph(), deque[float]()
+        source = graph.add_buffer(width=kind[0], height=kind[1], format=av.VideoFormat(kind[2]), time_base=Fraction(1))
+        graph.link_nodes(source, graph.add("yadif", "mode=send_frame"), graph.add("buffersink")).configure()
+        for seconds, frame in itertools.chain(alike, [(0.0, None)]):  # the filter is one frame behind
+            waiting_s.append(seconds)
+            graph.vpush(frame)
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    smooth = graph.vpull()
+                    yield waiting_s.popleft(), smooth
 
 
 def to_i420(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int]) -> Image:

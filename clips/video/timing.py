@@ -1,6 +1,6 @@
 """The one module that owns video time: how long a file is, and when each frame is shown.
 
-Times are playback seconds from the first frame. The scan, previews and detectors all read through
+Times are playback seconds, as a player shows them. The scan, previews and detectors all read through
 `FrameReader`, which is why a preview shows the very frames that were scored.
 """
 
@@ -10,23 +10,29 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from ..clocks import avchd_time
+from ..clocks import avchd_time, creation_time
 from ..grid import SLACK_S
 from .container import MAX_PIXELS, open_video, read_packets
-from .info import Stamping, UnreadableVideo, VideoInfo
+from .info import Stamping, UnreadableVideo, UnreadPart, VideoInfo
+from .survey import Survey, unread_part
 
 Packet: TypeAlias = "av.Packet[Any]"
 MAX_DURATION_S = 31 * 86_400
-MAX_STREAM_GAP_S = 3600  # a longer jump in a file with no index is a reset of its timestamps
+MAX_STREAM_GAP_S = 3600  # a longer jump in a file with no index is a pause or a reset, and is closed up
 MAX_PACKETS_BEFORE_A_FRAME = 2000
 SEEK_POINT_SPACING_S = 10
+LEAST_LEAD_S = 1.0  # the picture often starts a few frames after the sound, which shifts nothing that matters
+LONGEST_ROUGH_GROUP = 64  # frames; without the loop filter, errors build up from each key frame to the next
+# Other decoders read `skip_frame` once, as they start, and would then skip frames that are wanted later.
+SKIPPING_CODECS = {"h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4"}
 RAW_FORMATS = {"h264", "hevc", "mjpeg", "m4v", "mpegvideo"}
 # Seeking by time overshoots or fails in these, and their timestamps can wrap, so they are indexed by byte.
 UNINDEXED_FORMATS = RAW_FORMATS | {"mpegts", "mpeg", "dhav"}
@@ -54,29 +60,70 @@ def probe(path: Path, on_progress: Callable[[], None] = _nothing) -> VideoInfo:
             first_tick = first_packet_tick
         width = round(frame.width * float(stream.sample_aspect_ratio or 1))
         turns = round(frame.rotation / 90) % 4
-        created = container.metadata.get("creation_time", "").encode("ascii", "ignore").decode()
-        created = created or avchd_time(bytes(opening[0]))
+        created, created_as = creation_time(container.metadata)
+        created = created.encode("ascii", "ignore").decode() or avchd_time(bytes(opening[0]))
+        lead_s = _lead_s(container, stream, name, first_tick) if stamping == "pts" else 0.0
+        unread = unread_part(path, container, stream)
         claimed_s = 0.0 if name in UNINDEXED_FORMATS else _claimed_s(container, stream)
         # Time-lapse cameras write silent JPEG sequences, whatever rate they claim.
         looks_time_lapse = rate <= 2 or (codec.name == "mjpeg" and not container.streams.audio)
     container, stream = open_video(path)
     with container:
+        rate_is_guess = stamping == "count" and (name == "mjpeg" or not _states_its_rate(stream, opening[0]))
         points: list[tuple[int, int]] | None = None
-        if name in UNINDEXED_FORMATS:
-            points = []
-            packets = _restamped(read_packets(container, stream), stamping, 0, rate, tick_s)
-            packets = _noting_seek_points(packets, points, SEEK_POINT_SPACING_S / tick_s)
-        else:
+        jumps: list[tuple[int, int]] = []
+        survey = Survey.of_index(stream) if name == "avi" or name.startswith("mov") else Survey()
+        if survey.longest_group and not survey.frame_marks(tick_s, rate):
             packets = _last_packets(container, stream, first_packet_tick, claimed_s)
+        else:
+            survey, packets = Survey(), read_packets(container, stream)
+            if name in UNINDEXED_FORMATS:
+                points = []
+                packets = _restamped(packets, stamping, 0, rate, tick_s, jumps)
+                packets = _noting_seek_points(packets, points, SEEK_POINT_SPACING_S / tick_s)
+            packets = survey.watch(packets, stamping == "pts")
+        first_tick -= round(lead_s / tick_s)
         origin = first_tick if stamping == "pts" else first_packet_tick
         duration_s = _end_s(packets, stamping, tick_s, rate, on_progress) - origin * tick_s
+    if points is not None and not unread and survey.has_silent_bytes(path.stat().st_size):
+        unread = UnreadPart.SILENT_BYTES
     if not 0 < duration_s <= min(MAX_DURATION_S, path.stat().st_size) or not 0 < width <= 8 * frame.width:
         raise UnreadableVideo("has a damaged header, or is over the limit of 31 days. Try copying or splitting it.")
     width, height = (frame.height, width) if turns % 2 else (width, frame.height)
     return VideoInfo(
-        round(duration_s, 6), claimed_s, rate, width, height, turns, looks_time_lapse, created,
-        stamping, first_tick, first_packet_tick, points,
+        round(duration_s, 6), claimed_s and claimed_s + lead_s, rate, width, height, turns, looks_time_lapse, created,
+        stamping, first_tick, first_packet_tick, points, created_as, rate_is_guess, unread, lead_s,
+        max(1, survey.longest_group), _pauses(jumps, tick_s, lead_s), survey.frame_marks(tick_s, rate),
     )  # fmt: skip
+
+
+def _lead_s(container: InputContainer, stream: VideoStream, format_name: str, first_tick: int) -> float:
+    """How long a player shows nothing, because the sound has started and the picture has not."""
+    if not container.streams.audio or container.start_time is None or stream.start_time is None:
+        return 0.0
+    tick = stream.start_time if format_name in UNINDEXED_FORMATS else first_tick
+    lead_s = tick * _tick_s(stream) - container.start_time / av.time_base
+    return round(lead_s, 3) if LEAST_LEAD_S <= lead_s < MAX_STREAM_GAP_S else 0.0
+
+
+def _states_its_rate(stream: VideoStream, first: Packet) -> bool:
+    """The demuxer makes up 25 for a raw stream, so a decoder that has never heard from it is asked."""
+    decoder = cast(av.VideoCodecContext, av.CodecContext.create(stream.codec_context.name, "r"))
+    with suppress(av.FFmpegError):
+        decoder.decode(av.Packet(bytes(first)))
+    return bool(decoder.framerate) or stream.guessed_rate != 25
+
+
+def _pauses(jumps: Iterable[tuple[int, int]], tick_s: float, lead_s: float) -> list[tuple[float, float]]:
+    """The jumps that last. Damage throws one timestamp far off, and the next comes back."""
+    pauses: list[tuple[float, float]] = []
+    for tick, jump in jumps:
+        at_s, jump_s = tick * tick_s + lead_s, jump * tick_s
+        if pauses and at_s - pauses[-1][0] < 1:
+            at_s, jump_s = pauses[-1][0], pauses.pop()[1] + jump_s
+        if abs(jump_s) > 1:
+            pauses.append((round(at_s, 3), round(jump_s, 3)))
+    return pauses
 
 
 def _tick_s(stream: VideoStream) -> float:
@@ -112,15 +159,18 @@ def _claimed_s(container: InputContainer, stream: VideoStream) -> float:
 
 
 def _restamped(
-    packets: Iterable[Packet], stamping: Stamping, tick: int, rate: float, tick_s: float
-) -> Iterator[Packet]:
-    """Packets on one rising clock that starts at `tick`, whatever resets and wraps the file has."""
+    packets: Iterable[Packet], stamping: Stamping, tick: int, rate: float, tick_s: float,
+    jumps: list[tuple[int, int]] | None = None,
+) -> Iterator[Packet]:  # fmt: skip
+    """Packets on one rising clock that starts at `tick`. Each jump that is closed up is noted in `jumps`."""
     step, offset = max(1, round(1 / rate / tick_s)), None
     for packet in packets:
         if stamping == "count" or packet.dts is None:
             packet.pts = packet.dts = tick
         else:
             if offset is None or not -1 < (packet.dts + offset - tick) * tick_s < MAX_STREAM_GAP_S:
+                if offset is not None and jumps is not None:
+                    jumps.append((tick, packet.dts + offset - tick))
                 offset = tick - packet.dts
             tick = packet.dts + offset
             packet.dts, packet.pts = tick, None if packet.pts is None else packet.pts + offset
@@ -170,7 +220,7 @@ def _end_s(
 class FrameReader:
     """Timed frames of one video. `damaged` counts the packets and frames that were passed over as broken.
 
-    `rough` skips the loop filter, which saves a fifth of the time and changes pixels slightly.
+    `rough` skips the loop filter wherever its errors cannot build up, which saves up to a fifth of the time.
     """
 
     def __init__(
@@ -220,7 +270,8 @@ class FrameReader:
     ) -> Iterator[tuple[float, av.VideoFrame]]:
         info, codec, tick_s = self.info, stream.codec_context, _tick_s(stream)
         if self.rough:
-            codec.options = {**codec.options, "skip_loop_filter": "all"}
+            is_short = keys or (codec.name == "h264" and 0 < info.longest_group <= LONGEST_ROUGH_GROUP)
+            codec.options = {**codec.options, "skip_loop_filter": "all" if is_short else "noref"}
         standalone = codec.codec.intra_only
         by_pts = info.stamping == "pts" or keys or standalone
         origin = info.first_packet_tick if by_pts and info.stamping != "pts" else info.first_frame_tick
@@ -234,7 +285,7 @@ class FrameReader:
                     continue
                 if info.stamping != "pts":
                     packet.pts = packet.dts
-                elif not standalone:
+                elif codec.name in SKIPPING_CODECS:
                     codec.skip_frame = "DEFAULT" if needed else "NONREF"
             try:
                 frames = codec.decode(packet)
@@ -256,7 +307,8 @@ class FrameReader:
         tick_s = _tick_s(stream)
         reorder_s = 8 / info.frame_rate if stream.codec_context.has_b_frames else 0
         if info.seek_points is not None:
-            earlier = bisect.bisect_right(info.seek_points, start_s - reorder_s, key=lambda point: point[0] * tick_s)
+            latest_s = start_s - reorder_s - info.lead_s
+            earlier = bisect.bisect_right(info.seek_points, latest_s, key=lambda point: point[0] * tick_s)
             tick, position = info.seek_points[earlier - 1] if earlier else (0, 0)
             packets = read_packets(container, stream)
             if position:
@@ -265,7 +317,7 @@ class FrameReader:
             return container, stream, _restamped(packets, info.stamping, tick, info.frame_rate, tick_s)
         latest_s = start_s - (0 if info.stamping == "pts" else reorder_s)
         for early_s in (0, 1, 10, 100):
-            if latest_s - early_s <= 0:
+            if latest_s - early_s <= info.lead_s:
                 break
             try:
                 container.seek(info.first_frame_tick + round((latest_s - early_s) / tick_s), stream=stream)

@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -11,6 +12,7 @@ from .errors import suggest
 
 TRUE_WORDS = {"yes", "y", "true", "t", "1", "1.0", "x"}
 FALSE_WORDS = {"no", "n", "false", "f", "0", "0.0"}
+ISO_MOMENT = re.compile(r"20\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", re.ASCII)
 
 
 def parse_number(text: str) -> float:
@@ -57,6 +59,9 @@ def parse_seconds(text: str) -> float:
 
 def parse_moment(text: str) -> datetime:
     """A date, with or without a time, in any spelling that can be read only one way."""
+    if ISO_MOMENT.fullmatch(text):  # fifty times as quick, which a table of thousands needs
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     from dateutil import parser
 
     year_first = bool(re.match(r"\d{4}", text))

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 from ...clips.catalogue import Video
 from ...clips.clocks import to_epoch, to_moment
 from ...clips.spans import Span
-from ...clips.timeline import Timeline
+from ...clips.timeline import NamedFile, Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import Row, Table
 from ...configs.io.values import format_duration, parse_moment, parse_number, parse_seconds
@@ -25,10 +25,10 @@ ALIASES = {
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 
 
-def video_of(row: Row, timeline: Timeline) -> Video:
+def file_of(row: Row, timeline: Timeline) -> NamedFile:
     name = row.require("file", str)
     try:
-        return timeline.find_video(name, row["source"])
+        return timeline.find_file(name, row["source"])
     except RarefindError as error:
         raise row.error(str(error)) from error
 
@@ -36,13 +36,17 @@ def video_of(row: Row, timeline: Timeline) -> Video:
 def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Span]]:
     """What a row covers: nothing if it has no times, and several spans if it runs on into the next file."""
     columns = next((pair for pair in TIME_COLUMNS if set(pair) <= table.headings.keys() and row[pair[0]]), None)
+    if row["file"] and (columns or row["label"]):
+        video, _, photo = file_of(row, timeline)
+        if photo is not None and not _spans_photos(row, columns, video.grid.span(photo)[0]):
+            return [(video, video.grid.span(photo))]
     if columns is None:
         if stray := next((end for _, end in TIME_COLUMNS if row[end]), None):
             raise row.error(f"it has {stray} but no start. Fill that in.")
         return []
     if "file" not in table.headings:
         return _by_deployment(row, columns, timeline)
-    video = video_of(row, timeline)
+    video = file_of(row, timeline).video
     start_s, end_s = _playback_span(row, columns, video)
     if not 0 <= start_s < video.grid.duration_s:
         length = format_duration(video.grid.duration_s)
@@ -59,20 +63,28 @@ def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Sp
     return list(timeline.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
 
 
+def _spans_photos(row: Row, columns: tuple[str, str] | None, photo_s: float) -> bool:
+    """A row that names a photo is about it alone, unless it has clock times, or times that rarefind gave it."""
+    if columns == ("start_s", "end_s"):
+        return photo_s > 0 and abs(row.require("start_s", parse_seconds) - photo_s) < 0.005
+    return columns == ("start_clock", "end_clock")
+
+
 def _playback_span(row: Row, columns: tuple[str, str], video: Video) -> Span:
     def both(parser: Callable[[str], float]) -> Span:
         return row.require(columns[0], parser), row.require(columns[1], parser)
 
     if columns[0] == "start_frame":  # counted from 0, and the last frame is part of the visit
         first, last = both(parse_number)
-        return first / video.row.frame_rate, (last + 1) / video.row.frame_rate
+        start_s, end_s = video.frame_seconds([first, last + 1])
+        return start_s, end_s
     if columns[0] == "start_s" or (columns[0] == "start" and not _is_clock_time(row, video)):
         return both(parse_seconds)
     if (origin_s := video.start_epoch_s) is None:
         raise row.error(f"it has clock times, but the start of {video.file} is unknown. Set it with `rarefind clock`.")
     start_s = row.require(columns[0], lambda text: _epoch_s(text, video, origin_s - 1))
     end_s = row.require(columns[1], lambda text: _epoch_s(text, video, start_s))
-    return (start_s - origin_s) / video.grid.speed, (end_s - origin_s) / video.grid.speed
+    return video.seconds_at(start_s), video.seconds_at(end_s)
 
 
 def _is_clock_time(row: Row, video: Video) -> bool:
@@ -132,12 +144,7 @@ def clock_spans(timeline: Timeline, deployment: str, start: str, end: str) -> li
             raise RarefindError(f"'{text}' {error}") from error
     if epochs_s[1] < epochs_s[0]:
         raise RarefindError(f"'{end}' is before '{start}'. Correct the times; past midnight, give the date too.")
-    spans = []
-    for video in videos:
-        if video.start_epoch_s is not None:
-            start_s, end_s = ((epoch_s - video.start_epoch_s) / video.grid.speed for epoch_s in epochs_s)
-            if start_s < video.grid.duration_s and (end_s > 0 or start_s == 0):
-                spans.append((video, (max(0.0, start_s), min(end_s, video.grid.duration_s))))
+    spans = timeline.filmed_between(deployment, *epochs_s)
     if not spans:
         raise RarefindError(f"{deployment} has no footage from {start} to {end}. Check the times and its clock.")
     return spans

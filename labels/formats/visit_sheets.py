@@ -93,7 +93,7 @@ def _move_ends(edit: _Edit, row: Row, labels: LabelSet) -> None:
     edit.splits_s += [video.in_run(split_s) for split_s in splits_s]
     edit.ends_are_set |= start_s is not None or end_s is not None or bool(splits_s)
     last = labels.timeline.runs[video.run][-1]
-    if not -0.01 <= edit.start_s < edit.end_s <= last.run_offset_s + last.real_s + 0.01:
+    if not -0.01 <= edit.start_s < edit.end_s <= last.in_run(last.grid.duration_s) + 0.01:
         raise row.error("the new ends are out of order or outside the recording. Count seconds as start_s does.")
     if edit.end_s <= edit.covers[0] or edit.start_s >= edit.covers[1]:
         raise row.error("the new ends lie away from the visit. Count seconds as start_s does, from the file's start.")
@@ -106,7 +106,9 @@ def _move_ends(edit: _Edit, row: Row, labels: LabelSet) -> None:
 def _row_video(row: Row, visit: Visit, labels: LabelSet) -> Video:
     """Times count from the row's own file, though the visit may since have grown into an earlier one."""
     named = (
-        video for video in labels.timeline.runs[visit.video.run] if video.file.casefold() == row["file"].casefold()
+        video
+        for video in labels.timeline.runs[visit.video.run]
+        if row["file"].casefold() in (video.file_at(start_s).casefold() for start_s, _ in video.file_spans())
     )
     return next(named, visit.video)
 

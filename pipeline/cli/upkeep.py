@@ -1,30 +1,68 @@
 """Commands that correct what is known of the footage, and look after the log."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.values import format_duration
+from ...configs.io.wording import counted, named
 from ..api import Project
 from . import options as o
 
 
 def clock(
-    file: Annotated[str | None, Argument(help="The video to correct. Leave it out to see every start time.")] = None,
+    file: Annotated[str | None, Argument(help="The file to correct. Leave it out to see every start time.")] = None,
     reads: Annotated[
         str | None, Option(metavar="TIME", help='The true time of a frame: "2026-05-31 06:02:11".')
     ] = None,
     at: Annotated[str, Option(metavar="SECONDS", help="Where that frame is, as a player shows it.")] = "0",
+    from_picture: Annotated[
+        bool, Option("--from-picture", help="Read the clock printed in the picture: of a file, a deployment, or all.")
+    ] = False,
+    date_order: Annotated[
+        str | None, Option(metavar="ORDER", help="How the picture's date is printed: dmy, mdy or ymd.")
+    ] = None,
+    from_table: Annotated[
+        Path | None, Option(metavar="FILE", help="Set many starts, from a table with the columns file and start.")
+    ] = None,
     project: o.Folder = o.DEFAULT_PROJECT,
 ) -> None:
-    """Show when each video starts and how that is known, or set it. No rescan is needed."""
-    if bool(file) != bool(reads):
+    """Show when each file starts and how that is known, or set it. No rescan is needed."""
+    if sum(map(bool, (reads, from_picture, from_table))) > 1 or (date_order and not from_picture):
+        raise BadParameter("give one of --reads, --from-picture (with any --date-order) and --from-table")
+    if not from_picture and bool(file) != bool(reads):
         raise BadParameter("give both a video and --reads, or neither")
-    if file and reads:
+    if from_picture:
+        _report_pictures(Project(project).read_clocks(file, date_order=date_order))
+    elif from_table:
+        print(f"Set {counted(Project(project).set_clocks(from_table), 'time')}. To take this back: rarefind undo")
+    elif file and reads:
         print(f"{file} now starts at {Project(project).set_clock(file, reads, at=at)}.")
     else:
         o.print_table(["deployment", "file", "start", "from"], map(dict.values, Project(project).clocks()))
+
+
+def _report_pictures(files: dict[str, list[str]]) -> None:
+    left = []
+    if files["illegible"]:
+        left.append(f"{named(files['illegible'])}: no clock could be read in the picture. Use --reads or --from-table.")
+    if files["ambiguous"]:
+        left.append(
+            f"{named(files['ambiguous'])}: is the day or the month printed first? Nothing shows which, so the time was "
+            "not set. Run this again with --date-order dmy (day first) or mdy (month first)."
+        )
+    if files["read"]:
+        print(
+            f"Read the clock in {counted(len(files['read']), 'file')}. `rarefind clock` shows the times.",
+            *left,
+            sep="\n",
+        )
+    elif left:
+        raise RarefindError("\n".join(left))
+    else:
+        print("There is nothing new to read. Name a file or a deployment to read it again.")
 
 
 def exclude(

@@ -1,77 +1,80 @@
-"""What a person tells rarefind about the footage itself: clocks, exclusions and masks."""
+"""What a person tells rarefind about the footage itself: exclusions and masks."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from ...clips.catalogue import Video
 from ...clips.clocks import to_epoch, to_moment
+from ...clips.spans import Span
+from ...clips.timeline import Timeline
+from ...clips.triggers import working_spans
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
-from ...configs.io.values import format_duration, parse_moment, parse_seconds
+from ...configs.io.values import parse_moment
 from ...configs.io.wording import safe_name
 from ...configs.settings import save_settings
-from ...labels.entries import ANY_TARGET, ClockReading, Exclusion
-from ...labels.formats.visit_logs import TIME_OF_DAY, clock_spans
+from ...labels.entries import ANY_TARGET, Entry, Exclusion, Outage
+from ...labels.formats.visit_logs import clock_spans
 from ..store.database import account_name
 from ..store.workspace import Workspace
+from .clock_readings import playback_seconds
 
 MASK_PICTURE_PIXELS = 960 * 540
 
 
-def _seconds_in(video: Video, text: str, slack_s: float = 0) -> float:
-    try:
-        seconds = parse_seconds(text)
-    except ValueError as error:
-        raise RarefindError(f"'{text}' {error}") from error
-    if not 0 <= seconds <= video.grid.duration_s + slack_s:
-        raise RarefindError(
-            f"'{text}' is outside {video.file}, which is {format_duration(video.grid.duration_s)} long."
-        )
-    return min(seconds, video.grid.duration_s)
-
-
-def set_clock(workspace: Workspace, file: str, at: str, reads: str) -> str:
-    """Say that the frame at playback time `at` was filmed at `reads`. Returns the video's new start."""
-    video = workspace.timeline.find_video(file)
-    seconds, zone, known = _seconds_in(video, at), video.deployment.zone, None
-    if TIME_OF_DAY.fullmatch(reads):
-        if (epoch_s := video.epoch_s(seconds)) is None:
-            raise RarefindError(f'The date of {video.file} is unknown. Give it too, like "2026-05-31 {reads}".')
-        known = to_moment(epoch_s, zone).replace(tzinfo=None)
-    try:
-        moment = parse_moment(f"{known.date()} {reads}" if known else reads)
-    except ValueError as error:
-        raise RarefindError(f"'{reads}' {error}") from error
-    if known:  # the nearest such time, which around midnight is on another day
-        moment -= timedelta(days=round((moment - known) / timedelta(days=1)))
-    if moment.tzinfo and not zone:
-        raise RarefindError(f"'{reads}' has a zone, but the deployment has none. Set time_zone, or leave the zone out.")
-    start: datetime = to_moment(to_epoch(moment, zone) - seconds * video.grid.speed, zone)
-    entry = ClockReading(ANY_TARGET, video.id, seconds, seconds, account_name(), start=start.isoformat())
-    workspace.log.append(f"clock of {video.file}", [entry])
-    return start.isoformat()
-
-
 def exclude(workspace: Workspace, place: str, start: str | None, end: str | None, reason: str) -> float:
-    """`place` is a deployment, with clock times, or a video, with playback times. Returns the real seconds."""
-    timeline = workspace.timeline
+    """`place` is a deployment, with clock times, a video, with playback times, or a photo. Returns the real seconds."""
+    timeline, who = workspace.timeline, account_name()
     if not reason.strip():
         raise RarefindError("An exclusion needs a reason, which goes into the report. Give one with --reason.")
+    outage = None
     if place not in timeline.deployments:
-        video = timeline.find_video(place)
-        span = _seconds_in(video, start or "0"), _seconds_in(video, end, 1) if end else video.grid.duration_s
-        if span[1] <= span[0]:
-            raise RarefindError(f"'{end}' is not after '{start or 0}'. Correct the times.")
-        spans = [(video, span)]
-    elif start and end:
-        spans = clock_spans(timeline, place, start, end if ":" in end else f"{end} 23:59:59.999")
-    else:
+        spans = [_span_of_file(timeline, place, start, end)]
+    elif not (start and end):
         raise RarefindError('For a deployment, give both --start and --end, like "2026-05-31 06:00".')
-    who = account_name()
-    entries = [Exclusion(ANY_TARGET, v.id, *span, who, cause=reason) for v, span in spans]
+    elif place in timeline.triggered:
+        outage = _outage(timeline.by_deployment[place], start, end)
+        spans = timeline.filmed_between(place, *outage)
+    else:
+        spans = clock_spans(timeline, place, start, end if ":" in end else f"{end} 23:59:59.999")
+    entries: list[Entry] = [Exclusion(ANY_TARGET, v.id, *span, who, cause=reason) for v, span in spans]
+    if outage:
+        video = timeline.by_deployment[place][0]
+        since, until = (to_moment(epoch_s, video.deployment.zone).isoformat() for epoch_s in outage)
+        entries.append(Outage(ANY_TARGET, video.id, 0, 0, who, since=since, until=until, why=reason))
     workspace.log.append(f"exclusion in {place}: {reason}", entries)
+    if outage:
+        return outage[1] - outage[0]
     return sum((span[1] - span[0]) * video.grid.speed for video, span in spans)
+
+
+def _span_of_file(timeline: Timeline, name: str, start: str | None, end: str | None) -> tuple[Video, Span]:
+    video, _, photo = timeline.find_file(name)
+    if photo is not None:
+        return video, video.grid.reach(photo)
+    span = playback_seconds(video, start or "0"), playback_seconds(video, end, 1) if end else video.grid.duration_s
+    if span[1] <= span[0]:
+        raise RarefindError(f"'{end}' is not after '{start or 0}'. Correct the times.")
+    return video, span
+
+
+def _outage(videos: Sequence[Video], start: str, end: str) -> Span:
+    """The part of a triggered camera's working time that lies between two clock times. A last day counts in full."""
+    epochs_s = []
+    for text, days in ((start, 0), (end, 0 if ":" in end else 1)):
+        try:
+            epochs_s.append(to_epoch(parse_moment(text) + timedelta(days), videos[0].deployment.zone))
+        except ValueError as error:
+            raise RarefindError(f"'{text}' {error}") from error
+    if epochs_s[1] <= epochs_s[0]:
+        raise RarefindError(f"'{end}' is not after '{start}'. Correct the times.")
+    if not any(since_s < epochs_s[1] and epochs_s[0] < until_s for since_s, until_s in working_spans(videos, [])):
+        raise RarefindError(
+            f"{videos[0].deployment.name} was not in the field from {start} to {end}. Correct the times, or give its "
+            "set-up and retrieval as start and end in deployments.csv."
+        )
+    return epochs_s[0], epochs_s[1]
 
 
 def set_mask(workspace: Workspace, deployment: str, boxes: Sequence[Sequence[float]] | None) -> Path:

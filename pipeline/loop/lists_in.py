@@ -239,10 +239,14 @@ class Import:
                 )
                 yield f"{video.id} {span[0]:.3f} {span[1]:.3f}", entry
             if self.options.watched:  # a row with no times names a video that held no visit
-                for video in [video for video, _ in spans] or [visit_logs.video_of(row, timeline)]:
+                if row["file"] and (file := visit_logs.file_of(row, timeline)).photo is not None:
+                    span = file.video.grid.span(file.photo)
+                    yield f"{file.video.id} {span[0]:.3f} watched", Watched(target, file.video.id, *span, person=who)
+                    continue
+                for video in [video for video, _ in spans] or [visit_logs.file_of(row, timeline).video]:
                     yield (
                         f"{video.id} watched",
-                        Watched(target, video.id, 0, video.row.duration_s, person=who),
+                        Watched(target, video.id, 0, video.grid.duration_s, person=who),
                     )
 
 

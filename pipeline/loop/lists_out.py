@@ -84,7 +84,7 @@ def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]
     return {
         **dict.fromkeys(LIST_COLUMNS, ""),
         "clip": str(snapshot.clip_id(pick.clip)),
-        "file": video.file,
+        "file": video.file_at(start_s),
         "start_s": round(start_s, 3),
         "end_s": round(end_s, 3),
         "clock": video.clock(start_s),

@@ -40,7 +40,7 @@ def _times(timeline: Timeline, name: str) -> tuple[range, NDArray[np.float64], N
     starts_s = timeline.epochs_s[clips.start : clips.stop]
     if np.isnan(starts_s).all():
         raise RarefindError(f"no video of '{name}' has a start time. Set one with `rarefind clock`.")
-    return clips, starts_s, np.repeat([grid.clip_s * grid.speed for grid in grids], [grid.count for grid in grids])
+    return clips, starts_s, np.concatenate([grid.lengths_s() * grid.speed for grid in grids])
 
 
 def _read_edges(path: Path, timeline: Timeline) -> dict[int, list[tuple[int, float]]]:
@@ -57,9 +57,11 @@ def _read_edges(path: Path, timeline: Timeline) -> dict[int, list[tuple[int, flo
 def _clip(row: Row, end: str, timeline: Timeline) -> int:
     name, seconds = row.require(f"file_{end}", str), row.require(f"start_s_{end}", parse_seconds)
     try:
-        video = timeline.find_video(name)
+        video, _, photo = timeline.find_file(name)
     except RarefindError as error:
         raise row.error(str(error)) from error
+    if photo is not None:
+        return video.first_clip + photo
     if not 0 <= seconds < video.grid.duration_s:
         raise row.error(f"start_s_{end} is outside {video.file}. Correct it.")
     return timeline.clips_in(video.id, seconds, seconds)[0]

@@ -38,7 +38,7 @@ def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path
         span = round(visit.start_s, 3), round(video.from_run(visit.end_run_s), 3)
         facts = [
             visit.name,
-            video.file,
+            video.file_at(visit.start_s),
             *span,
             video.clock(visit.start_s),
             f"videos/{job.out.name}" if job.out in done else "",

@@ -1,21 +1,24 @@
-"""Seconds really read, and visits for each of them, by deployment, day and hour."""
+"""Effort, and visits for each unit of it. Effort is the time read, or the time that a triggered camera was working."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from ...clips.catalogue import Video
-from ...clips.clocks import to_moment
-from ...clips.spans import Span, without
+from ...clips.clocks import to_epoch, to_moment
+from ...clips.deployments import Deployment
+from ...clips.spans import Span, joined, without
 from ...clips.timeline import Timeline
+from ...clips.triggers import working_spans
 from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
-from ...labels.entries import Answer, Exclusion
+from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.label_set import LabelSet
 from ..loop.snapshot import Snapshot
 from .visits import own_columns
@@ -27,6 +30,7 @@ RATE_COLUMNS = [
     "seconds_read", "visits", "visits_per_hour", "open_flowers", "visits_per_flower_hour", "labels_spent",
     "high_scorers_unwatched",
 ]  # fmt: skip
+TRIGGER_COLUMNS = ["seconds_working", "camera_days", "visits_per_camera_day"]  # where there is a triggered camera
 
 
 @dataclass
@@ -42,11 +46,19 @@ class Hour:
     high_scorers_unwatched: int = 0
     looked_into: bool = False
     ranked: bool = True  # all of it took part in a round that was answered
+    seconds_working: float | None = None  # only for a triggered camera
+    is_day: bool = False
+
+    @property
+    def effort_s(self) -> float:
+        return self.seconds_read if self.seconds_working is None else self.seconds_working
 
     @property
     def reviewed(self) -> bool:
         """A quiet hour is a zero too, once a trained detector has ranked it and has left no high scorer in it."""
-        return self.seconds_read > 0 and (self.looked_into or (self.ranked and not self.high_scorers_unwatched))
+        if self.seconds_working and not self.seconds_read:  # nothing set it off, unless that went unread
+            return not (self.seconds_unread or self.seconds_key_frames_only)
+        return self.effort_s > 0 and (self.looked_into or (self.ranked and not self.high_scorers_unwatched))
 
 
 class Hours:
@@ -58,15 +70,20 @@ class Hours:
         name, epoch_s = video.deployment.name, video.epoch_s(seconds)
         if epoch_s is None:
             return self.all.setdefault((name, np.inf), Hour(name, None)), np.inf
-        moment = to_moment(epoch_s, video.deployment.zone)
+        hour, left_s = self.on_clock(video.deployment, epoch_s)
+        return hour, seconds + left_s / video.grid.speed
+
+    def on_clock(self, deployment: Deployment, epoch_s: float) -> tuple[Hour, float]:
+        """The hour that an instant falls in, and the seconds that are left of it."""
+        name, moment = deployment.name, to_moment(epoch_s, deployment.zone)
         into_s = moment.minute * 60 + moment.second + moment.microsecond / 1e6
         key = name, round(epoch_s - into_s)  # by the instant, since summer time's end repeats an hour's name
         if key not in self.all:
-            self.all[key] = Hour(name, to_moment(key[1], video.deployment.zone))
-        return self.all[key], seconds + (3600 - into_s) / video.grid.speed
+            self.all[key] = Hour(name, to_moment(key[1], deployment.zone))
+        return self.all[key], 3600 - into_s
 
     def across(self, video: Video, spans: Iterable[Span]) -> Iterator[tuple[Hour, Span]]:
-        for start_s, end_s in spans:
+        for start_s, end_s in (steady for span in spans for steady in video.steady_spans(span)):
             while end_s - start_s > 1e-3 / video.grid.speed:
                 hour, hour_end_s = self.at(video, start_s)
                 yield hour, (start_s, min(end_s, hour_end_s))
@@ -83,11 +100,48 @@ def effort_by_hour(labels: LabelSet) -> Hours:
     for video in timeline.videos:
         read, glanced = timeline.read_spans(video), timeline.glanced_spans(video)
         counted = without(read, exclusions[video.id])
-        unread = without([(0, video.grid.duration_s + video.cut_off_s / video.grid.speed)], read + glanced)
+        cut_off = video.grid.duration_s, video.grid.duration_s + video.cut_off_s / video.grid.speed
+        unread = without([*video.grid.covered(range(video.grid.count)), cut_off], read + glanced)
         for column, spans in zip(EFFORT_COLUMNS, (counted, without(read, counted), unread, glanced), strict=True):
             for hour, (start_s, end_s) in hours.across(video, spans):
                 setattr(hour, column, getattr(hour, column) + (end_s - start_s) * video.grid.speed)
+    _add_working_time(hours, labels)
     return hours
+
+
+def _add_working_time(hours: Hours, labels: LabelSet) -> None:
+    timeline, lost = labels.timeline, defaultdict[str, list[Span]](list)
+    for entry in [*labels.of_kind(Outage), *labels.of_kind(Exclusion)]:
+        if video := timeline.by_id.get(entry.video_id):
+            if isinstance(entry, Outage):
+                since_s, until_s = (
+                    to_epoch(datetime.fromisoformat(text), video.deployment.zone) for text in (entry.since, entry.until)
+                )
+                lost[video.deployment.name].append((since_s, until_s))
+            elif (from_s := video.epoch_s(entry.start_s)) is not None:
+                lost[video.deployment.name].append((from_s, video.epoch_s(entry.end_s, is_end=True) or from_s))
+    for name in timeline.triggered:
+        for start_s, end_s in working_spans(timeline.by_deployment[name], joined(lost[name])):
+            while end_s - start_s > 1e-3:
+                hour, left_s = hours.on_clock(timeline.deployments[name][0], start_s)
+                hour.seconds_working = (hour.seconds_working or 0) + min(left_s, end_s - start_s)
+                start_s += left_s
+    for hour in hours.all.values():
+        if hour.deployment in timeline.triggered:
+            hour.seconds_working = hour.seconds_working or 0.0
+
+
+def _by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
+    """Triggered cameras' hours as days, and the others as they are. Each comes with whether it was reviewed."""
+    for _, group in groupby(hours, lambda hour: (hour.deployment, hour.start and hour.start.date())):
+        own = list(group)
+        if own[0].seconds_working is None:
+            yield from ((hour, hour.reviewed) for hour in own)
+            continue
+        day = replace(own[0], is_day=True)
+        for column in ("seconds_read", "seconds_working", "visits", "labels_spent", "high_scorers_unwatched"):
+            setattr(day, column, sum(getattr(hour, column) for hour in own))
+        yield day, day.effort_s > 0 and all(hour.reviewed for hour in own if hour.effort_s)
 
 
 def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
@@ -102,7 +156,7 @@ def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
     waiting = (snapshot.scores.values >= HIGH_SCORE) & ~decided & ~labels.excluded
     with_labels = {name for name, (_, clips) in timeline.deployments.items() if decided[clips.start : clips.stop].any()}
     for video in timeline.videos:
-        for hour, (start_s, end_s) in hours.across(video, [(0, video.grid.duration_s)]):
+        for hour, (start_s, end_s) in hours.across(video, video.grid.covered(range(video.grid.count))):
             first, stop = (video.grid.within(s, video.grid.duration_s).start for s in (start_s, end_s))
             clips = slice(video.first_clip + first, video.first_clip + min(stop, video.grid.count))
             hour.labels_spent += int(spent[clips].sum())
@@ -138,6 +192,8 @@ def _write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterab
 
     def cells(hour: Hour, values: list[object]) -> list[object]:
         when = [hour.start.date().isoformat(), hour.start.hour, hour.start.isoformat()] if hour.start else [NA] * 3
+        if hour.is_day:
+            when[1:] = NA, NA
         rounded = (NA if value is None else round(value, 4) if isinstance(value, float) else value for value in values)
         return [hour.deployment, *when, *rounded, *own_values[hour.deployment]]
 
@@ -146,7 +202,8 @@ def _write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterab
 
 def write_effort(snapshot: Snapshot, out: Path) -> None:
     hours = effort_by_hour(snapshot.labels).in_order()
-    _write_hours(out, snapshot.timeline, EFFORT_COLUMNS, ((h, [getattr(h, c) for c in EFFORT_COLUMNS]) for h in hours))
+    columns = [*EFFORT_COLUMNS, "seconds_working"] if snapshot.timeline.triggered else EFFORT_COLUMNS
+    _write_hours(out, snapshot.timeline, columns, ((hour, [getattr(hour, c) for c in columns]) for hour in hours))
 
 
 def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> None:
@@ -154,19 +211,24 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
         flowers = snapshot.workspace.folder / "flowers.csv"
     counts = read_flowers(flowers, snapshot.timeline) if flowers else {}
 
-    def values(hour: Hour) -> list[object]:
-        rate = hour.visits * 3600 / hour.seconds_read if hour.reviewed else None
-        open_flowers = counts.get((hour.deployment, hour.start.date())) if hour.start else None
-        per_flower = rate / open_flowers if rate is not None and open_flowers else None
-        visits = hour.visits if hour.reviewed else None
-        return [
-            hour.seconds_read,
-            visits,
-            rate,
-            open_flowers,
-            per_flower,
-            hour.labels_spent,
-            hour.high_scorers_unwatched,
-        ]
+    columns = [*RATE_COLUMNS, *TRIGGER_COLUMNS] if snapshot.timeline.triggered else RATE_COLUMNS
 
-    _write_hours(out, snapshot.timeline, RATE_COLUMNS, ((hour, values(hour)) for hour in rates_by_hour(snapshot)))
+    def values(hour: Hour, is_reviewed: bool) -> list[object]:
+        rate = hour.visits * 3600 / hour.effort_s if is_reviewed else None
+        open_flowers = counts.get((hour.deployment, hour.start.date())) if hour.start else None
+        cells = {
+            "seconds_read": hour.seconds_read,
+            "visits": hour.visits if is_reviewed else None,
+            "visits_per_hour": rate,
+            "open_flowers": open_flowers,
+            "visits_per_flower_hour": rate / open_flowers if rate is not None and open_flowers else None,
+            "labels_spent": hour.labels_spent,
+            "high_scorers_unwatched": hour.high_scorers_unwatched,
+            "seconds_working": hour.seconds_working,
+            "camera_days": hour.effort_s / 86_400 if hour.is_day else None,
+            "visits_per_camera_day": 24 * rate if hour.is_day and rate is not None else None,
+        }
+        return [cells[column] for column in columns]
+
+    rows = ((hour, values(hour, is_reviewed)) for hour, is_reviewed in _by_camera_day(rates_by_hour(snapshot)))
+    _write_hours(out, snapshot.timeline, columns, rows)

@@ -81,10 +81,10 @@ def _bars(axes: Any, hours: Sequence[Hour], place_of: Callable[[datetime], float
             groups[place_of(hour.start)].append(hour)
     for place, group in groups.items():
         if reviewed := [hour for hour in group if hour.reviewed]:
-            rate = 3600 * sum(hour.visits for hour in reviewed) / sum(hour.seconds_read for hour in reviewed)
+            rate = 3600 * sum(hour.visits for hour in reviewed) / sum(hour.effort_s for hour in reviewed)
             axes.bar(place, rate, 0.85, color=GREEN)
             axes.plot([place - 0.42, place + 0.42], [0, 0], color=GREEN, linewidth=2, clip_on=False, zorder=3)
         else:
             axes.axvspan(place - 0.42, place + 0.42, color=GREY, alpha=0.6, linewidth=0)
-    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
+    axes.set_ylim(0, axes.get_ylim()[1] if any(hour.visits for hour in hours) else 1)
     return list(groups)

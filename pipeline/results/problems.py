@@ -1,95 +1,155 @@
 """What is wrong with a project's footage: files that were not read whole, and warnings."""
 
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...clips.arranging import FOLLOW_S
-from ...clips.catalogue import Video
-from ...configs.io.wording import counted
+from ...clips.catalogue import PhotoRoll, Video, VideoRow
+from ...clips.cautions import cautions, warning_about
+from ...clips.copies import have_same_length
+from ...clips.timeline import Timeline
+from ...clips.video.info import UnreadPart
+from ...configs.io.wording import counted, named
+from ..store.photos import Presence
 from ..store.workspace import Workspace
 
-NAMED_IN_A_WARNING = 3
+Problem = tuple[int, str, str, float | None]  # a source's id, a file, the reason and the real seconds lost
+UNREAD_PARTS = {
+    UnreadPart.OTHER_TRACK: "has a second picture track, which was not read. Save that track as a file of its own.",
+    UnreadPart.JOINED_FILE: "is several videos joined byte for byte, and only the first was read. Use the originals.",
+    UnreadPart.SILENT_BYTES: (
+        "has a long part with none of its pictures, which is damaged or holds another stream, and was not read. "
+        "Check that it plays in VLC, and save that part as a file of its own."
+    ),
+}
 
 
 def problems(workspace: Workspace) -> list[dict[str, Any]]:
     """Every file that was not read whole or is not counted. `seconds_lost` is None where its length is unknown."""
-    footage, timeline, found = workspace.footage, workspace.timeline, []
-    sources = {source.id: source.name for source in footage.sources()}
-    by_fingerprint = {video.row.fingerprint: video.row for video in timeline.videos}
+    sources = {source.id: source.name for source in workspace.footage.sources()}
+    found = [*_odd_files(workspace, sources), *_read_in_part(workspace.timeline), *_set_aside(workspace, sources)]
+    return [
+        {"file": file, "source": sources[source_id], "reason": reason, "seconds_lost": lost_s}
+        for source_id, file, reason, lost_s in found
+    ]
 
-    def add(source_id: int, file: str, reason: str, lost_s: float | None) -> None:
-        found.append({"file": file, "source": sources[source_id], "reason": reason, "seconds_lost": lost_s})
 
-    for file in footage.odd_files():
+def _odd_files(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
+    by_fingerprint = {video.row.fingerprint: video.row for video in workspace.timeline.videos}
+    copied_photos: dict[tuple[int, str], list[tuple[str, str]]] = {}
+    for file in workspace.footage.odd_files():
         if file.problem:
-            add(file.source_id, file.path, file.problem, None)
+            yield file.source_id, file.path, file.problem, None
         elif original := by_fingerprint.get(file.fingerprint or ""):
             reason = f"is a duplicate copy of {sources[original.source_id]}/{original.path}, and is counted only once."
-            add(file.source_id, file.path, reason, 0)
-    for video in timeline.irregular.values():
-        reasons = [chunk.problem for chunk in timeline.irregular_chunks[video.id] if chunk.problem]
-        if video.cut_off_s:
-            reasons.append("is cut short, and what there is was read. Try copying it from the card again.")
-        if reasons:
-            add(video.source.id, video.file, reasons[-1], round(timeline.lost_s(video), 2))
-    replaced = footage.videos(replaced=True)
-    label_counts = workspace.log.label_counts() if replaced else {}
-    for row in replaced:
-        if count := label_counts.get(row.id):
+            yield file.source_id, file.path, reason, 0
+        elif photo := workspace.photos.with_identity(file.fingerprint or ""):
+            folder = file.source_id, file.path.rpartition("/")[0]
+            copied_photos.setdefault(folder, []).append((file.path, f"{sources[photo.source_id]}/{photo.path}"))
+    for (source_id, _), ((path, first), *others) in copied_photos.items():
+        more = f" So are {len(others):,} more in its folder." if others else ""
+        yield source_id, path, f"is a duplicate copy of {first}, and is counted only once.{more}", 0
+
+
+def _read_in_part(timeline: Timeline) -> Iterator[Problem]:
+    for video in timeline.videos:
+        faulty = [chunk for chunk in timeline.irregular_chunks.get(video.id, ()) if chunk.problem]
+        if isinstance(video, PhotoRoll):
+            for chunk in faulty:
+                photos = [photo for span in chunk.unread_spans for photo in video.grid.within(*span)]
+                lost_s = round(sum(end - start for start, end in chunk.unread_spans) * video.grid.speed, 2)
+                if files := [video.photos[photo].path for photo in photos]:
+                    more = f" The same goes for {named(files[1:])}." if files[1:] else ""
+                    yield video.source.id, files[0], chunk.problem + more, lost_s
+        elif video.cut_off_s:
+            reason = "is cut short, and what there is was read. Try copying it from the card again."
+            yield video.source.id, video.file, reason, round(timeline.lost_s(video), 2)
+        elif faulty:
+            yield video.source.id, video.file, faulty[-1].problem, round(timeline.lost_s(video), 2)
+        # Damage leaves silent bytes too, and has just been named.
+        if video.row.unread_part and not (faulty and video.row.unread_part == UnreadPart.SILENT_BYTES):
+            yield video.source.id, video.file, UNREAD_PARTS[UnreadPart(video.row.unread_part)], None
+
+
+def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
+    """Footage that was replaced, or is there in two encodings."""
+    rows, gone = {row.id: row for row in workspace.footage.videos()}, workspace.footage.gone()
+    label_counts = workspace.log.label_counts() if any(row.replaced for row in rows.values()) else {}
+    for row in rows.values():
+        if row.replaced and (count := label_counts.get(row.id)):
             reason = (
                 f"was replaced by other footage. The earlier footage's {counted(count, 'label')} are kept aside, "
                 "and count again when it is scanned somewhere."
             )
-            add(row.source_id, row.path, reason, 0)
-    return found
+            yield row.source_id, row.path, reason, 0
+        elif not row.replaced and row.copy_of and row.id not in gone:
+            original = rows[row.copy_of]
+            reason = f"is taken for another encoding of {sources[original.source_id]}/{original.path}, and not counted."
+            advice = "Put that file back to get its previews." if original.id in gone else "If it is not, rename it."
+            yield row.source_id, row.path, f"{reason} {advice}", 0
+    timeline = workspace.timeline
+    for video in (timeline.by_id[number] for number in sorted(gone & timeline.by_id.keys())):
+        if twin := _likely_twin(video, timeline.by_deployment[video.deployment.name], gone):
+            reason = (
+                f"is gone but still counts, and {twin.path}, which came later, is just as long. If that is the same "
+                "recording, `rarefind exclude` one of the two."
+            )
+            yield video.source.id, video.file, reason, 0
+    for roll, photos in workspace.photos.absent().items():
+        if replaced := [photo.path for photo in photos if photo.presence == Presence.REPLACED]:
+            more = f" So were {len(replaced) - 1:,} more." if replaced[1:] else ""
+            reason = f"was replaced by another photo.{more} Any labels count again when the earlier one is scanned."
+            yield rows[roll].source_id, replaced[0], reason, 0
+
+
+def _likely_twin(video: Video, same_camera: list[Video], gone: set[int]) -> VideoRow | None:
+    """A later file in another format or under another name. A camera that cuts equal lengths makes no twins."""
+    alike = [other for other in same_camera if other is not video and have_same_length(video.row, other.row)]
+    for other in alike:
+        is_other_format = Path(other.file).suffix.lower() != Path(video.file).suffix.lower()
+        is_other_time = None not in (video.start_epoch_s, other.start_epoch_s) and video.clock(0) != other.clock(0)
+        if (
+            other.id > video.id
+            and other.id not in gone
+            and (is_other_format or (len(alike) == 1 and not is_other_time))
+        ):
+            return other.row
+    return None
 
 
 def warnings(workspace: Workspace) -> list[str]:
-    timeline, found = workspace.timeline, []
-    videos, irregular = timeline.videos, timeline.irregular.values()
-
-    def warn(which: list[Video], text: str) -> None:
-        if which:
-            more = f" and {len(which) - NAMED_IN_A_WARNING:,} more" if len(which) > NAMED_IN_A_WARNING else ""
-            found.append(f"{', '.join(video.file for video in which[:NAMED_IN_A_WARNING])}{more}: {text}")
-
-    warn(
-        [v for v in videos if not v.grid.time_lapse and v.grid.speed == 1 and v.may_be_time_lapse],
-        "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or its times will be wrong.",
-    )
-    warn(
-        [v for v in irregular if sum(chunk.clip_count for chunk in timeline.irregular_chunks[v.id]) < v.grid.count],
-        "not scanned to the end with today's settings. Run the scan again.",
-    )
-    warn(
-        [v for v in irregular if any(chunk.quick for chunk in timeline.irregular_chunks[v.id])],
-        "only key frames were looked at, which misses short visits and does not count as effort. Scan without --quick.",
-    )
-    warn(
-        [v for v in irregular if any(p.backbone != workspace.backbone_digest for p in timeline.irregular_chunks[v.id])],
-        "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
-    )
-    warn(
-        [later for earlier, later in pairwise(videos) if _overlap(earlier, later)],
-        "starts before the previous recording of its deployment ends. Check `rarefind clock`, or part the cameras "
-        "in deployments.csv.",
-    )
-    warn([v for v in videos if v.start_epoch_s is None], "the start time is unknown. See `rarefind clock --help`.")
+    timeline = workspace.timeline
+    irregular, chunks = timeline.irregular.values(), timeline.irregular_chunks
+    found = [
+        *cautions(timeline),
+        *warning_about(
+            [v for v in irregular if sum(chunk.clip_count for chunk in chunks[v.id]) < v.grid.count],
+            "not scanned to the end with today's settings. Run the scan again.",
+        ),
+        *warning_about(
+            [v for v in irregular if any(chunk.quick for chunk in chunks[v.id])],
+            "only key frames were looked at, which misses short visits and does not count as effort. "
+            "Scan without --quick.",
+        ),
+        *warning_about(
+            [v for v in irregular if any(chunk.backbone != workspace.backbone_digest for chunk in chunks[v.id])],
+            "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
+        ),
+    ]
+    gone = [timeline.by_id[number].file for number in sorted(workspace.footage.gone() & timeline.by_id.keys())]
+    gone += [row.path for rows in workspace.photos.absent().values() for row in rows if row.presence == Presence.GONE]
+    if gone:
+        found.append(f"{named(gone)}: no longer there. Labels and effort still count, but there are no previews.")
     for name in workspace.settings.masks.keys() - timeline.deployments.keys():
         found.append(f"The mask for '{name}' does nothing, because no deployment has that name.")
-    for name in {row.name for row in workspace.deployments_table()} - timeline.deployments.keys():
-        found.append(f"No video fits the row for '{name}' in deployments.csv. Check its path, start and end.")
-    for source in {video.source for video in videos}:
+    unused = sorted({row.name for row in workspace.deployments_table()} - timeline.deployments.keys())
+    if unused:
+        rows = named([f"'{name}'" for name in unused])
+        found.append(f"No video fits the row for {rows} in deployments.csv. Check its path, start and end.")
+    for source in {video.source for video in timeline.videos}:
         if not Path(source.path).exists():
             found.append(f"{source.name} is not at {source.path} now. Its labels, scores and effort still count.")
     return found
-
-
-def _overlap(earlier: Video, later: Video) -> bool:
-    if earlier.deployment.name != later.deployment.name or earlier.start_epoch_s is None or later.start_epoch_s is None:
-        return False
-    return later.start_epoch_s < earlier.start_epoch_s + earlier.real_s - FOLLOW_S
 
 
 def problem_line(problem: dict[str, Any]) -> str:

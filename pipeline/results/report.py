@@ -33,7 +33,7 @@ from . import figures
 from .audit import audit_results, full_watch_check
 from .effort import EFFORT_COLUMNS, Hour, rates_by_hour
 from .problems import problem_line
-from .status import status
+from .status import footage_in_words, status
 from .visits import best_clip
 
 GALLERY_SIZE = 120
@@ -62,11 +62,21 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
     deployments = []
     for number, (name, group) in enumerate(itertools.groupby(hours, lambda hour: hour.deployment), 1):
         own = list(group)
-        totals = {c: sum(getattr(hour, c) for hour in own) for c in [*EFFORT_COLUMNS, "visits", "labels_spent"]}
+        totals = {
+            c: sum(getattr(hour, c) for hour in own) for c in [*EFFORT_COLUMNS, "effort_s", "visits", "labels_spent"]
+        }
         has_clock = any(hour.start for hour in own)
         figure = has_clock and saved(figures.activity_figure(own), f"activity-{number}-{safe_name(name)}")
-        unreviewed_s = sum(hour.seconds_read for hour in own if not hour.reviewed)
-        deployments.append({"name": name, "figure": figure, "unreviewed": unreviewed_s, **totals})
+        unreviewed_s = sum(hour.effort_s for hour in own if not hour.reviewed)
+        deployments.append(
+            {
+                "name": name,
+                "figure": figure,
+                "unreviewed": unreviewed_s,
+                "is_triggered": name in labels.timeline.triggered,
+                **totals,
+            }
+        )
     exclusions: Counter[str] = Counter()
     for entry in labels.of_kind(Exclusion):
         if video := labels.timeline.by_id.get(entry.video_id):
@@ -156,7 +166,7 @@ def _gallery(snapshot: Snapshot, visits: list[Visit]) -> list[dict[str, str]]:
             cards.append({
                 "picture": picture,
                 "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",
-                "when": when or f"{visit.video.file} at {format_duration(visit.start_s)}",
+                "when": when or f"{visit.video.file_at(visit.start_s)} at {format_duration(visit.start_s)}",
                 "about": " · ".join([*facts, *visit.details.values()]),
             })  # fmt: skip
     return cards
@@ -173,13 +183,15 @@ def _methods(snapshot: Snapshot, facts: dict[str, Any], spent: int) -> str:
     opinions = labels.own_opinions
     people = {person for said in opinions.values() for person in said}
     kappas = [f"{pair.kappa:.2f} over {pair.clips} clips" for pair in agreement(opinions) if pair.kappa is not None]
-    time_lapse = (
-        " (every frame of time-lapse)" if any(video.grid.time_lapse for video in labels.timeline.videos) else ""
+    time_lapse = " (every frame of time-lapse)" if any(video.is_time_lapse for video in labels.timeline.videos) else ""
+    kind, files = (
+        ("footage", footage_in_words(facts)) if facts["photos"] else ("video", counted(facts["videos"], "file"))
     )
+    each_photo = " (each photo is one)" if facts["photos"] else ""
     return (
-        f"We searched {facts['seconds_read'] / 3600:,.2f} hours of video ({counted(facts['videos'], 'file')}, "
+        f"We searched {facts['seconds_read'] / 3600:,.2f} hours of {kind} ({files}, "
         f"{counted(facts['deployments'], 'deployment')}) with rarefind {version('rarefind')}. The footage was cut into "
-        f"{facts['clips']:,} clips of {settings.clips.seconds:g} s and sampled at "
+        f"{facts['clips']:,} clips of {settings.clips.seconds:g} s{each_photo} and sampled at "
         f"{settings.scan.frames_per_second:g} frames a second{time_lapse}. Regions that changed against the background "
         f"were embedded with {Path(settings.scan.backbone).name} and scored by a logistic regression, retrained on the "
         f"clear positives and the negatives{'; also by ' + ' and '.join(others) if others else ''}. "

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from ...clips.catalogue import PhotoRoll
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted
 from ...configs.settings import CoveringSettings
@@ -35,10 +36,11 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
     for video in timeline.irregular.values():
         read_s += sum(end - start for start, end in timeline.read_spans(video)) * video.grid.speed
         glanced_s += sum(end - start for start, end in timeline.glanced_spans(video)) * video.grid.speed
+    rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
     paths = {record.id: record.path for record in snapshot.lists}
     return {
         "target": snapshot.target,
-        "videos": len(timeline.videos),
+        "videos": len(timeline.videos) - len(rolls),
         "deployments": len(timeline.deployments),
         "clips": timeline.clip_count,
         "seconds_read": round(read_s, 3),
@@ -53,13 +55,19 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "stopping": stopping(labels, snapshot.settings.covering),
         "problems": problems(workspace),
         "warnings": warnings(workspace),
+        "photos": sum(roll.grid.count for roll in rolls),
     }
+
+
+def footage_in_words(facts: dict[str, Any]) -> str:
+    videos, photos = counted(facts["videos"], "video"), counted(facts["photos"], "photo")
+    return videos if not facts["photos"] else f"{videos} and {photos}" if facts["videos"] else photos
 
 
 def in_words(facts: dict[str, Any]) -> str:
     answers, rule = ", ".join(f"{count:,} {word}" for word, count in facts["answers"].items()), facts["stopping"]
     lines = [
-        f"{counted(facts['videos'], 'video')} in {counted(facts['deployments'], 'deployment')}: "
+        f"{footage_in_words(facts)} in {counted(facts['deployments'], 'deployment')}: "
         f"{counted(facts['clips'], 'clip')}, {format_duration(facts['seconds_read'])} read.",
         f"Target '{facts['target']}': {facts['labelled']:,} labelled ({answers}), {counted(facts['visits'], 'visit')}.",
         *(

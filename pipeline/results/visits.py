@@ -53,11 +53,12 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
         video, last = visit.video, visit.last_video
         notes = (entry.note for clip in visit.clips for entry in labels.opinions[clip].values())
         rows.append([
-            visit.name, video.deployment.name, video.file, round(visit.start_s, 3), video.clock(visit.start_s),
-            last.clock(visit.end_s), round(visit.duration_s, 3), last.file, round(visit.end_s, 3), video.clock_origin,
+            visit.name, video.deployment.name, video.file_at(visit.start_s), round(visit.start_s, 3),
+            video.clock(visit.start_s), last.clock(visit.end_s, is_end=True), round(visit.duration_s, 3),
+            last.file_at(visit.end_s, is_end=True), round(visit.end_s, 3), video.clock_origin,
             video.source.name, len(visit.clips), int((labels.answers[visit.clips] == Answer.YES).sum()),
             visit.start_edge.value, visit.end_edge.value,
-            best[0].file if best else "", round(best[1], 3) if best else "",
+            best[0].file_at(best[1]) if best else "", round(best[1], 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
             *own_values[video.deployment.name],
         ])  # fmt: skip

@@ -1,25 +1,45 @@
 """Bringing the store's record of files up to date with a folder, so that labels follow the footage."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...clips.catalogue import FileRow, Source
-from ...clips.discovery import VIDEO_SUFFIXES, FoundFile, find_videos, fingerprint
+from ...clips.copies import find_copies
+from ...clips.discovery import (
+    VIDEO_SUFFIXES,
+    Contents,
+    FoundFile,
+    PhotoFile,
+    find_footage,
+    fingerprint,
+    look_at,
+)
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
 from ..runtime.progress import notice, progress
+from ..runtime.workers import Pool
 from ..store.workspace import Workspace
+from .photo_inventory import PhotoInventory
+from .places import Place, Places
 
-Place = tuple[int, str]  # a source's id, and a path within it
 NEW_SOURCE = 0
+ROLLS_SAMPLED = 20  # to tell whether a folder of photos has moved
 
 
 @dataclass(frozen=True)
 class Listing:
     root: Path
-    files: list[FoundFile]
+    files: list[FoundFile]  # the videos
+    photo_folders: list[Contents]
     failures: dict[Path, str]
+
+
+@dataclass(frozen=True)
+class Inventory:
+    files: list[FileRow]  # the videos, and whatever could not be read
+    rolls: set[int]
 
 
 def list_folder(videos: Path) -> Listing:
@@ -27,64 +47,74 @@ def list_folder(videos: Path) -> Listing:
     root = videos.resolve()
     if not root.exists():
         raise RarefindError(f"{videos} does not exist. Check the spelling, and that its drive is plugged in.")
-    failures: dict[Path, str] = {}
-    files = []
-    for file in find_videos(root, lambda path, error: failures.update({path: f"could not be read. {explain(error)}"})):
-        if (storable := str(file.path).encode(errors="replace").decode()) == str(file.path):
-            files.append(file)
-        else:
-            failures[root / Path(storable).name] = "has a name in an old encoding. Rename it, or its folder."
-    if not files:
-        cause = next((f"{path.name} {reason}" for path, reason in failures.items()), "")
-        advice = f"Give the folder that holds them ({' '.join(sorted(VIDEO_SUFFIXES))})."
-        raise RarefindError(f"There are no videos in {videos}. {cause or advice}")
-    return Listing(root, files, failures)
+    listing = Listing(root, [], [], {})
+
+    def fail(path: Path, error: OSError) -> None:
+        listing.failures[path] = f"could not be read. {explain(error)}"
+
+    def storable(folder: Path, names: list[str]) -> Iterator[str]:
+        for name in names:
+            if (kept := f"{folder}/{name}".encode(errors="replace").decode()) == f"{folder}/{name}":
+                yield name
+            else:
+                listing.failures[root / Path(kept).name] = "has a name in an old encoding. Rename it, or its folder."
+
+    for folder, video_names, photo_names, unread in find_footage(root, fail):
+        listing.files.extend(filter(None, (look_at(folder / name, fail) for name in storable(folder, video_names))))
+        if photo_names := list(storable(folder, photo_names)):
+            listing.photo_folders.append(Contents(folder, [], photo_names, []))
+        if unread := list(storable(folder, unread)):
+            others = f", like {len(unread) - 1:,} more in its folder" if len(unread) > 1 else ""
+            reason = f"is in a format that rarefind cannot open{others}. Convert to JPEG or MP4."
+            listing.failures[folder / unread[0]] = reason
+    if not (listing.files or listing.photo_folders):
+        cause = next((f"{path.name} {reason}" for path, reason in listing.failures.items()), "")
+        advice = f"Give the folder that holds them ({' '.join(sorted(VIDEO_SUFFIXES))}, or .jpg and .png)."
+        raise RarefindError(f"There are no videos or photos in {videos}. {cause or advice}")
+    return listing
 
 
-def take_inventory(workspace: Workspace, listing: Listing, retry: bool) -> list[FileRow]:
+def take_inventory(workspace: Workspace, listing: Listing, pool: Pool, retry: bool) -> Inventory:
     """Record what is in the folder now, and return it."""
     footage = workspace.footage
     top = listing.root.parent if listing.root.is_file() else listing.root
     sources = footage.sources()
-    if not any(top.is_relative_to(source.path) for source in sources):
-        sources.append(Source(NEW_SOURCE, "", str(top), None))
-    places = _Places(sources)
+    is_new = not any(top.is_relative_to(source.path) for source in sources)
+    places = Places([*sources, Source(NEW_SOURCE, "", str(top), None)] if is_new else sources)
     known = {(row.source_id, row.path): row for row in footage.files()}
-    rows = [FileRow(*places.of(path), 0, 0, None, reason) for path, reason in listing.failures.items()]
+    found = {path: FileRow(0, "", 0, 0, None, reason) for path, reason in listing.failures.items()}
     with progress("Looking at files", len(listing.files)) as advance:
         for file in listing.files:
             place = places.of(file.path)
-            rows.append(_identify(file, place, known.get(place), retry))
+            found[file.path] = _identify(file, place, known.get(place), retry)
             advance(1)
     with workspace.database.transaction():
-        if sources[-1].id == NEW_SOURCE:
-            source = _adopt(workspace, top, [row for row in rows if row.source_id == NEW_SOURCE])
-            rows = [row._replace(source_id=row.source_id or source.id) for row in rows]
-            places = _Places(footage.sources())
-        here = {(row.source_id, row.path) for row in rows}
+        _follow_sources(workspace, top, listing, found)
+    places = Places(footage.sources())
+    placed = ((places.of(path), row) for path, row in found.items())
+    rows = [row._replace(source_id=source_id, path=path) for (source_id, path), row in placed]
+    photos = PhotoInventory(workspace, pool, known, retry)
+    photos.take(listing.root, listing.photo_folders)
+    with workspace.database.transaction():
+        here = {(row.source_id, row.path) for row in [*rows, *photos.odd]}
         gone = [place for place in known if place not in here and places.path(place).is_relative_to(listing.root)]
         footage.remove_files(gone)
-        footage.save_files(row for row in rows if row != known.get((row.source_id, row.path)))
+        footage.save_files(row for row in [*rows, *photos.odd] if row != known.get((row.source_id, row.path)))
         _follow_footage(workspace, places, here)
-    return rows
+    return Inventory(rows, photos.rolls)
 
 
-class _Places:
-    """A file belongs to the deepest source that holds it."""
+def set_copies_aside(workspace: Workspace) -> None:
+    """Of a recording that is there in two encodings, let one count."""
+    footage = workspace.footage
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self._roots = {source.id: Path(source.path) for source in sorted(sources, key=lambda s: -len(s.path))}
-        self._folders: dict[Path, Place] = {}
+    def pixels(video_id: int) -> int:
+        info = footage.info(video_id)
+        return info.width * info.height
 
-    def of(self, path: Path) -> Place:
-        if (folder := path.parent) not in self._folders:
-            source_id, root = next((id_, root) for id_, root in self._roots.items() if path.is_relative_to(root))
-            self._folders[folder] = source_id, "".join(f"{part}/" for part in path.relative_to(root).parts[:-1])
-        source_id, prefix = self._folders[folder]
-        return source_id, prefix + path.name
-
-    def path(self, place: Place) -> Path:
-        return self._roots[place[0]] / place[1]
+    videos = footage.videos(replaced=False)
+    copies = find_copies(videos, footage.gone(), footage.in_use(), pixels)
+    footage.save_videos(v._replace(copy_of=copies.get(v.id)) for v in videos if v.copy_of != copies.get(v.id))
 
 
 def _identify(file: FoundFile, place: Place, before: FileRow | None, retry: bool) -> FileRow:
@@ -96,23 +126,46 @@ def _identify(file: FoundFile, place: Place, before: FileRow | None, retry: bool
         return FileRow(*place, file.size_bytes, file.modified_ns, None, f"could not be read. {explain(error)}")
 
 
-def _adopt(workspace: Workspace, top: Path, rows: Sequence[FileRow]) -> Source:
-    """The source that a new folder is: one that has moved here, or else a new one."""
-    footage, prints = workspace.footage, {row.fingerprint for row in rows}
-    videos, sources = footage.videos(), footage.sources()
+def _follow_sources(workspace: Workspace, top: Path, listing: Listing, found: dict[Path, FileRow]) -> None:
+    """Find the sources that have moved to a new folder or into it, and make a source of it if it is not one of them."""
+    footage = workspace.footage
+    sources = footage.sources()
+    if any(top.is_relative_to(source.path) for source in sources):
+        return
+    paths = {row.fingerprint: path for path, row in found.items()}
+    videos = footage.videos(replaced=False)
     for source in sources:
-        own = [video for video in videos if video.source_id == source.id and not video.replaced]
-        mostly_here = 2 * sum(video.fingerprint in prints for video in own) > len(own)
-        if mostly_here and not any(Path(source.path, video.path).exists() for video in own):
-            notice(f"{source.name} has moved from {source.path} to {top}. Its labels have followed it.")
-            footage.save_source(moved := source._replace(path=str(top)))
-            return moved
-    base, names = top.name or top.drive.strip(":\\") or "videos", {source.name for source in sources}
-    name = next(n for n in (base, *(f"{base}-{k}" for k in range(2, len(names) + 3))) if n not in names)
-    return footage.add_source(name, str(top))
+        own = [video for video in videos if video.source_id == source.id]
+        moves = [(video.path, paths.get(video.fingerprint)) for video in own if video.roll_origin_s is None]
+        rolls = [video.id for video in own if video.roll_origin_s is not None]
+        moves += [_find_again(workspace, roll, listing) for roll in rolls[:: 1 + len(rolls) // ROLLS_SAMPLED]]
+        roots = Counter(_root_of(old, new, top) for old, new in moves if new)
+        if 2 * roots.total() > len(moves) and not any(Path(source.path, old).exists() for old, _ in moves):
+            root = roots.most_common(1)[0][0]
+            if all(Path(other.path) != root for other in footage.sources()):
+                notice(f"{source.name} has moved from {source.path} to {root}. Its labels have followed it.")
+                footage.save_source(source._replace(path=str(root)))
+    if all(Path(source.path) != top for source in footage.sources()):
+        base, names = top.name or top.drive.strip(":\\") or "videos", {source.name for source in sources}
+        name = next(n for n in (base, *(f"{base}-{k}" for k in range(2, len(names) + 3))) if n not in names)
+        footage.add_source(name, str(top))
 
 
-def _follow_footage(workspace: Workspace, places: _Places, here: set[Place]) -> None:
+def _root_of(old: str, new: Path, top: Path) -> Path:
+    """Where a source is, if its file `old` is now at `new`. It must not take in the folders beside it."""
+    root = new.parents[min(len(PurePosixPath(old).parts), len(new.parents)) - 1]
+    return root if root.is_relative_to(top) else top
+
+
+def _find_again(workspace: Workspace, roll: int, listing: Listing) -> tuple[str, Path | None]:
+    """The path of a photo from the middle of a roll, and where that photo is in the listing."""
+    photos = workspace.photos.in_roll(roll)
+    photo = photos[len(photos) // 2]
+    paths = (contents.folder / PurePosixPath(photo.path).name for contents in listing.photo_folders)
+    return photo.path, next((path for path in paths if PhotoFile(0, path, photo.fingerprint).is_at_hand()), None)
+
+
+def _follow_footage(workspace: Workspace, places: Places, here: set[Place]) -> None:
     """Point each video at a file that holds it. If other footage has taken its only place, set it aside."""
     footage = workspace.footage
     files = {(row.source_id, row.path): row for row in footage.files()}
@@ -120,7 +173,7 @@ def _follow_footage(workspace: Workspace, places: _Places, here: set[Place]) -> 
     for place, row in files.items():
         copies.setdefault(row.fingerprint, []).append(place)
     changed, vacated = [], []
-    for video in footage.videos():
+    for video in (video for video in footage.videos() if video.roll_origin_s is None):
         place, candidates = (video.source_id, video.path), copies.get(video.fingerprint, [])
         in_sight = [candidate for candidate in candidates if candidate in here]
         if place in candidates and (place in here or not in_sight or places.path(place).exists()):

@@ -5,10 +5,12 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...clips.catalogue import Chunk, FileRow
+from ...clips.catalogue import Chunk, FileRow, PhotoRoll, Video
+from ...clips.discovery import fingerprint
+from ...clips.video.info import VideoInfo
 from ...configs.io.errors import RarefindError
 from ...configs.io.wording import counted
 from ...models.devices import choose_device
@@ -19,7 +21,7 @@ from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, Pool
 from ..store.features import FreeRows
 from ..store.workspace import Workspace
-from .inventory import Listing, take_inventory
+from .inventory import Listing, set_copies_aside, take_inventory
 from .planning import COMPANIONS, Plan, plan_video, tasks_of
 from .tasks import ChunkTask, Scanned, probe_file, scan_chunk
 
@@ -41,9 +43,11 @@ def scan(workspace: Workspace, listing: Listing, options: ScanOptions) -> None:
     if options.frame_interval_s and not 0.001 <= options.frame_interval_s <= 86_400:
         raise RarefindError("The frame interval must be from 0.001 to 86400 seconds. Correct it.")
     with workspace.database.writing(), open_pool(workspace.settings, options.cluster) as pool:
-        files = take_inventory(workspace, listing, options.retry)
-        _probe_new_files(workspace, pool, files)
-        prints = {file.fingerprint for file in files}
+        inventory = take_inventory(workspace, listing, pool, options.retry)
+        _probe_new_files(workspace, pool, inventory.files)
+        set_copies_aside(workspace)
+        prints = {file.fingerprint for file in inventory.files}
+        prints.update(video.fingerprint for video in workspace.footage.videos() if video.id in inventory.rolls)
         if options.frame_interval_s is not None:
             _set_interval(workspace, listing.root, prints, options.frame_interval_s or None)
         workspace.database.set_fact("clip_seconds", str(workspace.settings.clips.seconds))
@@ -52,18 +56,30 @@ def scan(workspace: Workspace, listing: Listing, options: ScanOptions) -> None:
             _scan_videos(workspace, pool, prints, options)
         timeline = workspace.timeline
         videos = [video for video in timeline.videos if video.row.fingerprint in prints]
-        if not any(timeline.read_spans(video) or timeline.glanced_spans(video) for video in videos):
+        counted_elsewhere = any(row.copy_of and row.fingerprint in prints for row in workspace.footage.videos())
+        if not (counted_elsewhere or any(timeline.read_spans(v) or timeline.glanced_spans(v) for v in videos)):
             reasons = [f"{file.path} {file.problem}" for file in workspace.footage.odd_files() if file.problem]
             reasons += [f"{v.file} {chunk.problem}" for v in videos for chunk in timeline.irregular_chunks[v.id][:1]]
             raise RarefindError("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
 
 
+def scan_again(workspace: Workspace, videos: Sequence[Video]) -> None:
+    """For videos whose clips have changed."""
+    with open_pool(workspace.settings, None) as pool:
+        _scan_videos(workspace, pool, {video.row.fingerprint for video in videos}, ScanOptions())
+
+
 def _probe_new_files(workspace: Workspace, pool: Pool, files: Sequence[FileRow]) -> None:
     footage = workspace.footage
-    sources, known = {source.id: source for source in footage.sources()}, {v.fingerprint for v in footage.videos()}
+    sources, known = (
+        {source.id: source for source in footage.sources()},
+        {v.fingerprint: v.id for v in footage.videos()},
+    )
+    unsurveyed = footage.unsurveyed()
     copies: dict[str, list[FileRow]] = {}
     for file in files:
-        if file.fingerprint and file.fingerprint not in known and not file.problem:
+        is_wanted = file.fingerprint not in known or known[file.fingerprint] in unsurveyed
+        if file.fingerprint and is_wanted and not file.problem:
             copies.setdefault(file.fingerprint, []).append(file)
     new = {Path(sources[same[0].source_id].path, same[0].path): same for same in copies.values()}
     if isinstance(pool, LocalPool) and new:
@@ -73,13 +89,33 @@ def _probe_new_files(workspace: Workspace, pool: Pool, files: Sequence[FileRow])
         for first in range(0, len(paths), PROBES_PER_SAVE):
             outcomes = dict(pool.run(probe_file, paths[first : first + PROBES_PER_SAVE]))
             with workspace.database.transaction():
-                for path in sorted(filter(Path.exists, outcomes)):
+                for path in sorted(path for path in outcomes if _still_holds(path, new[path][0])):
                     outcome, file = outcomes[path], new[path][0]
-                    if isinstance(outcome, Failure):
+                    if video_id := known.get(file.fingerprint or ""):
+                        if not isinstance(outcome, Failure):
+                            footage.save_info(video_id, _with_survey(footage.info(video_id), outcome))
+                    elif isinstance(outcome, Failure):
                         footage.save_files(copy._replace(problem=outcome.reason) for copy in new[path])
                     else:
                         footage.add_video(file, outcome, sources[file.source_id].frame_interval_s)
             advance(len(outcomes))
+
+
+def _still_holds(path: Path, file: FileRow) -> bool:
+    """False if the card was pulled out or swapped after it was listed."""
+    try:
+        return fingerprint(path) == file.fingerprint
+    except OSError:
+        return False
+
+
+def _with_survey(old: VideoInfo, new: VideoInfo) -> VideoInfo:
+    """Labels rest on the old playback times, so those stay. A late first picture moves the clock instead."""
+    pauses = [(at_s - new.lead_s, jump_s) for at_s, jump_s in new.pauses]
+    return replace(
+        new, duration_s=old.duration_s, claimed_s=old.claimed_s, first_frame_tick=old.first_frame_tick, lead_s=0,
+        pauses=[(0, new.lead_s), *pauses] if new.lead_s else pauses,
+    )  # fmt: skip
 
 
 def _set_interval(workspace: Workspace, root: Path, prints: set[str | None], interval_s: float | None) -> None:
@@ -113,15 +149,15 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
         for place, video in enumerate(videos):
             if todo.get(video.id):
                 neighbours = videos[max(0, place - COMPANIONS // 2) : place + COMPANIONS // 2 + 1]
-                for task in tasks_of(workspace, plans[video.id], todo[video.id], neighbours, options.quick, device):
+                quick = options.quick and not isinstance(video, PhotoRoll)  # photos have no key frames to skip to
+                for task in tasks_of(workspace, plans[video.id], todo[video.id], neighbours, quick, device):
                     if recorder.failures[video.id] < FAILURES_PER_VIDEO:
                         yield task
                     else:  # a long file that hangs throughout would hold up the batch for hours
                         recorder.add(task, recorder.last_failure[video.id])
 
     if total:
-        count = sum(map(bool, todo.values()))
-        notice(f"Scanning {counted(total, 'clip')} in {counted(count, 'video')} (device: {device}).")
+        notice(f"Scanning {_in_words(plans, todo)} (device: {device}).")
     try:
         with progress("Scanning", total) as advance:
             for task, outcome in pool.run(scan_chunk, tasks()):
@@ -130,6 +166,13 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
     finally:
         recorder.save()
         workspace.refresh()
+
+
+def _in_words(plans: dict[int, Plan], todo: dict[int, list[range]]) -> str:
+    clips = {number: sum(map(len, chunks)) for number, chunks in todo.items() if chunks}
+    photos = sum(clips.pop(number) for number in list(clips) if isinstance(plans[number].video, PhotoRoll))
+    parts = [f"{counted(sum(clips.values()), 'clip')} in {counted(len(clips), 'video')}"] if clips else []
+    return " and ".join([*parts, counted(photos, "photo")] if photos else parts)
 
 
 def _discard_stale_chunks(workspace: Workspace, plans: dict[int, Plan], options: ScanOptions) -> list[Chunk]:
@@ -170,13 +213,13 @@ class _Recorder:
         plan = self._plans[task.video_id]
         first_row = checksum = None
         if isinstance(outcome, Failure):
-            unread, problem = [task.span], outcome.reason
+            unread, problem = task.grid.covered(task.clips), outcome.reason
             self.failures[task.video_id] += 1
             self.last_failure[task.video_id] = outcome
         else:
-            unread, problem = outcome.unread, _problem(outcome)
-        if problem and not self._workspace.holds(plan.video):
-            return  # unplugged or overwritten meanwhile: it stays unscanned, and the next scan tries again
+            unread, problem = outcome.unread, _problem(outcome, plan.video)
+        if not task.recording.is_at_hand():
+            return  # unplugged, swapped or overwritten meanwhile: it stays unscanned, and the next scan tries again
         if isinstance(outcome, Scanned):
             first_row, checksum = self._free.take(len(task.clips)), zlib.crc32(outcome.records.tobytes())
             self._blocks.append((first_row, outcome.records))
@@ -200,7 +243,9 @@ class _Recorder:
         self._saved_at = time.monotonic()
 
 
-def _problem(outcome: Scanned) -> str:
+def _problem(outcome: Scanned, video: Video) -> str:
+    if isinstance(video, PhotoRoll):
+        return "is damaged or gone, and counts as unread. Try copying it from the card again." if outcome.unread else ""
     if outcome.damaged_frames:
         return "is damaged in places, and the rest of it was read. Try copying it from the card again."
     return "has a stretch with no frames, which counts as unread. Check that it plays in VLC." if outcome.unread else ""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...clips.grid import ClipGrid
+from ...clips.grid import ClipGrid, PhotoGrid
 from ...clips.recording import Recording
 from ...clips.video.info import UnreadableVideo, VideoInfo
 from ...configs.io.errors import RarefindError
@@ -72,7 +72,7 @@ def scan_chunk(task: ChunkTask) -> Scanned:
     samples, times_s = [], []
     for seconds, frame in reader.frames(*task.span, task.spacing_s, keys_only=task.quick):
         picture, clip = to_i420(frame, task.recording.info, size), min(grid.clip_at(seconds), task.clips[-1])
-        moment = seconds / grid.clip_s - clip
+        moment = (seconds - grid.span(clip)[0]) / grid.clip_s
         samples.append(Sample(picture, signature(picture), seconds * grid.speed, clip - task.clips[0], moment))
         times_s.append(seconds)
     other_files = []
@@ -85,6 +85,8 @@ def scan_chunk(task: ChunkTask) -> Scanned:
 
 
 def _gaps(task: ChunkTask, times_s: list[float]) -> list[tuple[float, float]]:
+    if isinstance(task.grid, PhotoGrid):
+        return task.grid.missing(task.clips, times_s)
     start_s, end_s = task.span
     step_s = max(task.spacing_s, 1 / task.recording.info.frame_rate)
     longest_s = max(GAP_REAL_S / task.grid.speed, 1.5 * step_s) - step_s / 2

@@ -13,6 +13,7 @@ from ...labels.entries import (
     FinalSay,
     Label,
     Note,
+    Outage,
     VisitCheck,
     Watched,
 )
@@ -27,6 +28,7 @@ KINDS: dict[str, type[Entry]] = {
     "visit": VisitCheck,
     "box": DrawnBox,
     "clock": ClockReading,
+    "outage": Outage,
 }
 KIND_NAMES = {kind: name for name, kind in KINDS.items()}
 ANSWERS = {answer.word: answer for answer in Answer}

@@ -2,11 +2,17 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import replace
 
 from ...clips.catalogue import Chunk, FileRow, Source, VideoRow
+from ...clips.frame_numbers import packed
+from ...clips.grid import PHOTO_S
 from ...clips.video.info import VideoInfo
+from ...configs.io.digests import digest
 from .database import Database
+from .photos import PhotoRow
+
+LONGEST_ROLL_S = 1e9  # a roll grows, so its true length is in its grid
 
 
 class Footage:
@@ -30,7 +36,8 @@ class Footage:
         """Files that could not be read, or are not where their video is taken from."""
         rows = self._db.run(
             """SELECT files.* FROM files LEFT JOIN videos USING (fingerprint)
-            WHERE problem IS NOT NULL OR videos.source_id != files.source_id OR videos.path != files.path"""
+            WHERE problem IS NOT NULL OR videos.source_id != files.source_id OR videos.path != files.path
+            OR files.fingerprint IN (SELECT identity FROM photos)"""
         )
         return list(map(FileRow._make, rows))
 
@@ -44,16 +51,57 @@ class Footage:
         sql = f"SELECT {', '.join(VideoRow._fields)} FROM videos WHERE ?1 IS NULL OR replaced = ?1"
         return list(map(VideoRow._make, self._db.run(sql, [replaced])))
 
-    def add_video(self, file: FileRow, info: VideoInfo, frame_interval_s: float | None) -> None:
+    def add_video(self, file: FileRow, info: VideoInfo, frame_interval_s: float | None) -> int:
         place = [file.fingerprint, file.source_id, file.path, frame_interval_s]
-        facts = [info.duration_s, info.claimed_s, info.frame_rate, info.looks_time_lapse, info.created]
-        values = [*place, *facts, json.dumps(asdict(info))]
-        self._db.run("INSERT INTO videos VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)", values)
+        video_id = self._db.insert(
+            """INSERT INTO videos (fingerprint, source_id, path, frame_interval_s, duration_s, claimed_s, frame_rate,
+            looks_time_lapse, created, info) VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', '')""",
+            [*place, info.duration_s, info.claimed_s, info.frame_rate, info.looks_time_lapse],
+        )
+        self.save_info(video_id, info)
+        return video_id
+
+    def save_info(self, video_id: int, info: VideoInfo) -> None:
+        facts = [info.created, info.created_as, info.rate_is_guess, info.unread_part]
+        pauses, marks = json.dumps(info.pauses) if info.pauses else "", packed(info.frame_marks, info.lead_s)
+        self._db.run(
+            """UPDATE videos SET created = ?, created_as = ?, rate_is_guess = ?, unread_part = ?, pauses = ?,
+            frame_marks = ?, info = ? WHERE id = ?""",
+            [*facts, pauses, marks, json.dumps(vars(replace(info, frame_marks=()))), video_id],
+        )
+
+    def unsurveyed(self) -> set[int]:
+        """Videos of format 1, which recorded less about them."""
+        return {row[0] for row in self._db.run("SELECT id FROM videos WHERE instr(info, 'longest_group') = 0")}
+
+    def add_roll(
+        self, first: PhotoRow, size: tuple[int, int], origin_s: float, is_timed: bool, frame_interval_s: float | None
+    ) -> int:
+        info = VideoInfo(LONGEST_ROLL_S, 0, 1 / PHOTO_S, *size, 0, False, "", "pts", 0, 0, None)
+        file = FileRow(
+            first.source_id, first.path, 0, 0, digest(first.identity, self._db.run("SELECT max(id) FROM videos")), None
+        )
+        roll = self.add_video(file, info, frame_interval_s)
+        self._db.run("UPDATE videos SET roll_origin_s = ?, is_timed = ? WHERE id = ?", [origin_s, is_timed, roll])
+        return roll
+
+    def move_video(self, video_id: int, source_id: int, path: str) -> None:
+        self._db.run("UPDATE videos SET source_id = ?, path = ? WHERE id = ?", [source_id, path, video_id])
+
+    def in_use(self) -> set[int]:
+        """The videos that a label or a list refers to."""
+        return {row[0] for row in self._db.run("SELECT video_id FROM log UNION SELECT video_id FROM list_rows")}
+
+    def gone(self) -> set[int]:
+        """The videos that were no longer in their folder when it was last scanned."""
+        sql = """SELECT id FROM videos WHERE roll_origin_s IS NULL AND NOT replaced AND NOT EXISTS
+            (SELECT 1 FROM files WHERE files.source_id = videos.source_id AND files.path = videos.path)"""
+        return {row[0] for row in self._db.run(sql)}
 
     def save_videos(self, videos: Iterable[VideoRow]) -> None:
         self._db.run_many(
-            "UPDATE videos SET source_id = ?, path = ?, replaced = ?, frame_interval_s = ? WHERE id = ?",
-            ((v.source_id, v.path, v.replaced, v.frame_interval_s, v.id) for v in videos),
+            "UPDATE videos SET source_id = ?, path = ?, replaced = ?, frame_interval_s = ?, copy_of = ? WHERE id = ?",
+            ((v.source_id, v.path, v.replaced, v.frame_interval_s, v.copy_of, v.id) for v in videos),
         )
 
     def info(self, video_id: int) -> VideoInfo:
@@ -77,6 +125,9 @@ class Footage:
 
     def save_chunks(self, chunks: Iterable[Chunk]) -> None:
         self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", chunks)
+
+    def forget_scan(self, video_id: int, only_if_faulty: bool = False) -> None:
+        self._db.run("DELETE FROM pieces WHERE video_id = ? AND (problem != '' OR NOT ?)", [video_id, only_if_faulty])
 
     def remove_chunks(self, chunks: Iterable[Chunk]) -> None:
         self._db.run_many("DELETE FROM pieces WHERE video_id = ? AND first_clip = ?", (chunk[:2] for chunk in chunks))

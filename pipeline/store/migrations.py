@@ -67,6 +67,25 @@ UPDATE list_rows SET reason = (SELECT key FROM phrases WHERE phrase = reason)
     WHERE reason IN (SELECT phrase FROM phrases);
 UPDATE list_rows SET reason = 'disputed', reason_detail = substr(reason, 18) WHERE reason LIKE 'people disagree: %';
 DROP TABLE phrases;
+
+-- A roll of photos is a row of videos that has a roll_origin_s.
+ALTER TABLE videos ADD COLUMN created_as TEXT NOT NULL DEFAULT '';
+ALTER TABLE videos ADD COLUMN rate_is_guess INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE videos ADD COLUMN unread_part TEXT NOT NULL DEFAULT '';
+ALTER TABLE videos ADD COLUMN pauses TEXT NOT NULL DEFAULT '';
+ALTER TABLE videos ADD COLUMN frame_marks TEXT NOT NULL DEFAULT '';
+ALTER TABLE videos ADD COLUMN copy_of INTEGER;
+ALTER TABLE videos ADD COLUMN roll_origin_s REAL;
+ALTER TABLE videos ADD COLUMN is_timed INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE photos (
+    video_id INTEGER NOT NULL REFERENCES videos, at_ms INTEGER NOT NULL,
+    source_id INTEGER NOT NULL REFERENCES sources, folder TEXT NOT NULL, path TEXT NOT NULL,
+    size_bytes INTEGER NOT NULL, modified_ns INTEGER NOT NULL, fingerprint TEXT NOT NULL, identity TEXT NOT NULL UNIQUE,
+    taken_s REAL, utc_offset_s INTEGER, has_exif_time INTEGER NOT NULL, name_disagrees INTEGER NOT NULL,
+    presence INTEGER NOT NULL, PRIMARY KEY (video_id, at_ms)
+) WITHOUT ROWID;
+CREATE INDEX photos_by_path ON photos (source_id, folder, path);
+INSERT INTO facts SELECT 'each_folder_is_a_camera', 'yes' WHERE EXISTS (SELECT 1 FROM videos);
 """
 
 MIGRATIONS = [FORMAT_1, FORMAT_2]

@@ -1,16 +1,18 @@
 """One project folder: its settings, its store and its caches. Everything else in the pipeline is handed one."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from ...clips.arranging import arrange_videos, default_zone
-from ...clips.catalogue import Chunk, Video
+from ...clips.arranging import Holdings, arrange_videos, default_zone
+from ...clips.catalogue import Chunk, PhotoRoll, Video
+from ...clips.clocks import ClockSource, Reading
 from ...clips.deployments import Deployment, read_deployments
-from ...clips.discovery import VIDEO_SUFFIXES
-from ...clips.recording import Recording
+from ...clips.discovery import PHOTO_SUFFIXES, VIDEO_SUFFIXES
+from ...clips.recording import PhotoRecording, Recording
 from ...clips.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
@@ -25,6 +27,7 @@ from .features import FeatureFile
 from .footage import Footage
 from .lists import Lists
 from .log import Log
+from .photos import Photos
 
 SETTINGS_NAME = "rarefind.toml"
 
@@ -50,6 +53,7 @@ class Workspace:
             notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
         self.database = Database(self.folder)
         self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
+        self.photos = Photos(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
         self.id = self.database.fact("project")
         self._require_same_clip_length()
@@ -73,14 +77,19 @@ class Workspace:
         return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))
 
     def timeline_as_of(self, batch: int | None) -> Timeline:
-        clocks = (entry for entry in self.log.entries(ANY_TARGET, batch) if isinstance(entry, ClockReading))
-        videos = arrange_videos(
-            self.footage.videos(replaced=False),
+        readings = defaultdict(list)
+        for entry in self.log.entries(ANY_TARGET, batch):
+            if isinstance(entry, ClockReading):
+                at_s, moment = entry.start_s if entry.reads else 0, datetime.fromisoformat(entry.reads or entry.start)
+                readings[entry.video_id].append(Reading(at_s, moment, ClockSource[entry.origin], entry.interval_s))
+        holdings = Holdings(
+            [row for row in self.footage.videos(replaced=False) if row.copy_of is None],
             {source.id: source for source in self.footage.sources()},
-            self.deployments_table(),
-            self.settings,
-            {entry.video_id: datetime.fromisoformat(entry.start) for entry in clocks},
+            self.photos.by_roll(),
+            readings,
+            bool(self.database.fact("each_folder_is_a_camera")),
         )
+        videos = arrange_videos(holdings, self.deployments_table(), self.settings)
         return Timeline(videos, self._irregular_chunks(videos))
 
     def _irregular_chunks(self, videos: Sequence[Video]) -> dict[int, list[Chunk]]:
@@ -101,7 +110,11 @@ class Workspace:
         return self.database.fact("backbone")
 
     def recording(self, video: Video) -> Recording:
-        return Recording(video.path, video.row.fingerprint, self.footage.info(video.id))
+        info = self.footage.info(video.id)
+        if isinstance(video, PhotoRoll):
+            info = replace(info, duration_s=video.grid.duration_s)
+            return PhotoRecording(video.path, video.row.fingerprint, info, self.photos.files(video.id))
+        return Recording(video.path, video.row.fingerprint, info)
 
     def refresh(self) -> None:
         """Forget what was read, after a change to the footage, a clock or the settings."""
@@ -145,7 +158,7 @@ class Workspace:
         path = out.resolve()
         is_own = path in (self.database.path, self.settings_path) or path.parent == self.folder / "backups"
         is_list = self.stored_path(path) in {record.path for record in self.lists.all()}
-        if is_own or is_list or (path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()):
+        if is_own or is_list or (path.suffix.lower() in VIDEO_SUFFIXES | PHOTO_SUFFIXES and path.is_file()):
             raise RarefindError(f"{out} is footage, or one of the project's own files. Give --out another name.")
 
     def stored_path(self, path: Path) -> str:

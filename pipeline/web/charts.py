@@ -26,5 +26,5 @@ def charts(snapshot: Snapshot, history: History) -> dict[str, Any]:
 
 def _mark(snapshot: Snapshot, clip: int, found: bool, own: range) -> dict[str, Any]:
     video, (start_s, _) = snapshot.timeline.locate(clip)
-    text = video.clock(start_s) or f"{video.file} at {start_s:g} s"
+    text = video.clock(start_s) or f"{video.file_at(start_s)} at {start_s:g} s"
     return {"at": (clip - own.start) / len(own), "clip": str(snapshot.clip_id(clip)), "found": found, "text": text}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ...clips.catalogue import PhotoRoll
 from ...labels.entries import Answer, DrawnBox, Entry, FinalSay, Label, Note
 from ...labels.formats.lists import PERSON_FLAG, ClipId
 from ...models.regions import Box
@@ -79,6 +80,8 @@ class LiveReview:
         excerpt, video = self._preview_job(clip).excerpts[0], self.timeline.locate(clip)[0]
         # A paused player shows the frame that began up to one frame earlier.
         seconds = max(0.0, excerpt.from_s + preview_s / excerpt.pace - 0.99 / excerpt.recording.info.frame_rate)
+        if isinstance(video, PhotoRoll):
+            seconds = excerpt.start_s
         with self._turn:
             self._append([DrawnBox(self.snapshot.target, video.id, seconds, seconds, self.person, box=box)])
 

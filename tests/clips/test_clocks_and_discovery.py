@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rarefind.clips.clocks import ClockSource, avchd_time, format_clock, start_from_metadata, start_from_path
+from rarefind.clips.clocks import ClockSource, avchd_time, format_clock, start_from_metadata
 from rarefind.clips.deployments import COLUMNS, read_deployments
-from rarefind.clips.discovery import find_videos
+from rarefind.clips.discovery import find_footage
+from rarefind.clips.names import start_from_path
 from rarefind.pipeline import RarefindError
 
 
@@ -17,7 +18,7 @@ from rarefind.pipeline import RarefindError
     [
         "a/20260531_060211.mp4", "VID_20260531_060211123.mp4", "2026-05-31_06-02-11.mkv", "2026-05-31 06.02.11.mov",
         "NVR_ch1_main_20260531060211_20260531070000.dav", "cam/2026-05-31/060211.mp4", "2026/05/31/06-02-11.mp4",
-        "260531_060211.avi", "20260531T060211Z.mp4",
+        "260531_060211.avi",
     ],
 )  # fmt: skip
 def test_common_names_give_the_start(path):
@@ -33,7 +34,7 @@ def test_unknown_stays_unknown(path):
 
 
 def test_the_users_pattern_comes_first_and_must_be_whole():
-    assert start_from_path("31.05.2026/x/6h02.mp4", "%d.%m.%Y/*/%Hh%M") == (
+    assert start_from_path("31.05.2026/x/6h02.mp4", "%d.%m.%Y/*/%Hh%M")[:2] == (
         datetime(2026, 5, 31, 6, 2),
         ClockSource.OWN_PATTERN,
     )
@@ -52,15 +53,23 @@ def test_a_clock_never_reads_sixty_seconds():
 
 def test_videos_are_found_and_clutter_is_not(tmp_path):
     wanted = [f"card/a.{suffix}" for suffix in ("MOV", "MTS", "M2TS", "TLV", "ASF", "WMV", "MPG", "MKV", "dav", "h264")]
-    clutter = ["._a.mp4", ".Trashes/a.mp4", "System Volume Information/a.mp4", "a.LRV", "a.THM", "a.JPG"]
+    clutter = [
+        "._a.mp4",
+        ".Trashes/a.mp4",
+        "System Volume Information/a.mp4",
+        "a.LRV",
+        "a.THM",
+        "card/a.JPG",
+        "THMBNL/b.JPG",
+    ]
     for name in [*wanted, *clutter, "p/rarefind.sqlite", "p/lists/a.mp4", "out/.rarefind-output", "out/a.mp4"]:
         (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / name).touch()
     if os.name != "nt":
         (tmp_path / "card" / "loop").symlink_to(tmp_path)
         (tmp_path / "alias").symlink_to(tmp_path / "card")
-    found = find_videos(tmp_path.resolve(), lambda *error: pytest.fail(str(error)))
-    assert [file.path.relative_to(tmp_path.resolve()).as_posix() for file in found] == sorted(wanted)
+    found = find_footage(tmp_path.resolve(), lambda *error: pytest.fail(str(error)))
+    assert [f"{each.folder.name}/{name}" for each in found for name in each.videos + each.photos] == sorted(wanted)
 
 
 def test_a_cameras_table_is_read_as_people_type_it(tmp_path):

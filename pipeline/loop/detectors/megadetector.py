@@ -23,16 +23,16 @@ FrameNumber = Annotated[int, Field(ge=0, le=10**9)]
 
 class _Found(Strict):
     category: str
-    conf: float = Field(ge=0, le=1)
+    conf: float = Field(ge=-1, le=1)  # negative where it was judged a repeat, such as a branch
     bbox: tuple[float, float, float, float]
     frame_number: FrameNumber | None = None
-    classifications: list[tuple[str, float]] = Field(default_factory=list)
+    classifications: list[tuple[str, float]] | None = None
 
 
 class _Video(Strict):
     file: str
     detections: list[_Found] | None = None
-    frames_processed: list[FrameNumber] = Field(default_factory=list)
+    frames_processed: list[FrameNumber] | None = None
 
 
 class _Results(Strict):
@@ -50,32 +50,35 @@ def read_megadetector(path: Path, timeline: Timeline, classes: tuple[str, ...]) 
     unknown = []
     for entry in results.images:
         try:
-            video = timeline.find_video(entry.file, suggesting=False)
+            video, _, photo = timeline.find_file(entry.file, suggesting=False)
         except RarefindError:
             unknown.append(entry.file)
             continue
         found: list[tuple[int, float, Box]] = []
-        if entry.detections == []:
-            found = [(frame, 0.0, (0, 0, 1, 1)) for frame in entry.frames_processed]
+        if photo is not None and entry.detections is not None:
+            found = [(0, 0.0, (0, 0, 1, 1))]
+        elif entry.detections == []:
+            found = [(frame, 0.0, (0, 0, 1, 1)) for frame in entry.frames_processed or []]
         for each in entry.detections or []:
-            if each.frame_number is None:
+            if each.frame_number is None and photo is None:
                 raise RarefindError(f"{path} has no frame numbers for {entry.file}. Export it in format 1.5 or later.")
             beliefs = [float(results.detection_categories.get(each.category) in wanted)]
-            beliefs += [p for n, p in each.classifications if results.classification_categories.get(n) in wanted]
+            beliefs += [p for n, p in each.classifications or [] if results.classification_categories.get(n) in wanted]
             x, y, width, height = each.bbox
             if max(beliefs) > 0:
-                found.append((each.frame_number, each.conf * max(beliefs), (x, y, x + width, y + height)))
-        for frame, confidence, box in found:
-            seconds = frame / video.row.frame_rate
+                found.append((each.frame_number or 0, max(0, each.conf) * max(beliefs), (x, y, x + width, y + height)))
+        frames = [frame for frame, _, _ in found]
+        times_s = video.frame_seconds(frames) if photo is None else [video.grid.span(photo)[0]] * len(frames)
+        for seconds, (_, confidence, box) in zip(times_s, found, strict=True):
             if (clip := video.grid.clip_at(seconds)) < video.grid.count:
                 best[video.id, clip] = max(best.get((video.id, clip), (-1.0, 0.0, box)), (confidence, seconds, box))
     if not best:
         example = f", such as {unknown[0]}" if unknown else ""
         raise RarefindError(
-            f"{path} has no results for the videos in this project{example}. Check its paths and classes."
+            f"{path} has no results for the footage in this project{example}. Check its paths and classes."
         )
     if unknown:
-        notice(f"{counted(len(unknown), 'file')} in {path} could not be matched to one video, such as {unknown[0]}.")
+        notice(f"{counted(len(unknown), 'file')} in {path} could not be matched to one file, such as {unknown[0]}.")
     return np.array([(*clip, *values) for clip, values in best.items()], DETECTION)
 
 

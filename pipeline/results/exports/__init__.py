@@ -8,8 +8,9 @@ from ...loop.snapshot import Snapshot
 from ..effort import write_effort, write_rates
 from ..visits import write_visits
 from .camtrap_dp import write_camtrap_dp
-from .interchange import write_boris, write_coco, write_megadetector
+from .interchange import write_boris, write_coco
 from .media import write_clips, write_visit_playlist
+from .megadetector import write_megadetector
 from .tables import write_log, write_scores
 
 EXPORTS: dict[str, Callable[[Snapshot, Path], object]] = {

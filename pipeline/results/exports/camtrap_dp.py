@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ....clips.catalogue import Video
+from ....clips.catalogue import PhotoRoll, Video
 from ....clips.clocks import to_moment
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import write_text
@@ -55,7 +55,7 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path) -> None:
             "description": "Video searched with rarefind; people labelled the clips that it chose. The standard has no "
             "capture method for continuous recording, so timeLapse stands in for it.",
             "samplingDesign": study.sampling_design,
-            "captureMethod": ["timeLapse"],
+            "captureMethod": sorted({_capture_method(snapshot, video) or "timeLapse" for video in videos}),
             "individualAnimals": False,
             "observationLevel": ["media", "event"],
         },
@@ -89,7 +89,10 @@ def _require_facts(snapshot: Snapshot) -> None:
         ),
         ("time_zone in deployments.csv", [d.name for d in deployments if not d.zone]),
         ("another name in deployments.csv", [d.name for d in deployments if d.name in READ_AS_MISSING]),
-        ("a start time (`rarefind clock`)", [video.file for video in timeline.videos if video.start_epoch_s is None]),
+        (
+            "a start time (`rarefind clock`)",
+            [v.file_at(s) for v in timeline.videos for s, _ in v.file_spans() if v.epoch_s(s) is None],
+        ),
     ):
         if lacking:
             wanted.append(f"{what} for {', '.join(lacking[:5])}{' and more' if lacking[5:] else ''}")
@@ -99,7 +102,7 @@ def _require_facts(snapshot: Snapshot) -> None:
 
 def _clock(video: Video, seconds: float, is_end: bool = False) -> str:
     """Whole seconds: starts round down and ends up."""
-    epoch_s = round(video.epoch_s(seconds) or 0, 3)
+    epoch_s = round(video.epoch_s(seconds, is_end) or 0, 3)
     return to_moment(math.ceil(epoch_s) if is_end else math.floor(epoch_s), video.deployment.zone).isoformat()
 
 
@@ -108,37 +111,49 @@ def _tags(values: dict[str, str]) -> str:
 
 
 def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
-    for name, (deployment, clips) in snapshot.timeline.deployments.items():
-        first, last = snapshot.timeline.locate(clips[0])[0], snapshot.timeline.locate(clips[-1])[0]
+    for name, videos in snapshot.timeline.by_deployment.items():
+        deployment, times_s = videos[0].deployment, [s or 0 for v in videos for s in (v.start_epoch_s, v.end_epoch_s)]
+        if name in snapshot.timeline.triggered:  # it was in the field for longer than it filmed
+            times_s += filter(math.isfinite, deployment.epochs_s)
         yield {
             "deploymentID": name,
             "latitude": deployment.latitude,
             "longitude": deployment.longitude,
-            "deploymentStart": _clock(first, 0),
-            "deploymentEnd": _clock(last, last.grid.duration_s, is_end=True),
+            "deploymentStart": to_moment(math.floor(round(min(times_s), 3)), deployment.zone).isoformat(),
+            "deploymentEnd": to_moment(math.ceil(round(max(times_s), 3)), deployment.zone).isoformat(),
             "deploymentTags": _tags(deployment.own_columns),
         }
 
 
-def _media_id(video: Video) -> str:
-    return f"m{video.row.fingerprint}"
+def _media_id(video: Video, seconds: float) -> str:
+    return (
+        f"m{video.row.fingerprint}-{round(seconds * 1000)}"
+        if isinstance(video, PhotoRoll)
+        else f"m{video.row.fingerprint}"
+    )
+
+
+def _capture_method(snapshot: Snapshot, video: Video) -> str:
+    if video.deployment.name in snapshot.timeline.triggered:
+        return "activityDetection"
+    return "timeLapse" if video.is_time_lapse else ""
 
 
 def _media(snapshot: Snapshot) -> list[Cells]:
     rows = []
-    for video in snapshot.timeline.videos:
-        suffix, path = video.path.suffix.lower(), snapshot.timeline.shared_path(video)
+    for video, start_s in ((v, start_s) for v in snapshot.timeline.videos for start_s, _ in v.file_spans()):
+        suffix, path = video.path_at(start_s).suffix.lower(), snapshot.timeline.shared_path(video, start_s)
         guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
         is_allowed = path[0] not in ".~=+-@" and ".." not in path
         rows.append({
-            "mediaID": _media_id(video),
+            "mediaID": _media_id(video, start_s),
             "deploymentID": video.deployment.name,
-            "captureMethod": "timeLapse" if video.grid.time_lapse else "",
-            "timestamp": _clock(video, 0),
+            "captureMethod": _capture_method(snapshot, video),
+            "timestamp": _clock(video, start_s),
             "filePath": path if is_allowed else "".join(f"%{ord(c):02X}" if c in ".~-" else c for c in quote(path)),
             "filePublic": "true" if snapshot.settings.study.media_public == "yes" else "false",
-            "fileName": video.path.name,
-            "fileMediatype": guessed if guessed.startswith("video/") else f"video/{suffix[1:]}",
+            "fileName": video.path_at(start_s).name,
+            "fileMediatype": guessed if guessed.startswith(("video/", "image/")) else f"video/{suffix[1:]}",
         })  # fmt: skip
     return rows
 
@@ -164,12 +179,15 @@ def _observations(snapshot: Snapshot) -> Iterator[Cells]:
             "eventEnd": _clock(visit.last_video, visit.end_s, True),
         }
         yield event | times | {"observationID": visit.name, "observationLevel": "event"}
-        for part, (video, span) in enumerate(
-            snapshot.timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s), 1
-        ):
+        parts = snapshot.timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s)
+        for part, (video, span) in enumerate(((v, own) for v, whole in parts for own in v.file_spans(whole)), 1):
             times = {"eventStart": _clock(video, span[0]), "eventEnd": _clock(video, span[1], True)}
             yield (
                 event
                 | times
-                | {"observationID": f"{visit.name}_{part}", "observationLevel": "media", "mediaID": _media_id(video)}
+                | {
+                    "observationID": f"{visit.name}_{part}",
+                    "observationLevel": "media",
+                    "mediaID": _media_id(video, span[0]),
+                }
             )

@@ -1,4 +1,4 @@
-"""Exports for other programs: MegaDetector JSON (which Timelapse opens), BORIS and COCO."""
+"""Exports for other programs: BORIS and COCO."""
 
 import json
 from collections import defaultdict
@@ -8,74 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from ....clips.catalogue import Video
+from ....clips.catalogue import PhotoRoll, Video
 from ....configs.io.files import write_text
-from ....labels.entries import Answer
 from ....models.regions import Box
 from ...loop.snapshot import Snapshot
 
-LEAST_EXPORTED_SCORE = 0.1
 
-
-def _category(snapshot: Snapshot) -> str:
+def category(snapshot: Snapshot) -> str:
     target = snapshot.target
     return {"default": "target", "animal": "target animal"}.get(target, target)  # Timelapse wants the names distinct
 
 
-def _corner_and_size(box: Box, width: float = 1, height: float = 1) -> list[float]:
+def corner_and_size(box: Box, width: float = 1, height: float = 1) -> list[float]:
     left, top, right, bottom = np.clip(box, 0, 1).tolist()
     return [round(v, 4) for v in (left * width, top * height, (right - left) * width, (bottom - top) * height)]
-
-
-def write_megadetector(snapshot: Snapshot, out: Path) -> None:
-    """A find has the confidence 1, a rejected clip is left out, and any other clip has the detector's score."""
-    timeline, images = snapshot.timeline, []
-    confidences = np.where(
-        snapshot.labels.answers >= Answer.HARD,
-        1,
-        np.where(snapshot.labels.answers == Answer.NO, 0, snapshot.scores.values),
-    )
-    for video in timeline.videos:
-        rate, clips = video.row.frame_rate, video.clips
-        if not timeline.read[clips].any():
-            images.append(_failed(timeline.shared_path(video), "not read in full by the scan"))
-            continue
-        detections: list[dict[str, Any]] = []
-        for clip in np.flatnonzero(confidences[clips] >= LEAST_EXPORTED_SCORE).tolist():
-            seconds, box = snapshot.scores.sighting(video.first_clip + clip) or (video.grid.span(clip)[0], (0, 0, 1, 1))
-            confidence = round(float(confidences[clips][clip]), 3)
-            detections.append({
-                "category": "1", "conf": confidence, "bbox": _corner_and_size(box),
-                "frame_number": round(seconds * rate), "classifications": [["1", confidence]],
-            })  # fmt: skip
-        firsts = np.rint(np.flatnonzero(timeline.read[clips]) * video.grid.clip_s * rate).astype(int).tolist()
-        frames = sorted({*firsts, *(detection["frame_number"] for detection in detections)})
-        images.append(
-            {
-                "file": timeline.shared_path(video),
-                "frame_rate": rate,
-                "frames_processed": frames,
-                "detections": detections,
-            }
-        )
-    sources = {
-        source.id: f"{source.name}/" if timeline.has_several_sources else ""
-        for source in snapshot.workspace.footage.sources()
-    }
-    images += [
-        _failed(sources[f.source_id] + f.path, f.problem) for f in snapshot.workspace.footage.odd_files() if f.problem
-    ]
-    results = {
-        "info": {"format_version": "1.6", "detector": "rarefind"},
-        "detection_categories": {"1": "animal"},
-        "classification_categories": {"1": _category(snapshot)},
-        "images": images,
-    }
-    write_text(out, json.dumps(results))
-
-
-def _failed(file: str, reason: str) -> dict[str, Any]:
-    return {"file": file, "frame_rate": -1, "frames_processed": [], "failure": reason, "detections": None}
 
 
 def write_boris(snapshot: Snapshot, out: Path) -> None:
@@ -88,10 +34,14 @@ def write_boris(snapshot: Snapshot, out: Path) -> None:
         ):
             # Starts and stops only alternate, so visits that touch must not share an instant.
             start_s = max(start_s, events[video.id][-1][0] + 0.001) if events[video.id] else start_s
-            events[video.id] += [[round(start_s, 3), "", code, "", comment], [round(end_s, 3), "", code, "", ""]]
+            first_photo = f"; {video.file_at(start_s)}" if isinstance(video, PhotoRoll) else ""
+            events[video.id] += [
+                [round(start_s, 3), "", code, "", comment + first_photo],
+                [round(end_s, 3), "", code, "", ""],
+            ]
     videos = [snapshot.timeline.by_id[number] for number in events]
     variables = dict.fromkeys(["deployment", *(name for video in videos for name in video.deployment.own_columns)])
-    behaviour = {"type": "State event", "key": "v", "code": code, "description": _category(snapshot), "category": ""}
+    behaviour = {"type": "State event", "key": "v", "code": code, "description": category(snapshot), "category": ""}
     project = {
         "project_format_version": "7.0",
         "project_name": snapshot.settings.study.title or snapshot.workspace.folder.name,
@@ -113,7 +63,7 @@ def write_boris(snapshot: Snapshot, out: Path) -> None:
 def _observation(video: Video, events: list[list[Any]]) -> dict[str, Any]:
     path, clock = video.path.as_posix(), video.clock(0)[:19]
     facts = {"length": video.grid.duration_s, "fps": video.row.frame_rate, "hasVideo": True, "hasAudio": False}
-    return {
+    observation = {
         "type": "MEDIA",
         "date": clock or datetime.now().isoformat(timespec="seconds"),
         "description": "" if clock else "The start time is unknown: the date is that of the export.",
@@ -125,6 +75,8 @@ def _observation(video: Video, events: list[list[Any]]) -> dict[str, Any]:
         "events": events,
         "media_info": {**{name: {path: value} for name, value in facts.items()}, "offset": {"1": 0.0}},
     }
+    # Photos cannot be played, so their events stand alone, timed from the observation's date.
+    return observation | {"type": "LIVE", "file": {}, "media_info": {}} if isinstance(video, PhotoRoll) else observation
 
 
 def write_coco(snapshot: Snapshot, out: Path) -> None:
@@ -149,10 +101,10 @@ def write_coco(snapshot: Snapshot, out: Path) -> None:
         images.append(deployment.own_columns | {
             "id": number, "file_name": f"images/{frame.name}", "width": width, "height": height,
             "location": deployment.name, "seq_id": str(snapshot.clip_id(frame.clip)),
-            "video": frame.video.file, "seconds": round(frame.seconds, 3),
+            "video": frame.video.file_at(frame.seconds), "seconds": round(frame.seconds, 3),
         })  # fmt: skip
         if frame.is_target:
-            box = _corner_and_size(frame.box, width, height)
+            box = corner_and_size(frame.box, width, height)
             boxes.append({
                 "id": len(boxes) + 1, "image_id": number, "category_id": 1, "bbox": box,
                 "area": round(box[2] * box[3], 1), "iscrowd": 0, "segmentation": [],
@@ -160,7 +112,7 @@ def write_coco(snapshot: Snapshot, out: Path) -> None:
     coco = {
         "info": {"description": "Boxes are model-labelled by rarefind, except those drawn in its review page."},
         "licenses": [],
-        "categories": [{"id": 1, "name": _category(snapshot), "supercategory": "animal"}],
+        "categories": [{"id": 1, "name": category(snapshot), "supercategory": "animal"}],
         "images": images,
         "annotations": boxes,
     }

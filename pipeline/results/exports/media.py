@@ -12,7 +12,9 @@ from ...runtime.progress import notice
 def write_visit_playlist(snapshot: Snapshot, out: Path) -> None:
     visits, timeline = snapshot.visits, snapshot.timeline
     parts = ((v.name, part) for v in visits for part in timeline.across_run(v.video.run, v.start_run_s, v.end_run_s))
-    write_playlist(out, [footage_track(name, *part) for name, part in parts])
+    write_playlist(
+        out, [footage_track(name, video, own) for name, (video, span) in parts for own in video.file_spans(span)]
+    )
 
 
 def write_clips(snapshot: Snapshot, out: Path) -> None:

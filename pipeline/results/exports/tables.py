@@ -37,7 +37,7 @@ def write_scores(snapshot: Snapshot, out: Path) -> None:
             for clip, (score, is_seen, answer) in enumerate(zip(*columns, strict=True)):
                 start_s, end_s = video.grid.span(clip)
                 yield [
-                    video.file,
+                    video.file_at(start_s),
                     round(start_s, 3),
                     round(end_s, 3),
                     f"{score:.6g}" if is_seen else "",
@@ -73,7 +73,9 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             "target": entry.target,
             "deployment": deployment,
             "source": sources[file.source_id],
-            "file": file.path,
+            "file": video.file_at(entry.start_s)
+            if video and video.grid.overlapping(entry.start_s, entry.end_s)
+            else file.path,
             "start_s": round(entry.start_s, 3),
             "end_s": round(entry.end_s, 3),
             "clock": video.clock(entry.start_s) if video else "",

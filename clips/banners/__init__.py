@@ -1,0 +1,1 @@
+"""Reading the clock that a camera prints into its pictures."""
