@@ -121,7 +121,6 @@ def warnings(workspace: Workspace) -> list[str]:
     timeline = workspace.timeline
     irregular, chunks = timeline.irregular.values(), timeline.irregular_chunks
     found = [
-        *cautions(timeline),
         *warning_about(
             [v for v in irregular if sum(chunk.clip_count for chunk in chunks[v.id]) < v.grid.count],
             "not scanned to the end with today's settings. Run the scan again.",
@@ -135,6 +134,7 @@ def warnings(workspace: Workspace) -> list[str]:
             [v for v in irregular if any(chunk.backbone != workspace.backbone_digest for chunk in chunks[v.id])],
             "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
         ),
+        *cautions(timeline),
     ]
     gone = [timeline.by_id[number].file for number in sorted(workspace.footage.gone() & timeline.by_id.keys())]
     gone += [row.path for rows in workspace.photos.absent().values() for row in rows if row.presence == Presence.GONE]
