@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from ..configs.io.files import admit
+
 VIDEO_SUFFIXES = {
     ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2t", ".m2ts", ".m4v",
     ".mjpeg", ".mjpg", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".tls", ".tlv", ".tod", ".ts",
@@ -120,5 +122,6 @@ def photo_fingerprint(path: Path) -> str:
 
 
 def mark_as_output(folder: Path) -> None:
+    admit(folder / OUTPUT_MARKER)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / OUTPUT_MARKER).touch()

@@ -19,6 +19,10 @@ Flags = NDArray[np.bool_]
 Clips = NDArray[np.int64]
 
 
+class NoSuchVideo(RarefindError):
+    """No scanned video has that name."""
+
+
 class NamedFile(NamedTuple):
     video: Video
     path: str
@@ -44,6 +48,11 @@ class Timeline:
     def locate(self, clip: int) -> tuple[Video, Span]:
         video = self.videos[int(self._first_clips.searchsorted(clip, side="right")) - 1]
         return video, video.grid.span(clip - video.first_clip)
+
+    def locate_all(self, clips: range) -> tuple[Video, Span]:
+        """Consecutive clips of one video."""
+        video, (start_s, _) = self.locate(clips[0])
+        return video, (start_s, video.grid.span(clips[-1] - video.first_clip)[1])
 
     def clips_in(self, video_id: int | None, start_s: float, end_s: float, whole: bool = False) -> range:
         """The clips that a span touches, or with `whole` those that it covers."""
@@ -151,7 +160,7 @@ class Timeline:
             if found:
                 return found[0]
         nearest = suggest(name[:200], (video.file for video in self.videos[:2000])) if suggesting else ""
-        raise RarefindError(f"'{name}' is not a scanned video or photo. {nearest}")
+        raise NoSuchVideo(f"'{name}' is not a scanned video or photo. {nearest}")
 
     def find_video(self, name: str, source: str = "", suggesting: bool = True) -> Video:
         return self.find_file(name, source, suggesting).video

@@ -12,11 +12,13 @@ from .io.values import parse_zone
 
 DEFAULTS = Path(__file__).with_name("default.toml")
 PRESETS = Path(__file__).with_name("presets")
+LAST_RUN = "last-run"  # as the detector's name: the stored scores of whichever `rarefind detect` ran last
 MAX_LIST_ROWS = 100_000
 Start = Literal["unusual", "random"]
 DeviceName = Literal["auto", "cpu", "cuda", "mps"]
 Percent = Annotated[float, Field(ge=0, le=100)]
 MaskBox = tuple[Percent, Percent, Percent, Percent]
+FieldType = Literal["text", "count"] | list[str]  # a list holds the choices
 
 
 class Section(BaseModel):
@@ -85,7 +87,12 @@ class GraphSettings(Section):
 
 class VisitSettings(Section):
     gap_seconds: float = Field(ge=0, le=86_400)
-    fields: list[str]
+    fields: dict[str, FieldType]
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _names_alone_are_text(cls, fields: object) -> object:
+        return dict.fromkeys(map(str, fields), "text") if isinstance(fields, list) else fields
 
 
 class ClusterSettings(Section):
@@ -114,7 +121,9 @@ class Settings(Section):
     covering: CoveringSettings
     graph: GraphSettings
     visits: VisitSettings
+    species: dict[str, list[str]]
     masks: dict[str, list[MaskBox]]
+    zones: dict[str, dict[str, MaskBox]]
     cluster: ClusterSettings
     study: StudySettings
 

@@ -45,12 +45,15 @@ def agreement(opinions: Opinions) -> list[Agreement]:
 
 
 def share_out(count: int, people: int, overlap: float) -> list[list[int]]:
-    """Deal out row numbers in turn, so that everyone gets good and poor clips. An `overlap` share goes to two."""
+    """Deal out row numbers evenly, so that everyone gets good and poor clips. An `overlap` share goes to two."""
     hands: list[list[int]] = [[] for _ in range(people)]
-    doubled = 0
-    for row in range(count):
-        hands[row % people].append(row)
-        if people > 1 and int((row + 1) * overlap + 1e-9) > doubled:
-            hands[(row + 1 + doubled % (people - 1)) % people].append(row)
-            doubled += 1
-    return hands
+    pairs = itertools.cycle((first, (first + step) % people) for step in range(1, people) for first in range(people))
+    doubled = {
+        row for row in range(count) if people > 1 and int((row + 1) * overlap + 1e-9) > int(row * overlap + 1e-9)
+    }
+    for row in sorted(doubled):
+        for person in next(pairs):
+            hands[person].append(row)
+    for row in sorted(set(range(count)) - doubled):
+        min(hands, key=len).append(row)
+    return [sorted(hand) for hand in hands]

@@ -1,5 +1,6 @@
 """Entries of the append-only log."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -39,6 +40,7 @@ def parse_answer(text: str) -> Answer:
     return ANSWER_WORDS[word]
 
 
+PERSON_TAG = re.compile(r"#person\b", re.IGNORECASE)  # flags a person, for those who have only the note column
 ANY_TARGET = ""  # exclusions and clocks hold whatever is being looked for
 
 
@@ -55,6 +57,10 @@ class Entry:
     # Given by the log:
     id: int = 0
     batch_id: int = 0
+    # When the person said it, in seconds since 1970. Format 1 did not keep that: its entries have 0, and go by id.
+    given_at_s: float = 0
+    is_dated: bool = False  # if not, `given_at_s` is only when its file was saved
+    is_signed: bool = True  # if not, nobody gave a name, and `person` is the computer's account
 
 
 @dataclass(slots=True)
@@ -64,23 +70,39 @@ class Label(Entry):
     answer: Answer = Answer.NONE
     reason: Reason | None = None
     reason_detail: str = ""
-    note: str = ""
-    person_in_picture: bool = False
+    species: Sequence[str] = ()  # with a `no`, other visitors than the target
+    for_event: bool = False  # one answer for a whole event, so any one of its clips may show little
 
 
 @dataclass(slots=True)
 class FinalSay(Label):
-    """An answer that overrules all earlier ones."""
+    """An answer that overrules all those given before it, until it is taken back."""
+
+
+@dataclass(slots=True)
+class Borrowed(Label):
+    """A species that was named in another target's search. It is never stored, and any real answer overrules it."""
 
 
 @dataclass(slots=True)
 class Note(Entry):
-    """A note or a flag on a clip that has no answer yet."""
+    """An empty one takes the person's earlier note back."""
 
-    reason: Reason | None = None
-    reason_detail: str = ""
     note: str = ""
+
+
+@dataclass(slots=True)
+class PersonFlag(Entry):
+    """Whether a person is in the picture. It holds for every target."""
+
     person_in_picture: bool = False
+
+
+@dataclass(slots=True)
+class Signature(Entry):
+    """What a list had under the name `earlier` was said by `person`."""
+
+    earlier: str = ""
 
 
 @dataclass(slots=True)
@@ -97,17 +119,25 @@ class Exclusion(Entry):
 
 @dataclass(slots=True)
 class VisitCheck(Entry):
-    """A visit as the second pass left it."""
+    """A visit as a person left it. The latest with each id counts."""
 
     visit: str = ""
     details: dict[str, str] = field(default_factory=dict)
-    covers: Sequence[float] | None = None  # where a person set the ends: the span that they looked at
+    # The span whose finds are this visit's, even where it is trimmed. Format 1 kept it only where an end was set.
+    covers: Sequence[float] | None = None
+    open_start: bool = False  # nobody has set it, so it follows the finds
+    open_end: bool = False
+    beside: Sequence[str] = ()  # species that are there at the same time, as other visits
     merged: str = ""  # the visit that it became part of
+    struck_out: bool = False
 
 
 @dataclass(slots=True)
 class DrawnBox(Entry):
-    """Where the target is in one frame: left, top, right and bottom, as shares of the picture."""
+    """Where the target is in one frame: left, top, right and bottom, as shares of the picture.
+
+    An empty box takes the person's box in that frame back.
+    """
 
     box: Sequence[float] = ()
 

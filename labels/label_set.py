@@ -7,8 +7,24 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..clips.grid import SLACK_S
+from ..clips.spans import Span, without
 from ..clips.timeline import Flags, Timeline
-from .entries import Answer, Entry, Exclusion, FinalSay, Label, Watched
+from .acts import in_order_given, standing
+from .entries import (
+    PERSON_TAG,
+    Answer,
+    Borrowed,
+    DrawnBox,
+    Entry,
+    Exclusion,
+    FinalSay,
+    Label,
+    Note,
+    PersonFlag,
+    Watched,
+)
+from .reasons import Reason
 
 Opinions = dict[int, dict[str, Label]]  # clip -> person -> their answer
 EntryKind = TypeVar("EntryKind", bound=Entry)
@@ -21,7 +37,9 @@ class LabelSet:
         self.entries, self.timeline = entries, timeline
         self.opinions = self._gather(self.of_kind(Label))
         self.watched = self._covered_by(self.of_kind(Watched))
-        self.answers = np.where(self.watched, np.int8(Answer.NO), np.int8(Answer.NONE))
+        self.answers = np.zeros(timeline.clip_count, np.int8)
+        if self.of_kind(Watched):
+            self.answers[self.watched] = Answer.NO
         self.answers[list(self.opinions)] = np.fromiter(map(_settled, self.opinions.values()), np.int8)
 
     def of_kind(self, kind: type[EntryKind]) -> list[EntryKind]:
@@ -31,17 +49,19 @@ class LabelSet:
         return self.timeline.clips_in(entry.video_id, entry.start_s, entry.end_s)
 
     def _gather(self, labels: Iterable[Label]) -> Opinions:
-        """Each person's latest answer for each clip. A final say sweeps away what came before it."""
-        opinions: Opinions = defaultdict(dict)
-        for label in labels:
-            for clip in self.clips_of(label):
-                said = opinions[clip]
-                if isinstance(label, FinalSay):
-                    said.clear()
-                if label.answer:
-                    said[label.person] = label
+        touching: dict[int, list[Label]] = defaultdict(list)
+        opinions: Opinions = {}
+        for label in sorted(labels, key=in_order_given):
+            video, clips = self.timeline.by_id.get(label.video_id), self.clips_of(label)
+            is_one_clip = video and len(clips) == 1 and label.end_s - label.start_s > video.grid.clip_s - SLACK_S
+            for clip in clips:
+                if is_one_clip and label.answer and clip not in touching:  # nearly all are, and need no more work
+                    opinions[clip] = {label.person: label}
                 else:
-                    said.pop(label.person, None)
+                    opinions[clip] = {}
+                touching[clip].append(label)
+        for clip in [clip for clip, said in opinions.items() if not said]:
+            opinions[clip] = _opinions_of(self.timeline.locate(clip)[1], touching[clip])
         return {clip: said for clip, said in opinions.items() if said}
 
     def _covered_by(self, entries: Iterable[Entry]) -> Flags:
@@ -58,8 +78,37 @@ class LabelSet:
 
     @cached_property
     def disputed(self) -> list[int]:
-        shared = ((clip, said) for clip, said in self.opinions.items() if len(said) > 1)
-        return sorted(clip for clip, said in shared if len({label.answer for label in said.values()}) > 1)
+        """Clips for which people gave different answers, or named different species."""
+        shared = ((clip, said.values()) for clip, said in self.opinions.items() if len(said) > 1)
+        return sorted(
+            clip for clip, said in shared if len({label.answer for label in said}) > 1 or len(_namings(said)) > 1
+        )
+
+    def species_in(self, clip: int) -> tuple[str, ...]:
+        """Empty where nobody named any, or people differ."""
+        namings = _namings(self.opinions.get(clip, {}).values())
+        return namings.pop() if len(namings) == 1 else ()
+
+    @cached_property
+    def notes(self) -> dict[int, list[Note]]:
+        return self._by_clip(note for note in standing(self.of_kind(Note)) if note.note)
+
+    @cached_property
+    def boxes(self) -> dict[int, list[DrawnBox]]:
+        return self._by_clip(box for box in standing(self.of_kind(DrawnBox)) if box.box)
+
+    @cached_property
+    def person_flags(self) -> dict[int, list[Entry]]:
+        """The flags that stand, and notes with the tag that means the same."""
+        flags = [flag for flag in standing(self.of_kind(PersonFlag)) if flag.person_in_picture]
+        return self._by_clip([*flags, *(note for note in standing(self.of_kind(Note)) if PERSON_TAG.search(note.note))])
+
+    def _by_clip(self, entries: Iterable[EntryKind]) -> dict[int, list[EntryKind]]:
+        found: dict[int, list[EntryKind]] = {}
+        for entry in entries:
+            for clip in self.clips_of(entry):
+                found.setdefault(clip, []).append(entry)
+        return found
 
     @cached_property
     def excluded(self) -> Flags:
@@ -73,10 +122,45 @@ class LabelSet:
     def asked_in_order(self) -> list[tuple[int, Label]]:
         """Each clip with an answer, and the latest label of the first person to give it one."""
         firsts = [(clip, next(iter(said.values()))) for clip, said in self.opinions.items()]
-        return sorted(firsts, key=lambda pair: pair[1].id)
+        return sorted(firsts, key=lambda pair: in_order_given(pair[1]))
 
 
 def _settled(said: dict[str, Label]) -> Answer:
     """Any disagreement is `unsure` until somebody has the final say."""
     answers = {label.answer for label in said.values()}
     return answers.pop() if len(answers) == 1 else Answer.UNSURE
+
+
+def _namings(labels: Iterable[Label]) -> set[tuple[str, ...]]:
+    return {tuple(sorted(label.species)) for label in labels if label.species}
+
+
+def _opinions_of(clip: Span, labels: Sequence[Label]) -> dict[str, Label]:
+    """What each person says of one clip, from all the labels that touch it, in the order given.
+
+    After a change of frame rate a label covers only part of a clip. So a label corrects another only where it covers
+    it, a find in any part makes the clip a find, and any other answer must cover the whole clip to count.
+    """
+
+    def lies_under(label: Label, later: Label) -> bool:
+        start_s, end_s = max(label.start_s, clip[0]), min(label.end_s, clip[1])
+        return later.start_s <= start_s + 2 * SLACK_S and later.end_s >= end_s - 2 * SLACK_S
+
+    own: list[Label] = []  # what nobody has corrected or taken back
+    for label in labels:
+        author = type(label), label.person
+        own = [each for each in own if (type(each), each.person) != author or not lies_under(each, label)]
+        own += [label] if label.answer else []
+    own = [label for label in own if not isinstance(label, Borrowed)] or own
+    by_person: dict[str, list[Label]] = {}
+    for place, label in enumerate(own):
+        if not any(isinstance(later, FinalSay) and lies_under(label, later) for later in own[place + 1 :]):
+            by_person.setdefault(label.person, []).append(label)
+    opinions = {}
+    for person, said in by_person.items():
+        said = [label for label in said if label is said[-1] or not lies_under(label, said[-1])]  # after a final say
+        surest = max(reversed(said), key=lambda label: label.answer)
+        gaps = without([clip], [(label.start_s - 2 * SLACK_S, label.end_s + 2 * SLACK_S) for label in said])
+        if surest.answer >= Answer.HARD or not gaps or surest.reason is Reason.VISIT_LOG:
+            opinions[person] = surest
+    return opinions

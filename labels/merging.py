@@ -1,85 +1,163 @@
-"""Merging positive clips into visits, along one unbroken stretch of recording. Times are real seconds."""
+"""Merging finds into visits, along one unbroken stretch of recording. Times are real seconds."""
 
+import bisect
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..clips.spans import Span
+from .entries import VisitCheck
+from .fields import species_of
 
 TOUCH_S = 0.01
 
 
 @dataclass(frozen=True)
 class Find:
+    """One animal in one clip. A clip that names two species is two finds."""
+
     clip: int
     start_s: float
     end_s: float
     order: int  # when it was labelled; the earliest find names the visit, so the name outlives growth
     name: str
+    species: str = ""
+    named_order: int = 0  # when its species was given
 
 
 @dataclass(frozen=True)
 class Check:
-    """What the second pass said about one visit."""
+    """A `VisitCheck`, placed on its run."""
 
-    name: str
+    entry: VisitCheck
     start_s: float
     end_s: float
-    details: dict[str, str]
-    # Where a person set the ends: the extent that they looked at, whose finds make no other visit.
-    covers: tuple[float, float] | None = None
+    covers: Span | None
+
+    @property
+    def reach(self) -> Span:
+        return hull((self.start_s, self.end_s), self.covers or (self.start_s, self.end_s))
 
 
 @dataclass
 class MergedVisit:
     name: str
-    start_s: float
-    end_s: float
     finds: list[Find]
+    species: str = ""
     details: dict[str, str] = field(default_factory=dict)
-    start_is_set: bool = False
-    end_is_set: bool = False
+    set_start_s: float | None = None  # by a person
+    set_end_s: float | None = None
+    check: Check | None = None
+
+    @property
+    def start_s(self) -> float:
+        return self.finds[0].start_s if self.set_start_s is None else self.set_start_s
+
+    @property
+    def end_s(self) -> float:
+        return self.finds[-1].end_s if self.set_end_s is None else self.set_end_s
 
 
-def _overlap(start_s: float, end_s: float, other: tuple[float, float]) -> bool:
-    return min(end_s, other[1]) - max(start_s, other[0]) > TOUCH_S
+def hull(a: Span, b: Span) -> Span:
+    return min(a[0], b[0]), max(a[1], b[1])
+
+
+def overlap(a: Span, b: Span) -> bool:
+    return min(a[1], b[1]) - max(a[0], b[0]) > TOUCH_S
 
 
 def merge_visits(finds: Sequence[Find], checks: Sequence[Check], gap_s: float) -> list[MergedVisit]:
-    """`finds` are in time order and `checks` oldest first. Ends that a person set overrule the gap."""
-    fixed: list[tuple[MergedVisit, tuple[float, float]]] = []
+    """`finds` are in time order and `checks` oldest first. A visit that a person has checked never joins another."""
+    starts_s, ends_s = [find.start_s for find in finds], [find.end_s for find in finds]
+    checked, claimed, loose = [], set[Find](), defaultdict[Find, list[Check]](list)
     for check in checks:
-        if check.covers:
-            reach = min(check.start_s, check.covers[0]), max(check.end_s, check.covers[1])
-            if own := [find for find in finds if _overlap(find.start_s, find.end_s, reach)]:
-                visit = MergedVisit(check.name, check.start_s, check.end_s, own, dict(check.details), True, True)
-                fixed.append((visit, reach))
-    claimed = {find.clip for visit, _ in fixed for find in visit.finds}
-    visits = [visit for visit, _ in fixed]
-    for group in _groups([find for find in finds if find.clip not in claimed], gap_s):
-        start_s, end_s = group[0].start_s, group[-1].end_s
-        gaps = [max(reach[0] - end_s, start_s - reach[1]) for _, reach in fixed]
-        if gaps and min(gaps) <= gap_s + TOUCH_S:  # found after the check, so it lengthens that visit
-            _extend(fixed[gaps.index(min(gaps))][0], group)
+        start_s, end_s = check.reach[0], max(check.reach[1], check.reach[0] + 2.5 * TOUCH_S)
+        within = finds[bisect.bisect_right(ends_s, start_s + TOUCH_S) : bisect.bisect_left(starts_s, end_s - TOUCH_S)]
+        if not check.covers:
+            for find in within:
+                loose[find].append(check)
+        elif own := _own_finds(check, within):
+            checked.append(_checked_visit(check, own))
+            claimed.update(own)
+    checked = sorted(
+        (visit for visit in checked if visit.check and not visit.check.entry.struck_out), key=lambda v: v.start_s
+    )
+    free = [_with_species(find, loose[find]) for find in finds if find not in claimed]
+    details = {(find.clip, find.name): loose[find] for find in finds if find not in claimed}
+    visits, reaches = list(checked), np.array([visit.check.reach for visit in checked if visit.check]).reshape(-1, 2)
+    for species, group in _groups(free, gap_s):
+        gaps_s = np.maximum(reaches[:, 0] - group[-1].end_s, group[0].start_s - reaches[:, 1])
+        near = sorted(np.flatnonzero(gaps_s <= gap_s + TOUCH_S), key=lambda place: gaps_s[place])
+        if grown := next((checked[n] for n in near if not species or checked[n].species in ("", species)), None):
+            _extend(grown, group, species)  # found after the check
             continue
-        visit = MergedVisit(min(group, key=lambda find: find.order).name, start_s, end_s, group)
-        for check in checks:
-            if not check.covers and _overlap(start_s, end_s, (check.start_s, check.end_s)):
-                visit.details |= check.details
+        visit = MergedVisit(min(group, key=lambda find: find.order).name, group, species)
+        for check in sorted((c for find in group for c in details[find.clip, find.name]), key=lambda c: c.entry.id):
+            visit.details |= check.entry.details
         visits.append(visit)
-    return sorted(visits, key=lambda visit: visit.start_s)
+    return sorted(visits, key=lambda visit: (visit.start_s, visit.name))
 
 
-def _groups(finds: Sequence[Find], gap_s: float) -> list[list[Find]]:
+def _own_finds(check: Check, within: Sequence[Find]) -> list[Find]:
+    """Not those of another animal: one that was beside it then, or that has been named there since."""
+    species = species_of(check.entry.details)
+    own = [find for find in within if find.species not in check.entry.beside]
+    others = {f for f in own if species and f.species not in ("", species) and f.named_order > check.entry.id}
+    return [find for find in own if find not in others] or own  # if all were named anew, that is a correction
+
+
+def _checked_visit(check: Check, own: list[Find]) -> MergedVisit:
+    entry, species = check.entry, species_of(check.entry.details)
+    start_s, end_s = None if entry.open_start else check.start_s, None if entry.open_end else check.end_s
+    span = -math.inf if start_s is None else start_s, math.inf if end_s is None else end_s
+    shown = [find for find in own if overlap((find.start_s, find.end_s), span)] or own
+    named = Counter(f.species for f in shown if f.species and (not species or f.named_order > entry.id))
+    visit = MergedVisit(
+        entry.visit, shown, named.most_common(1)[0][0] if named else species, dict(entry.details), start_s, end_s, check
+    )
+    if visit.end_s < visit.start_s:  # the finds at its open end have been taken back
+        visit.set_start_s, visit.set_end_s = check.start_s, check.end_s
+    return visit
+
+
+def _with_species(find: Find, checks: Sequence[Check]) -> Find:
+    named = [
+        species
+        for check in checks
+        if (species := species_of(check.entry.details)) and check.entry.id > find.named_order
+    ]
+    return replace(find, species=named[-1]) if named else find
+
+
+def _groups(finds: Sequence[Find], gap_s: float) -> list[tuple[str, list[Find]]]:
+    """Different species never share a group. A find with no name goes with the one that it touches, or the last."""
+    names = [find.species for find in finds]
+    for before, after in [*pairwise(range(len(finds))), *pairwise(reversed(range(len(finds))))]:
+        if abs(finds[before].clip - finds[after].clip) == 1:
+            names[after] = names[after] or names[before]
     groups: list[list[Find]] = []
-    for find in finds:
-        if groups and find.start_s - groups[-1][-1].end_s <= gap_s + TOUCH_S:
-            groups[-1].append(find)
-        else:
-            groups.append([find])
-    return groups
+    species: list[str] = []
+    open_groups: list[int] = []  # the one that grew last comes last
+    for find, name in zip(finds, names, strict=True):
+        open_groups = [n for n in open_groups if find.start_s - groups[n][-1].end_s <= gap_s + TOUCH_S]
+        fitting = [n for n in open_groups if species[n] == name] or [n for n in open_groups if "" in (name, species[n])]
+        if not fitting:
+            groups.append([])
+            species.append(name)
+        number = fitting[-1] if fitting else len(groups) - 1
+        groups[number].append(find)
+        species[number] = species[number] or name
+        open_groups = [*(n for n in open_groups if n != number), number]
+    return list(zip(species, groups, strict=True))
 
 
-def _extend(visit: MergedVisit, group: list[Find]) -> None:
-    visit.finds = sorted(visit.finds + group, key=lambda find: find.start_s)
+def _extend(visit: MergedVisit, group: list[Find], species: str) -> None:
     if group[0].start_s < visit.start_s:
-        visit.start_s, visit.start_is_set = group[0].start_s, False
+        visit.set_start_s = None
     if group[-1].end_s > visit.end_s:
-        visit.end_s, visit.end_is_set = group[-1].end_s, False
+        visit.set_end_s = None
+    visit.finds, visit.species = sorted(visit.finds + group, key=lambda find: find.start_s), visit.species or species

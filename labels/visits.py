@@ -1,18 +1,21 @@
 """Visits, from the positive clips and the second pass."""
 
+import itertools
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
 
-from ..clips.catalogue import Video
+from ..clips.catalogue import PhotoRoll, Video
+from ..clips.spans import Span
 from ..clips.timeline import Timeline
-from .entries import Answer, VisitCheck
+from .entries import Answer, Entry, VisitCheck
+from .fields import SPECIES, species_of
 from .label_set import LabelSet
-from .merging import Check, Find, MergedVisit, merge_visits
+from .merging import Check, Find, MergedVisit, hull, merge_visits
 from .reasons import Reason
 
 
@@ -24,6 +27,15 @@ class Edge(Enum):
     CUT = "recording ends"
 
 
+class Timing(Enum):
+    """Where the time of a visit's start or end comes from. The values are only ever shown."""
+
+    PERSON = "person"
+    LOG = "visit log"
+    TRACK = "track"
+    CLIP = "clip edge"
+
+
 @dataclass(frozen=True)
 class Visit:
     name: str
@@ -32,9 +44,16 @@ class Visit:
     start_run_s: float
     end_run_s: float
     clips: list[int]  # the positive ones
-    details: dict[str, str]
+    details: dict[str, str]  # with its species, if it has one
     start_edge: Edge
     end_edge: Edge
+    start_from: Timing
+    end_from: Timing
+    covers_run_s: Span  # the span whose finds are its own
+
+    @property
+    def species(self) -> str:
+        return species_of(self.details)
 
     @property
     def start_s(self) -> float:
@@ -53,54 +72,143 @@ def visit_name(video: Video, start_s: float) -> str:
     return f"v{video.row.fingerprint[:8]}-{round(start_s * video.grid.speed, 2):.10g}"
 
 
-def checks_by_run(labels: LabelSet) -> dict[int, list[Check]]:
-    """The latest word on each visit."""
+def standing_checks(entries: Iterable[Entry]) -> dict[str, VisitCheck]:
+    """The latest word on each visit, oldest first."""
     latest: dict[str, VisitCheck] = {}
-    for entry in labels.of_kind(VisitCheck):
-        latest.pop(entry.visit, None)
-        latest[entry.visit] = entry
+    for entry in entries:
+        if isinstance(entry, VisitCheck):
+            latest.pop(entry.visit, None)
+            latest[entry.visit] = entry
+    return latest
+
+
+def as_check(visit: Visit, target: str) -> VisitCheck:
+    """What would hold the visit as it is now."""
+    start_s, end_s, *covers = (
+        round(visit.video.from_run(s), 3) for s in (visit.start_run_s, visit.end_run_s, *visit.covers_run_s)
+    )
+    check = VisitCheck(
+        target, visit.video.id, start_s, end_s, visit=visit.name, details=dict(visit.details), covers=covers
+    )
+    return replace(
+        check, open_start=visit.start_from is not Timing.PERSON, open_end=visit.end_from is not Timing.PERSON
+    )
+
+
+def _checks_by_run(labels: LabelSet) -> dict[int, list[Check]]:
     checks = defaultdict(list)
-    for name, entry in latest.items():
+    for entry in standing_checks(labels.entries).values():
         if (video := labels.timeline.by_id.get(entry.video_id)) and not entry.merged:
-            covers = entry.covers
-            reach = (video.in_run(covers[0]), video.in_run(covers[1])) if covers else None
-            span = video.in_run(entry.start_s), video.in_run(entry.end_s)
-            checks[video.run].append(Check(name, *span, entry.details, reach))
+            covers = (video.in_run(entry.covers[0]), video.in_run(entry.covers[1])) if entry.covers else None
+            checks[video.run].append(Check(entry, video.in_run(entry.start_s), video.in_run(entry.end_s), covers))
     return checks
 
 
-def find_visits(labels: LabelSet, gap_s: float) -> list[Visit]:
-    timeline, checks, visits = labels.timeline, checks_by_run(labels), []
-    for run, finds in _unbroken_stretches(labels):
-        videos = timeline.runs[run]
-        offsets = [video.run_offset_s for video in videos]
-        for merged in merge_visits(finds, checks[run], gap_s):
-            first = videos[max(0, bisect_right(offsets, merged.start_s + 1e-3) - 1)]
-            last = videos[max(0, bisect_left(offsets, merged.end_s - 1e-3) - 1)]
-            clips, span = [find.clip for find in merged.finds], (merged.start_s, merged.end_s)
-            visits.append(Visit(merged.name, first, last, *span, clips, merged.details, *_edges(labels, merged)))
+def find_visits(labels: LabelSet, gap_s: float, seen_in: Callable[[int], Span | None] = lambda _: None) -> list[Visit]:
+    """`seen_in` says when, in playback seconds, the animal's track is in a clip."""
+    checks, visits, names = _checks_by_run(labels), [], set[str]()
+    reaches = {run: np.array([check.reach for check in own]) for run, own in checks.items()}
+    for run, finds, bounds in _unbroken_stretches(labels):
+        spans = reaches.get(run, np.zeros((0, 2)))
+        near = np.flatnonzero((spans[:, 0] < bounds[1]) & (spans[:, 1] >= bounds[0]))
+        for merged in merge_visits(finds, [checks[run][place] for place in near], gap_s):
+            if merged.name in names:  # an exclusion has parted it, or two species share their first clip
+                merged.name = unused_name(merged.finds[0].name, names)
+            names.add(merged.name)
+            visits.append(_placed(merged, labels, labels.timeline.runs[run], bounds, seen_in))
     return visits
 
 
-def _unbroken_stretches(labels: LabelSet) -> Iterator[tuple[int, list[Find]]]:
-    """The finds, parted wherever the recording has a gap or an exclusion."""
-    timeline, finds, run = labels.timeline, list[Find](), 0
+def unused_name(name: str, taken: Collection[str]) -> str:
+    return next(
+        each for each in itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2))) if each not in taken
+    )
+
+
+def _placed(
+    merged: MergedVisit, labels: LabelSet, videos: Sequence[Video], bounds: Span, seen_in: Callable[[int], Span | None]
+) -> Visit:
+    start_s, start_from = _end_of(merged.set_start_s, merged.finds[0], 0, labels, seen_in)
+    end_s, end_from = _end_of(merged.set_end_s, merged.finds[-1], 1, labels, seen_in)
+    if end_s < start_s:
+        start_s, end_s = merged.start_s, merged.end_s
+    start_s, end_s = max(start_s, bounds[0]), min(end_s, bounds[1])
+    first = videos[max(0, bisect_right(videos, start_s + 1e-3, key=lambda video: video.run_offset_s) - 1)]
+    last = videos[max(0, bisect_left(videos, end_s - 1e-3, key=lambda video: video.run_offset_s) - 1)]
+    details = dict(merged.details)
+    if merged.species:
+        details[next((name for name in details if name.casefold() == SPECIES), SPECIES)] = merged.species
+    covers = hull((merged.start_s, merged.end_s), merged.check.reach if merged.check else (start_s, end_s))
+    clips = list(dict.fromkeys(find.clip for find in merged.finds))
+    covers = max(covers[0], bounds[0]), min(covers[1], bounds[1])
+    return Visit(
+        merged.name, first, last, start_s, end_s, clips, details, *_edges(labels, merged), start_from, end_from, covers
+    )
+
+
+def _end_of(
+    set_s: float | None, find: Find, side: int, labels: LabelSet, seen_in: Callable[[int], Span | None]
+) -> tuple[float, Timing]:
+    """The start (`side` 0) or the end (1), from the best source that there is."""
+    if set_s is not None:
+        return set_s, Timing.PERSON
+    video, clip = labels.timeline.locate(find.clip)
+    if isinstance(video, PhotoRoll):  # a photo is an instant, and stands for the time until the next
+        return (find.start_s, find.end_s)[side], Timing.CLIP
+    for label in labels.opinions[find.clip].values():
+        logged_s = (label.start_s, label.end_s)[side]
+        # Format 1 rounded a log's times out to clips, and its visits stay as they were.
+        if (
+            label.reason is Reason.VISIT_LOG
+            and label.given_at_s
+            and label.end_s > label.start_s
+            and clip[0] <= logged_s <= clip[1]
+        ):
+            return video.in_run(logged_s), Timing.LOG
+    if seen := seen_in(find.clip):
+        return video.in_run(seen[side]), Timing.TRACK
+    return (find.start_s, find.end_s)[side], Timing.CLIP
+
+
+def _unbroken_stretches(labels: LabelSet) -> Iterator[tuple[int, list[Find], Span]]:
+    """The finds, parted wherever the recording has a gap or an exclusion, with how far a visit among them may reach."""
+    timeline, stretches = labels.timeline, list[list[int]]()
     clips = np.flatnonzero(labels.positive & ~labels.excluded)
-    stretches = np.flatnonzero(~timeline.linked | labels.excluded).searchsorted(clips).tolist()
+    breaks = np.flatnonzero(~timeline.linked | labels.excluded)
+    numbers, runs = (
+        breaks.searchsorted(clips).tolist(),
+        [timeline.videos[n].run for n in timeline.video_numbers(clips).tolist()],
+    )
     for place, clip in enumerate(clips.tolist()):
-        video, (start_s, end_s) = timeline.locate(clip)
         # A person's word that the visit went on outweighs the scan's failure to read that part.
-        unread_but_labelled = (
-            bool(finds) and finds[-1].clip == clip - 1 and not timeline.seen[clip - 1 : clip + 1].all()
+        unread_but_labelled = place and stretches[-1][-1] == clip - 1 and not timeline.seen[clip - 1 : clip + 1].all()
+        if (
+            not place
+            or runs[place] != runs[place - 1]
+            or (numbers[place] != numbers[place - 1] and not unread_but_labelled)
+        ):
+            stretches.append([])
+        stretches[-1].append(clip)
+    for own in stretches:
+        before, after = breaks.searchsorted([own[0], own[-1]]).tolist()
+        first = int(breaks[before - 1]) + 1 if before else 0
+        last = int(breaks[after]) - int(labels.excluded[breaks[after]])
+        (video, span), last_video = timeline.locate(first), timeline.locate(last)[0]
+        finds = [find for clip in own for find in _finds_in(clip, labels)]
+        yield (
+            last_video.run,
+            finds,
+            (video.in_run(span[0]), last_video.in_run(last_video.grid.reach(last - last_video.first_clip)[1])),
         )
-        if finds and (video.run != run or (stretches[place] != stretches[place - 1] and not unread_but_labelled)):
-            yield run, finds
-            finds = []
-        end_s = video.grid.reach(clip - video.first_clip)[1]
-        run, order = video.run, min(entry.id for entry in labels.opinions[clip].values())
-        finds.append(Find(clip, video.in_run(start_s), video.in_run(end_s), order, visit_name(video, start_s)))
-    if finds:
-        yield run, finds
+
+
+def _finds_in(clip: int, labels: LabelSet) -> Iterator[Find]:
+    video, (start_s, end_s) = labels.timeline.locate(clip)
+    end_s = video.grid.reach(clip - video.first_clip)[1]
+    ids, name = [label.id for label in labels.opinions[clip].values()], visit_name(video, start_s)
+    for number, species in enumerate(labels.species_in(clip) or [""], 1):
+        own_name = name if number == 1 else f"{name}-{number}"
+        yield Find(clip, video.in_run(start_s), video.in_run(end_s), min(ids), own_name, species, max(ids))
 
 
 def _outer_clips(timeline: Timeline, clips: Sequence[int]) -> tuple[int | None, int | None]:
@@ -112,7 +220,7 @@ def _edges(labels: LabelSet, visit: MergedVisit) -> tuple[Edge, Edge]:
     outer = _outer_clips(labels.timeline, [find.clip for find in visit.finds])
     start, end = (
         Edge.CUT if clip is None else Edge.CHECKED if is_set or labels.answers[clip] >= Answer.NO else Edge.UNCHECKED
-        for clip, is_set in zip(outer, (visit.start_is_set, visit.end_is_set), strict=True)
+        for clip, is_set in zip(outer, (visit.set_start_s is not None, visit.set_end_s is not None), strict=True)
     )
     return start, end
 

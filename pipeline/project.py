@@ -2,21 +2,24 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..configs.io.errors import RarefindError, require_choice
-from ..configs.io.files import explain
+from ..configs.io.files import explain, through
 from ..configs.settings import save_settings
 from ..labels.agreement import agreement
+from ..labels.returns import Order
+from ..models.embedding.backbone import exported
 from .loop import clock_readings, corrections, detecting, picture_clocks, rounds, second_pass
 from .loop.detectors.starts import add_examples
 from .loop.detectors.table import make_detector
 from .loop.heads import start_from
-from .loop.lists_in import ImportOptions, ImportSummary, import_files, returned_lists
+from .loop.import_batch import ImportOptions, ImportSummary
+from .loop.lists_in import import_files, returned_lists
 from .loop.lists_out import ListOptions, write_lists
 from .loop.simulation import Game, project_board
 from .loop.snapshot import Snapshot
@@ -30,7 +33,8 @@ from .runtime.progress import Listener, Progress, listening, notice
 from .scan.inventory import list_folder
 from .scan.scanning import ScanOptions, scan
 from .store.database import account_name
-from .store.workspace import Workspace
+from .store.outputs import OutputGate
+from .store.workspace import Workspace, find_list
 
 StrPath = str | os.PathLike[str]
 
@@ -79,6 +83,16 @@ class ProjectBase:
         with self._open(writing=writing) as workspace:
             yield Snapshot(workspace, self._target, workspace.batch_at(as_of))
 
+    @contextmanager
+    def _results(
+        self, as_of: int | str | None = None, *inputs: Path | None, writing: bool = False
+    ) -> Iterator[Snapshot]:
+        """For a target that has been searched for: a mistyped one would look like one with no finds."""
+        with self._snapshot(writing=writing, as_of=as_of) as snapshot:
+            snapshot.require_known_target()
+            with nullcontext() if writing else through(OutputGate(snapshot.workspace, inputs)):
+                yield snapshot
+
     def scan(
         self,
         videos: StrPath,
@@ -96,6 +110,7 @@ class ProjectBase:
         with self._open(writing=True, create=True) as workspace:
             if backbone:
                 name = Path(backbone).resolve().as_posix() if Path(backbone).exists() else str(backbone)
+                exported(workspace.file_or_name(name))  # one that cannot be loaded must not be saved
                 save_settings(workspace.settings_path, {"scan": {"backbone": name}})
                 workspace.refresh()
             scan(workspace, listing, ScanOptions(frame_interval, quick, retry, cluster))
@@ -147,10 +162,31 @@ class ProjectBase:
             return rounds.next_list(snapshot, count, selector, seed, ListOptions(_path(out), previews, people, overlap))
 
     def import_files(
-        self, *files: StrPath, person: str | None = None, as_yes: bool = False, watched: bool = False
+        self,
+        *files: StrPath,
+        person: str | None = None,
+        as_yes: bool = False,
+        watched: bool = False,
+        list_number: int | None = None,
+        order: Order | None = None,
+        unnamed: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        skip_missing: bool = False,
+        as_typed: bool = False,
     ) -> ImportSummary:
         with self._open() as workspace:
-            options = ImportOptions(self._target, person, as_yes, watched)
+            options = ImportOptions(
+                self._target,
+                person,
+                as_yes,
+                watched,
+                list_number=list_number,
+                order=order,
+                unnamed_by=unnamed,
+                columns=columns or {},
+                skip_missing=skip_missing,
+                as_typed=as_typed,
+            )
             return import_files(workspace, [Path(file) for file in files], options)
 
     def status(self, *, assumptions: bool = False) -> dict[str, Any]:
@@ -165,8 +201,7 @@ class ProjectBase:
     ) -> None:
         """`as_of` is a batch of the log, or a date and time."""
         require_choice(format, EXPORTS, "export")
-        with self._snapshot(as_of=as_of) as snapshot:
-            snapshot.workspace.refuse_own_file(Path(out))
+        with self._results(as_of, _path(flowers)) as snapshot:
             if format == "rates":
                 write_rates(snapshot, Path(out), _path(flowers))
             else:
@@ -175,39 +210,38 @@ class ProjectBase:
     def report(self, out: StrPath | None = None, *, as_of: int | str | None = None) -> Path:
         from .results.report import write_report
 
-        with self._snapshot(as_of=as_of) as snapshot:
-            snapshot.workspace.refuse_own_file(path := Path(out or self.folder / "report.html"))
-            write_report(snapshot, path)
+        with self._results(as_of) as snapshot:
+            write_report(snapshot, path := Path(out or self.folder / "report.html"))
             return path
 
     def release(self, number: int) -> None:
         """Give up on a list, so that its unanswered clips can be picked again."""
         with self._open(writing=True) as workspace:
-            workspace.lists.release(rounds.find_list(workspace, number).id)
+            workspace.lists.release(find_list(workspace, number).id)
 
     def split(self, number: int, people: Sequence[str], *, overlap: float = 0, previews: bool = True) -> list[Path]:
         with self._open(writing=True) as workspace:
-            record = rounds.find_list(workspace, number)
+            record = find_list(workspace, number)
             return rounds.split_list(
                 Snapshot(workspace, record.target), record, ListOptions(None, previews, people, overlap)
             )
 
     def agreement(self) -> list[dict[str, Any]]:
         """For each pair of people, over the clips that both labelled, whatever was settled afterwards."""
-        with self._snapshot() as snapshot:
+        with self._results() as snapshot:
             return [asdict(pair) for pair in agreement(snapshot.labels.own_opinions)]
 
     def settle(self, *, out: StrPath | None = None, previews: bool = True) -> list[Path]:
-        with self._snapshot(writing=True) as snapshot:
+        with self._results(writing=True) as snapshot:
             return rounds.verdict_list(snapshot, ListOptions(_path(out), previews))
 
     def finish(self, *, out: StrPath | None = None, previews: bool = True) -> list[Path]:
-        with self._snapshot(writing=True) as snapshot:
+        with self._results(writing=True) as snapshot:
             return rounds.finishing_list(snapshot, ListOptions(_path(out), previews))
 
     def second_pass(self, *, videos: bool = True, everything: bool = False) -> Path | None:
-        with self._open(writing=True) as workspace:
-            return second_pass.write_sheet(Snapshot(workspace, self._target), videos, everything)
+        with self._results(writing=True) as snapshot:
+            return second_pass.write_sheet(snapshot, videos, everything)
 
     def audit(
         self,
@@ -231,8 +265,7 @@ class ProjectBase:
 
     def recall(self) -> dict[str, Any]:
         """What the audits, and footage watched in full, say was missed. Each entry has its `text` in words."""
-        with self._open() as workspace:
-            snapshot = Snapshot(workspace, self._target)
+        with self._results() as snapshot:
             watched = audit.full_watch_check(snapshot)
             audits = [asdict(result) | {"text": str(result)} for result in audit.audit_results(snapshot)]
             return {"audits": audits, "watched_in_full": watched and asdict(watched) | {"text": str(watched)}}
@@ -271,6 +304,10 @@ class ProjectBase:
     def mask(self, deployment: str, boxes: Sequence[Sequence[float]] | None = None) -> Path:
         with self._open(writing=True) as workspace:
             return corrections.set_mask(workspace, deployment, boxes)
+
+    def zone(self, deployment: str, name: str | None = None, box: Sequence[float] | None = None) -> Path:
+        with self._open(writing=True) as workspace:
+            return corrections.set_zone(workspace, deployment, name, box)
 
     def head_start(self, *, examples: Sequence[StrPath] = (), earlier: StrPath | None = None) -> None:
         """Start from photos of the target, or from what an earlier project learned."""
@@ -318,7 +355,8 @@ class ProjectBase:
     ) -> Simulation:
         with self._open() as workspace:
             game = Game(selectors, seeds, count, budget, initial, as_lists)
-            return simulate(project_board(Snapshot(workspace, self._target), Path(truth)), game)
+            simulation = simulate(project_board(Snapshot(workspace, self._target), Path(truth)), game)
+            return replace(simulation, gate=OutputGate(workspace, [Path(truth)]))
 
     def check(self) -> list[str]:
         """The faults found, each with what to do."""

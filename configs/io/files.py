@@ -5,7 +5,9 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Protocol
 
 from .errors import RarefindError
 
@@ -41,15 +43,46 @@ def require_small(path: Path, limit_bytes: int) -> None:
         raise RarefindError(f"{path} is over the limit of {limit_bytes // MEGABYTE} MB. Split it into smaller files.")
 
 
+class Gate(Protocol):
+    def admit(self, path: Path) -> None:
+        """Raises RarefindError if nothing may be written there."""
+
+    def written(self, path: Path) -> None: ...
+
+
+_gate: ContextVar[Gate | None] = ContextVar("gate", default=None)
+
+
+@contextmanager
+def through(gate: Gate) -> Iterator[None]:
+    """Within this block, every file that is written passes the gate."""
+    token = _gate.set(gate)
+    try:
+        yield
+    finally:
+        _gate.reset(token)
+
+
+def admit(*paths: Path) -> None:
+    """Ask ahead of time: for files that a worker process will write, or that must be written all or not at all."""
+    if gate := _gate.get():
+        for path in paths:
+            gate.admit(path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
+    if gate := _gate.get():
+        gate.admit(path)
     partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
             partial.replace(path)
+            if gate:
+                gate.written(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

@@ -1,6 +1,7 @@
 """Tables as spreadsheets save them. Every CSV and .xlsx file goes in and out through here."""
 
 import csv
+import datetime
 import io
 import itertools
 import re
@@ -21,6 +22,14 @@ MAX_TITLE_ROWS = 50
 SEPARATORS = ",;\t|"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 Value = TypeVar("Value")
+
+
+class NoSuchHeader(RarefindError):
+    """The file is some other table than the one wanted."""
+
+    def __init__(self, message: str, headings: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.headings = headings  # of its fullest row near the top
 
 
 @dataclass(frozen=True)
@@ -61,21 +70,39 @@ def tidy_name(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
 
 
-def read_table(path: Path, layouts: Sequence[set[str]], aliases: Mapping[str, str] | None = None) -> Table:
-    """Read the rows below the first header that has all the columns of one of `layouts`."""
+def read_table(
+    path: Path,
+    layouts: Sequence[set[str]],
+    aliases: Mapping[str, str] | None = None,
+    renames: Mapping[str, str] | None = None,
+) -> Table:
+    """Read the rows below the first header that has all the columns of one of `layouts`.
+
+    An alias gives way to a column that has the name itself. A rename does not.
+    """
     require_small(path, MAX_BYTES)
+    widest: list[str] = []
     for grid in _sheets(path) if zipfile.is_zipfile(path) else _separated(path):
         numbered = enumerate(grid, 1)
         with suppress(csv.Error):  # not this separator
             for _, cells in itertools.islice(numbered, MAX_TITLE_ROWS):
-                typed = [tidy_name(cell) for cell in cells]
-                meant = {alias: name for alias, name in (aliases or {}).items() if name not in typed}
-                names = [meant.get(name, name) for name in typed]
+                names = _names([tidy_name(cell) for cell in cells], aliases or {}, renames or {})
+                widest = max(widest, [cell.strip() for cell in cells if cell.strip()], key=len)
                 if any(layout <= set(names) for layout in layouts):
                     headings = {name: _cell_text(cell) for name, cell in zip(names, cells, strict=True) if name}
                     return Table(headings, _all_rows(path, names, numbered))
     wanted = " or ".join(f"'{', '.join(sorted(layout))}'" for layout in layouts)
-    raise RarefindError(f"{path} has no header row with the columns {wanted}. Add them, and save it as CSV or .xlsx.")
+    raise NoSuchHeader(
+        f"{path} has no header row with the columns {wanted}. Add them, and save it as CSV or .xlsx.", widest
+    )
+
+
+def _names(typed: list[str], aliases: Mapping[str, str], renames: Mapping[str, str]) -> list[str]:
+    names = [renames.get(name, f"own_{name}" if name in renames.values() else name) for name in typed]
+    for alias, name in aliases.items():
+        if alias in names and name not in names:
+            names[names.index(alias)] = name
+    return names
 
 
 def _all_rows(path: Path, names: list[str], numbered: Iterator[tuple[int, list[str]]]) -> list[Row]:
@@ -114,9 +141,10 @@ def _cell_text(cell: str) -> str:
 
 def _separated(path: Path) -> Iterator[Iterator[list[str]]]:
     """The file as read with each separator in turn: the right one is the one that shows the header."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best())
+    # A byte-order mark counts first. Then the encodings are tried in this order, so valid UTF-8 is never misread.
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     for separator in SEPARATORS:
         # Strict, or a quote that is never closed would quietly swallow every row after it.
         yield csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
@@ -131,10 +159,21 @@ def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
                 raise ValueError(f"it unpacks to over {5 * MAX_BYTES // MEGABYTE} MB")
         for sheet in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True):
             sheet.reset_dimensions()  # some programs write wrong ones, which would hide rows
-            rows = itertools.islice(sheet.iter_rows(values_only=True), MAX_ROWS + 1)
-            yield iter([["" if cell is None else str(cell) for cell in row] for row in rows])
+            rows = itertools.islice(sheet.iter_rows(), MAX_ROWS + 1)
+            yield iter([[_as_shown(cell.value, cell.number_format or "") for cell in row] for row in rows])
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise RarefindError(f"{path} is not a readable workbook ({error}). Save it again as CSV or .xlsx.") from error
+
+
+def _as_shown(value: object, number_format: str) -> str:
+    """Excel takes a typed 0:02 for hours and minutes, and shows it as typed. Read it as its CSV would have it."""
+    if isinstance(value, datetime.time) and "AM/PM" not in number_format:
+        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    if not isinstance(value, datetime.timedelta):
+        return "" if value is None else str(value)
+    minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
+    shown = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+    return f"{shown}:{seconds:06.3f}".removesuffix(".000") if "s" in number_format.lower() else shown
 
 
 def as_text(cell: object) -> object:

@@ -1,16 +1,25 @@
 """The list file: its columns, its clip ids, and what a filled-in row says."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from ...clips.timeline import Timeline
 from ...configs.io.tables import Row
 from ...configs.io.values import parse_flag
-from ..entries import Answer, parse_answer
+from ..acts import Act
+from ..entries import Answer, Entry, FinalSay, Label, Note, PersonFlag, parse_answer
+from ..fields import split_species
 
-LIST_COLUMNS = ["clip", "label", "note", "file", "start_s", "end_s", "clock", "score", "reason", "preview", "source"]
+LIST_COLUMNS = [
+    "clip", "label", "note", "file", "start_s", "end_s", "clock", "score", "reason", "preview", "source", "person",
+    "person_in_picture", "species", "suggested", "list", "target", "final_say", "answered", "noted", "flagged",
+]  # fmt: skip
+# The page stamps each act with what it was and when, such as "yes at 2026-05-31T11:02:11.250Z". Spreadsheets leave
+# that text alone, and a cell that was changed by hand afterwards no longer matches its stamp.
+STAMP = re.compile(r"(.*) at (\d{4}-\d\d-\d\dT[\d:.]+Z)", re.IGNORECASE | re.DOTALL)
 PERSON_FLAG = "person_in_picture"
-PERSON_TAG = re.compile(r"#person\b", re.IGNORECASE)  # the same flag, for those who have only the note column
 
 
 @dataclass(frozen=True)
@@ -33,16 +42,31 @@ class ClipId:
         return cls(match[1], match[2], int(match[3]), int(match[4]))
 
 
-def shows_person(note: str, is_flagged: bool) -> bool:
-    return is_flagged or bool(PERSON_TAG.search(note))
-
-
-def clip_id(project: str, timeline: Timeline, clip: int) -> ClipId:
-    video, (start_s, end_s) = timeline.locate(clip)
+def clip_id(project: str, timeline: Timeline, clips: range) -> ClipId:
+    video, (start_s, end_s) = timeline.locate_all(clips)
     return ClipId(project, video.row.fingerprint, round(start_s * 1000), round(end_s * 1000))
 
 
-def read_row(row: Row) -> tuple[Answer, str, bool]:
-    """Its answer, its note, and whether it flags a person."""
-    answer = row.parse("label", parse_answer) or Answer.NONE
-    return answer, row["note"], shows_person(row["note"], bool(row.parse(PERSON_FLAG, parse_flag)))
+def read_acts(row: Row, about: Entry, is_final: bool) -> list[Act]:
+    """What a row says about a span. An empty cell takes nothing back, unless its stamp says that the person did."""
+    shared = about.target, about.video_id, about.start_s, about.end_s, about.person, about.list_id
+    answer, species = row.parse("label", parse_answer) or Answer.NONE, split_species(row["species"])
+    if species and not answer:
+        raise row.error("it has a species but no label. Write yes or hard, or no if it is another visitor.")
+    label = (FinalSay if is_final else Label)(*shared, answer=answer, species=species)
+    note = Note(*shared, note=row["note"])
+    flag = PersonFlag(*shared, person_in_picture=bool(row.parse(PERSON_FLAG, parse_flag)))
+    parts: list[tuple[Act, str, str, str]] = [
+        (label, row["label"], row["answered"], " ".join([answer.word or "none", row["species"]]).strip()),
+        (note, row["note"], row["noted"], f"{len(row['note'].encode())} bytes"),
+        (flag, row[PERSON_FLAG], row["flagged"], "yes" if flag.person_in_picture else "no"),
+    ]
+    acts = []
+    for act, cell, stamp, mark in parts:
+        act.is_signed, act.given_at_s = about.is_signed, about.given_at_s
+        if (stamped := STAMP.fullmatch(stamp)) and stamped[1].casefold() == mark.casefold():
+            with suppress(ValueError):
+                act.given_at_s, act.is_dated = datetime.fromisoformat(stamped[2].upper()).timestamp(), True
+        if cell or act.is_dated:
+            acts.append(act)
+    return acts

@@ -1,65 +1,113 @@
 """Reading the times in an old visit log, as spans of scanned videos."""
 
+import itertools
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 
 from ...clips.catalogue import Video
 from ...clips.clocks import to_epoch, to_moment
 from ...clips.spans import Span
-from ...clips.timeline import NamedFile, Timeline
+from ...clips.timeline import NamedFile, NoSuchVideo, Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import Row, Table
 from ...configs.io.values import format_duration, parse_moment, parse_number, parse_seconds
 
 TIME_COLUMNS = [("start_s", "end_s"), ("start_frame", "end_frame"), ("start_clock", "end_clock"), ("start", "end")]
-LAYOUTS = [*({"file", *pair} for pair in TIME_COLUMNS), *({"deployment", *pair} for pair in TIME_COLUMNS[2:])]
+LAYOUTS = [*({"file", start} for start, _ in TIME_COLUMNS), *({"deployment", start} for start, _ in TIME_COLUMNS[2:])]
+ROLES = [
+    "file",
+    "deployment",
+    "date",
+    *itertools.chain(*TIME_COLUMNS),
+    "duration",
+    "label",
+    "species",
+    "person",
+    "note",
+]
 ALIASES = {
     **dict.fromkeys(["video", "filename", "file_name", "media_file_name"], "file"),
     **dict.fromkeys(["start_seconds", "start_sec"], "start_s"),
     **dict.fromkeys(["stop_s", "end_seconds", "end_sec"], "end_s"),
-    **dict.fromkeys(["stop", "end_time", "stop_time"], "end"),
-    "start_time": "start",
+    **dict.fromkeys(["stop", "end_time", "stop_time", "departure"], "end"),
+    **dict.fromkeys(["start_time", "arrival", "time", "datetime", "date_time", "timestamp"], "start"),
+    **dict.fromkeys(["duration_s", "duration_sec", "duration_seconds", "visit_duration"], "duration"),
+    **dict.fromkeys(["station", "stationid", "station_id", "waypoint", "camera"], "deployment"),
     "notes": "note",
 }
+DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
+
+
+class NoFootage(RarefindError):
+    """A row that is sound, but is about footage that the project does not have."""
+
+
+def with_dates_settled(table: Table) -> Table:
+    """A date such as 14/8/2013 shows the order of day and month in all the others."""
+    columns = ("date", "start", "end", "start_clock", "end_clock")
+    dates = [match for row in table.rows for column in columns if (match := DAY_AND_MONTH.match(row[column]))]
+    day_first, month_first = (any(int(date[place]) > 12 for date in dates) for place in (1, 2))
+    if day_first == month_first:
+        return table
+    spelling = r"\3-\2-\1" if day_first else r"\3-\1-\2"
+    dated = ({c: DAY_AND_MONTH.sub(spelling, row[c], 1) for c in columns if row[c]} for row in table.rows)
+    return replace(
+        table, rows=[replace(row, cells=row.cells | cells) for row, cells in zip(table.rows, dated, strict=True)]
+    )
 
 
 def file_of(row: Row, timeline: Timeline) -> NamedFile:
     name = row.require("file", str)
     try:
-        return timeline.find_file(name, row["source"])
+        return timeline.find_file(re.sub(r"\. (?=\w{3,4}$)", ".", name), row["source"])
+    except NoSuchVideo as error:
+        raise NoFootage(str(row.error(str(error)))) from error
     except RarefindError as error:
         raise row.error(str(error)) from error
 
 
 def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Span]]:
     """What a row covers: nothing if it has no times, and several spans if it runs on into the next file."""
-    columns = next((pair for pair in TIME_COLUMNS if set(pair) <= table.headings.keys() and row[pair[0]]), None)
+    columns = next((pair for pair in TIME_COLUMNS if row[pair[0]]), None)
     if row["file"] and (columns or row["label"]):
-        video, _, photo = file_of(row, timeline)
-        if photo is not None and not _spans_photos(row, columns, video.grid.span(photo)[0]):
-            return [(video, video.grid.span(photo))]
+        with suppress(NoFootage):
+            roll, _, photo = file_of(row, timeline)
+            if photo is not None and not _spans_photos(row, columns, roll.grid.span(photo)[0]):
+                return [(roll, roll.grid.span(photo))]
     if columns is None:
         if stray := next((end for _, end in TIME_COLUMNS if row[end]), None):
             raise row.error(f"it has {stray} but no start. Fill that in.")
         return []
-    if "file" not in table.headings:
-        return _by_deployment(row, columns, timeline)
-    video = file_of(row, timeline).video
+    if (length_s := row.parse("duration", parse_seconds) or 0) < 0:
+        raise row.error("its duration is below zero. Correct it.")
+    if columns[1] in table.headings and not row["duration"]:
+        row.require(columns[1], str)
+    can_go_by_clock = row["deployment"] in timeline.deployments and columns in TIME_COLUMNS[2:]
+    try:
+        video = file_of(row, timeline).video if "file" in table.headings else None
+    except NoFootage:
+        if not can_go_by_clock:
+            raise
+        video = None  # such as the name of a frame that was saved from it
+    if video is None:
+        return _by_deployment(row, columns, length_s, timeline)
     start_s, end_s = _playback_span(row, columns, video)
+    end_s = end_s if row[columns[1]] else end_s + length_s / video.grid.speed
     if not 0 <= start_s < video.grid.duration_s:
         length = format_duration(video.grid.duration_s)
-        raise row.error(
-            f"{columns[0]} '{row[columns[0]]}' is outside {video.file}, which is {length} long. Correct it."
-        )
+        cause = f"{columns[0]} '{row[columns[0]]}' is outside {video.file}, which is {length} long. Correct it."
+        raise NoFootage(str(row.error(cause)))
     if end_s < start_s:
         raise row.error("it ends before it starts. Correct the times.")
     if end_s <= video.grid.duration_s:
         return [(video, (start_s, end_s))]
     last = timeline.runs[video.run][-1]
     if video.in_run(end_s) > last.in_run(last.grid.duration_s + last.grid.clip_s):
-        raise row.error(f"{columns[1]} '{row[columns[1]]}' is after the recording ends. Correct it.")
+        raise NoFootage(str(row.error("it ends after the recording does. Correct it.")))
     return list(timeline.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
 
 
@@ -71,20 +119,46 @@ def _spans_photos(row: Row, columns: tuple[str, str] | None, photo_s: float) -> 
 
 
 def _playback_span(row: Row, columns: tuple[str, str], video: Video) -> Span:
-    def both(parser: Callable[[str], float]) -> Span:
-        return row.require(columns[0], parser), row.require(columns[1], parser)
+    """With no end, it is an instant."""
+    start, end = columns[0], columns[1] if row[columns[1]] else columns[0]
 
-    if columns[0] == "start_frame":  # counted from 0, and the last frame is part of the visit
+    def both(parser: Callable[[str], float]) -> Span:
+        return row.require(start, parser), row.require(end, parser)
+
+    if start == "start_frame":  # counted from 0, and the last frame is part of the visit
         first, last = both(parse_number)
-        start_s, end_s = video.frame_seconds([first, last + 1])
+        start_s, end_s = video.frame_seconds([first, last + 1 if end != start else first])
         return start_s, end_s
-    if columns[0] == "start_s" or (columns[0] == "start" and not _is_clock_time(row, video)):
+    if start == "start_s" or (start == "start" and not _is_clock_time(row, video)):
         return both(parse_seconds)
-    if (origin_s := video.start_epoch_s) is None:
+    if video.start_epoch_s is None:
         raise row.error(f"it has clock times, but the start of {video.file} is unknown. Set it with `rarefind clock`.")
-    start_s = row.require(columns[0], lambda text: _epoch_s(text, video, origin_s - 1))
-    end_s = row.require(columns[1], lambda text: _epoch_s(text, video, start_s))
+    start_s = row.require(start, lambda text: _first_epoch_s(text, video))
+    end_s = row.require(end, lambda text: _epoch_s(text, video, start_s)) if end != start else start_s
     return video.seconds_at(start_s), video.seconds_at(end_s)
+
+
+def _first_epoch_s(text: str, video: Video) -> float:
+    """A time to the minute may be the minute in which the video starts."""
+    origin_s = video.start_epoch_s or 0
+    slack_s = 59 if text.count(":") == 1 else 1
+    epoch_s = _epoch_s(text, video, origin_s - slack_s)
+    return origin_s if origin_s - slack_s <= epoch_s < origin_s else epoch_s
+
+
+def _by_deployment(row: Row, columns: tuple[str, str], length_s: float, timeline: Timeline) -> list[tuple[Video, Span]]:
+    day = row.parse("date", parse_moment)
+    cells = {c: f"{day.date()} {row[c]}" if day and TIME_OF_DAY.fullmatch(row[c]) else row[c] for c in columns}
+    start, end = (
+        replace(row, cells=cells).require(columns[0], parse_moment),
+        replace(row, cells=cells).parse(columns[1], parse_moment),
+    )
+    if end and end.replace(tzinfo=None) < start.replace(tzinfo=None):
+        raise row.error("it ends before it starts. Correct the times; past midnight, give the date too.")
+    try:
+        return clock_spans(timeline, row["deployment"], str(start), str(end or start + timedelta(seconds=length_s)))
+    except RarefindError as error:
+        raise NoFootage(str(row.error(str(error)))) from error
 
 
 def _is_clock_time(row: Row, video: Video) -> bool:
@@ -96,7 +170,7 @@ def _is_clock_time(row: Row, video: Video) -> bool:
     if video.start_epoch_s is None or not TIME_OF_DAY.fullmatch(row["start"]):
         return False
     try:
-        as_clock_s = _epoch_s(row["start"], video, video.start_epoch_s) - video.start_epoch_s
+        as_clock_s = _first_epoch_s(row["start"], video) - video.start_epoch_s
     except ValueError:
         return False
     if as_clock_s < video.real_s and as_offset_s < video.grid.duration_s and abs(as_clock_s - as_offset_s) > 0.5:
@@ -121,15 +195,6 @@ def _epoch_s(text: str, video: Video, not_before_s: float) -> float:
         return to_epoch(parse_moment(text), zone)
     moment = datetime.combine(to_moment(not_before_s, zone).date(), _time_of_day(text))
     return to_epoch(moment + timedelta(days=to_epoch(moment, zone) < not_before_s - 1e-3), zone)
-
-
-def _by_deployment(row: Row, columns: tuple[str, str], timeline: Timeline) -> list[tuple[Video, Span]]:
-    day = row.parse("date", parse_moment)
-    start, end = (f"{day.date()} {row[c]}" if day and TIME_OF_DAY.fullmatch(row[c]) else row[c] for c in columns)
-    try:
-        return clock_spans(timeline, row["deployment"], start, end)
-    except RarefindError as error:
-        raise row.error(str(error)) from error
 
 
 def clock_spans(timeline: Timeline, deployment: str, start: str, end: str) -> list[tuple[Video, Span]]:

@@ -1,144 +1,186 @@
-"""The second-pass sheet: a row for each visit, in which a person fills in fields, moves the ends, splits and merges."""
+"""The second-pass sheet: a row for each visit, in which a person fills in fields, moves the ends, splits and merges.
 
-from dataclasses import dataclass, field
-from typing import Any
+A sheet is always read against the visits that it was written with, and only what differs from its last import is
+recorded. So importing it again changes nothing, and a cell that nobody touched never undoes a later correction.
+"""
 
-from ...clips.catalogue import Video
-from ...configs.io.tables import Row, Table, tidy_name
-from ...configs.io.values import parse_seconds
-from ...configs.settings import VisitSettings
-from ..entries import Entry, VisitCheck
-from ..label_set import LabelSet
-from ..visits import Visit, checks_by_run, find_visits, visit_name
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+
+from ...clips.timeline import Timeline
+from ...configs.io.tables import Row
+from ...configs.io.values import parse_flag, parse_seconds
+from ..entries import VisitCheck
+from ..fields import SPECIES, FieldReader, species_of, split_species
+from ..merging import TOUCH_S
+from ..visits import visit_name
 
 FACTS = ["visit", "file", "start_s", "end_s", "clock", "video"]
-
-
 EDITS = ["new_start_s", "new_end_s", "split_at_s", "merge_with"]
-
-
+MORE = ["not_a_visit", "suggested", "person", "list", "target", "saved"]
 LAYOUT = {"visit", *EDITS}
+ABOUT_THE_FILE = MORE[1:]
+Visits = dict[str, VisitCheck]
 
 
-@dataclass
-class _Edit:
-    """One visit as its rows leave it. Times are real seconds of its run."""
-
-    row: Row
-    visit: Visit
-    start_s: float
-    end_s: float
-    covers: tuple[float, float]
-    details: dict[str, str]
-    ends_are_set: bool
-    splits_s: list[float]
-    absorbed: list[Visit] = field(default_factory=list)
+def filled_cells(row: Row) -> dict[str, str]:
+    return {name: cell for name, cell in row.cells.items() if cell and name not in FACTS and name not in ABOUT_THE_FILE}
 
 
-def read_sheet(table: Table, labels: LabelSet, settings: VisitSettings, author: Entry, rows: list[Row]) -> list[Entry]:
-    """The entries for `rows`, which are those of `table` that say something new."""
-    visits, timeline = find_visits(labels, settings.gap_seconds), labels.timeline
-    # Finds may have joined two visits since the sheet was written, so any of a visit's clips can name it.
-    by_name = {visit_name(v, span[0]): visit for visit in visits for v, span in map(timeline.locate, visit.clips)}
-    by_name |= {visit.name: visit for visit in visits}
-    checks = {check.name: check for run in checks_by_run(labels).values() for check in run}
-    spelling = {tidy_name(name): name for name in settings.fields}
-    fields = {key: spelling.get(key, typed) for key, typed in table.headings.items() if key not in [*FACTS, *EDITS]}
-    edits: dict[str, _Edit] = {}
-
-    def edit_of(row: Row, column: str) -> _Edit:
-        if (visit := by_name.get(row[column].lower())) is None:
-            raise row.error(f"'{row[column]}' is not a visit of this project and target, or no longer is. Correct it.")
-        span, check = (visit.start_run_s, visit.end_run_s), checks.get(visit.name)
-        covers = _hull(span, check.covers) if check and check.covers else span
-        fresh = _Edit(row, visit, *span, covers, dict(visit.details), bool(check and check.covers), [])
-        return edits.setdefault(visit.name, fresh)
-
-    for row in rows:
-        edit = edit_of(row, "visit")
-        edit.details |= {name: row[key] for key, name in fields.items() if row[key]}
-        _move_ends(edit, row, labels)
-    merged_into: dict[str, str] = {}
-    for row in (row for row in rows if row["merge_with"]):
-        keeper, other = (edits[_root(edit_of(row, c).visit.name, merged_into)] for c in ("merge_with", "visit"))
-        if keeper is not other:
-            _merge(keeper, other, row)
-            merged_into[other.visit.name] = keeper.visit.name
-    kept = [edit for name, edit in edits.items() if name not in merged_into]
-    return [entry for edit in kept for entry in _entries(edit, author, visits)]
+def rows_by_id(rows: Iterable[Row]) -> dict[str, Row]:
+    """A copy of a row is another animal at the same time, or another part of the visit."""
+    found: dict[str, Row] = {}
+    for row in (row for row in rows if row["visit"]):
+        name = row["visit"].lower()
+        found[
+            next(n for n in itertools.chain([name], (f"{name}+{n}" for n in itertools.count(2))) if n not in found)
+        ] = row
+    return found
 
 
-def says_something(row: Row) -> dict[str, str]:
-    return {name: cell for name, cell in row.cells.items() if cell and name not in FACTS}
+@dataclass(frozen=True)
+class SheetReader:
+    written: Visits  # as the sheet showed them
+    timeline: Timeline
+    fields: FieldReader
+    headings: Mapping[str, str]
+    earlier: Visits  # as its last import left them
+
+    def visits_after(self, rows: Mapping[str, Row]) -> Visits:
+        visits = {name: replace(visit, details=dict(visit.details)) for name, visit in self.written.items()}
+        for name, row in rows.items():
+            visits |= self._parts(name, row)
+        for name, row in rows.items():
+            if row["merge_with"]:
+                self._merge(_root(self._known(row, "merge_with", visits), visits), _root(name, visits), row)
+        return visits
+
+    def _known(self, row: Row, column: str, visits: Visits) -> str:
+        if row[column].lower() not in visits:
+            raise row.error(f"'{row[column]}' is not a visit of this sheet, project and target. Correct it.")
+        return row[column].lower()
+
+    def _parts(self, name: str, row: Row) -> Visits:
+        written = self.written[self._known(row, "visit", self.written)]
+        visit = replace(written, visit=name, struck_out=bool(row.parse("not_a_visit", parse_flag)))
+        start_s, end_s = row.parse("new_start_s", parse_seconds), row.parse("new_end_s", parse_seconds)
+        if start_s is not None:
+            visit.start_s, visit.open_start = start_s, False
+        if end_s is not None:
+            visit.end_s, visit.open_end = end_s, False
+        splits_s = sorted(row.parse("split_at_s", lambda text: {parse_seconds(part) for part in text.split()}) or [])
+        covers = list(written.covers or (written.start_s, written.end_s))
+        self._check_times(visit, covers, splits_s, row)
+        ends_s, reaches_s, parts = [visit.start_s, *splits_s, visit.end_s], [covers[0], *splits_s, covers[1]], Visits()
+        for number in range(len(splits_s) + 1):
+            own_name = f"{visit_name(self.timeline.by_id[visit.video_id], ends_s[number])}s" if number else name
+            part = replace(
+                visit,
+                visit=own_name,
+                start_s=ends_s[number],
+                end_s=ends_s[number + 1],
+                covers=reaches_s[number : number + 2],
+            )
+            part.open_start, part.open_end = visit.open_start and not number, visit.open_end and number == len(splits_s)
+            made_before = self.earlier.get(own_name) if number else None  # so it has details of its own by now
+            own_row = (
+                replace(row, cells={c: cell for c, cell in row.cells.items() if "|" in cell}) if made_before else row
+            )
+            part.details = (made_before or written).details | self._details(own_row, written, number, len(splits_s) + 1)
+            is_new = species_of(part.details) != species_of(written.details)
+            parts |= {each.visit: each for each in (one_for_each_species(part) if is_new else [part])}
+        return parts
+
+    def _details(self, row: Row, written: VisitCheck, part: int, parts: int) -> dict[str, str]:
+        """The parts of a split can each have their own, with | between them."""
+        details = {}
+        for column in (column for column in filled_cells(row) if column not in [*EDITS, *MORE]):
+            field, pieces = self.fields.name_of(self.headings.get(column, column)), row[column].split("|")
+            text = pieces[part].strip() if len(pieces) == parts else row[column]
+            if text and text != written.details.get(field):
+                details[field] = replace(row, cells={column: text}).require(column, partial(self.fields.value, field))
+        return details
+
+    def _check_times(self, visit: VisitCheck, covers: Sequence[float], splits_s: Sequence[float], row: Row) -> None:
+        if not (row["new_start_s"] or row["new_end_s"] or splits_s):
+            return
+        video = self.timeline.by_id[visit.video_id]
+        last = self.timeline.runs[video.run][-1]
+        if (
+            not -TOUCH_S
+            <= video.in_run(visit.start_s)
+            < video.in_run(visit.end_s)
+            <= last.in_run(last.grid.duration_s) + TOUCH_S
+        ):
+            raise row.error("the new ends are out of order or outside the recording. Count seconds as start_s does.")
+        if visit.end_s <= covers[0] or visit.start_s >= covers[1]:
+            raise row.error(
+                "the new ends lie away from the visit. Count seconds as start_s does, from the file's start."
+            )
+        if not all(max(covers[0], visit.start_s) < split_s < min(covers[1], visit.end_s) for split_s in splits_s):
+            raise row.error("split_at_s is outside the visit. Give seconds between start_s and end_s.")
+
+    def _merge(self, keeper: VisitCheck, other: VisitCheck, row: Row) -> None:
+        if keeper is other:
+            return
+        video, other_video = self.timeline.by_id[keeper.video_id], self.timeline.by_id[other.video_id]
+        if video.run != other_video.run:
+            raise row.error(
+                "those two visits are in different deployments, or have a gap between them. Empty merge_with."
+            )
+        for field, value in other.details.items():
+            if (own := keeper.details.setdefault(field, value)) != value:
+                if not self.fields.is_text(field):
+                    raise row.error(
+                        f"it has the {field} '{value}', and the visit that it joins has '{own}'. "
+                        "Make them the same, or empty merge_with."
+                    )
+                keeper.details[field] = f"{own}; {value}"
+        times_s = other.start_s, other.end_s, *(other.covers or ())
+        start_s, end_s, *covers = (round(video.from_run(other_video.in_run(seconds)), 3) for seconds in times_s)
+        if start_s < keeper.start_s:
+            keeper.start_s, keeper.open_start = start_s, other.open_start
+        if end_s > keeper.end_s:
+            keeper.end_s, keeper.open_end = end_s, other.open_end
+        keeper.covers = [min(*covers, *keeper.covers or ()), max(*covers, *keeper.covers or ())]
+        other.merged = keeper.visit
 
 
-def _root(name: str, merged_into: dict[str, str]) -> str:
-    while name in merged_into:
-        name = merged_into[name]
-    return name
+def one_for_each_species(visit: VisitCheck) -> list[VisitCheck]:
+    """Two animals at once are two visits."""
+    field = next((name for name in visit.details if name.casefold() == SPECIES), SPECIES)
+    return [
+        replace(
+            visit, visit=visit.visit if place == 1 else f"{visit.visit}-{place}", details=visit.details | {field: name}
+        )
+        for place, name in enumerate(split_species(species_of(visit.details)), 1)
+    ] or [visit]
 
 
-def _hull(a: tuple[float, float], b: tuple[float, float]) -> tuple[float, float]:
-    return min(a[0], b[0]), max(a[1], b[1])
+def _root(name: str, visits: Visits) -> VisitCheck:
+    return _root(visits[name].merged, visits) if visits[name].merged else visits[name]
 
 
-def _move_ends(edit: _Edit, row: Row, labels: LabelSet) -> None:
-    video = _row_video(row, edit.visit, labels)
-    start_s, end_s = row.parse("new_start_s", parse_seconds), row.parse("new_end_s", parse_seconds)
-    splits_s = row.parse("split_at_s", lambda text: [parse_seconds(part) for part in text.split()]) or []
-    if splits_s and abs(video.in_run(min(splits_s)) - edit.end_s) < 0.01 and edit.ends_are_set:
-        splits_s, end_s = [], None  # an earlier import of this row made the split, and the end is the last part's
-    edit.start_s = edit.start_s if start_s is None else video.in_run(start_s)
-    edit.end_s = edit.end_s if end_s is None else video.in_run(end_s)
-    edit.splits_s += [video.in_run(split_s) for split_s in splits_s]
-    edit.ends_are_set |= start_s is not None or end_s is not None or bool(splits_s)
-    last = labels.timeline.runs[video.run][-1]
-    if not -0.01 <= edit.start_s < edit.end_s <= last.in_run(last.grid.duration_s) + 0.01:
-        raise row.error("the new ends are out of order or outside the recording. Count seconds as start_s does.")
-    if edit.end_s <= edit.covers[0] or edit.start_s >= edit.covers[1]:
-        raise row.error("the new ends lie away from the visit. Count seconds as start_s does, from the file's start.")
-    if not all(
-        edit.covers[0] < split_s < edit.covers[1] and edit.start_s < split_s < edit.end_s for split_s in edit.splits_s
-    ):
-        raise row.error("split_at_s is outside the visit. Give seconds between start_s and end_s.")
-
-
-def _row_video(row: Row, visit: Visit, labels: LabelSet) -> Video:
-    """Times count from the row's own file, though the visit may since have grown into an earlier one."""
-    named = (
-        video
-        for video in labels.timeline.runs[visit.video.run]
-        if row["file"].casefold() in (video.file_at(start_s).casefold() for start_s, _ in video.file_spans())
-    )
-    return next(named, visit.video)
-
-
-def _merge(keeper: _Edit, other: _Edit, row: Row) -> None:
-    if keeper.visit.video.run != other.visit.video.run:
-        raise row.error("those two visits are in different deployments, or have a gap between them. Empty merge_with.")
-    keeper.start_s, keeper.end_s = _hull((keeper.start_s, keeper.end_s), (other.start_s, other.end_s))
-    keeper.covers, keeper.ends_are_set = _hull(keeper.covers, other.covers), True
-    keeper.details = other.details | keeper.details
-    keeper.splits_s += other.splits_s
-    keeper.absorbed += [other.visit, *other.absorbed]
-
-
-def _entries(edit: _Edit, author: Entry, visits: list[Visit]) -> list[Entry]:
-    video, own = edit.visit.video, {edit.visit.name, *(visit.name for visit in edit.absorbed)}
-    for other in visits if edit.ends_are_set else []:
-        overlaps = min(edit.end_s, other.end_run_s) - max(edit.start_s, other.start_run_s) > 0.01
-        if other.video.run == video.run and other.name not in own and overlaps:
-            raise edit.row.error(f"it would run into the visit {other.name}. Merge that one too, or move the end back.")
-
-    def entry(start_s: float, end_s: float, **fields: Any) -> Entry:
-        span = round(video.from_run(start_s), 3), round(video.from_run(end_s), 3)
-        return VisitCheck(author.target, video.id, *span, author.person, **fields)
-
-    entries = [entry(v.start_run_s, v.end_run_s, visit=v.name, merged=edit.visit.name) for v in edit.absorbed]
-    splits_s = sorted(set(edit.splits_s))
-    ends, reaches = [edit.start_s, *splits_s, edit.end_s], [edit.covers[0], *splits_s, edit.covers[1]]
-    for part in range(len(ends) - 1):
-        name = f"{visit_name(video, video.from_run(ends[part]))}s" if part else edit.visit.name
-        covers = [round(video.from_run(s), 3) for s in reaches[part : part + 2]] if edit.ends_are_set else None
-        entries.append(entry(ends[part], ends[part + 1], visit=name, details=edit.details, covers=covers))
-    return entries
+def edited_visits(before: Visits, after: Visits, standing: Visits) -> list[VisitCheck]:
+    """What changed between two readings of a sheet, laid over whatever else has been said of those visits."""
+    edited = [replace(standing.get(name, visit), merged=name) for name, visit in before.items() if name not in after]
+    for name, visit in after.items():
+        if (earlier := before.get(name)) == visit:
+            continue
+        current = standing.get(name)
+        if (
+            earlier is None
+            or current is None
+            or not (current.covers or current.merged)
+            or current.video_id != visit.video_id
+        ):
+            edited.append(visit)
+            continue
+        changes = {key: value for key, value in asdict(visit).items() if value != getattr(earlier, key)}
+        details = {field: value for field, value in visit.details.items() if earlier.details.get(field) != value}
+        changes["details"] = current.details | details
+        changes.setdefault("covers", current.covers or visit.covers)
+        edited.append(replace(current, **changes))
+    return edited

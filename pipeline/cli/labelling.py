@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
+from ...labels.returns import Order
 from ..api import Project
 from . import options as o
 
@@ -18,9 +19,40 @@ def import_(
     person: o.Person = None,
     as_yes: Annotated[bool, Option("--as-yes", help="A log with no label column counts as yes, not hard.")] = False,
     watched: Annotated[bool, Option("--watched", help="The videos that a log names were watched in full.")] = False,
+    list_number: Annotated[int | None, Option("--list", metavar="N", help="Which list the file is, if asked.")] = None,
+    newer: Annotated[
+        bool | None, Option("--newer/--older", help="Whether it replaces other answers, if asked.")
+    ] = None,
+    unnamed: Annotated[
+        str | None, Option(metavar="NAME", help="Who gave the list's unnamed answers, if asked.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="ROLE=HEADING", help="What a log's column is. Can be repeated.")
+    ] = None,
+    skip_missing: Annotated[
+        bool, Option("--skip-missing", help="Leave out a log's rows that have no footage.")
+    ] = False,
+    as_typed: Annotated[bool, Option("--as-typed", help="Keep species and fields that look like slips.")] = False,
 ) -> None:
     """Record the labels in files: all of them, or none. Importing a file twice changes nothing."""
-    print(Project(project, target=target).import_files(*files, person=person, as_yes=as_yes, watched=watched))
+    if any("=" not in text for text in column or []):
+        raise BadParameter('a column is given as its role and its heading, such as --column "start=Time seen"')
+    columns = {role.strip(): heading for role, _, heading in (text.partition("=") for text in column or [])}
+    order: Order | None = None if newer is None else "newer" if newer else "older"
+    print(
+        Project(project, target=target).import_files(
+            *files,
+            person=person,
+            as_yes=as_yes,
+            watched=watched,
+            list_number=list_number,
+            order=order,
+            unnamed=unnamed,
+            columns=columns,
+            skip_missing=skip_missing,
+            as_typed=as_typed,
+        )
+    )
 
 
 def review(

@@ -8,6 +8,7 @@ from typer import BadParameter, Option
 
 from ...configs.settings import DeviceName
 from ..selectors import SELECTORS
+from ..store import workspace
 
 
 def one_of(names: Collection[str], purpose: str) -> Any:
@@ -21,7 +22,7 @@ def one_of(names: Collection[str], purpose: str) -> Any:
     return Option(metavar="NAME", callback=checked, help=f"{purpose}: {', '.join(names)}.")
 
 
-DEFAULT_PROJECT = Path("rarefind-project")
+DEFAULT_PROJECT = workspace.DEFAULT_PROJECT
 Folder = Annotated[Path, Option("--project", metavar="DIR", help="The project's folder.")]
 Target = Annotated[str | None, Option(metavar="NAME", help="What is being looked for, if you have several targets.")]
 Count = Annotated[int | None, Option(min=1, metavar="N", help="Clips in the list.")]

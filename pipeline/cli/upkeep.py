@@ -88,14 +88,31 @@ def mask(
     project: o.Folder = o.DEFAULT_PROJECT,
 ) -> None:
     """Ignore part of a deployment's view, such as a road. With no --box, only draw the view with a ruler."""
-    try:
-        boxes = [[float(side) for side in text.split(",")] for text in box or []]
-    except ValueError as error:
-        raise BadParameter("a box is four numbers, such as 0,90,100,100") from error
+    boxes = [_box(text) for text in box or []]
     picture = Project(project).mask(deployment, boxes if boxes or clear else None)
     print(f"See {picture}")
     if boxes or clear:
         print("The next scan reads this deployment again. Its labels stay.")
+
+
+def zone(
+    deployment: str,
+    name: Annotated[str | None, Argument(help="Such as a flower. Leave it out to see the zones.")] = None,
+    box: Annotated[str | None, Option(metavar="L,T,R,B", help="In percent of the picture.")] = None,
+    clear: Annotated[bool, Option("--clear", help="Remove the zone.")] = False,
+    project: o.Folder = o.DEFAULT_PROJECT,
+) -> None:
+    """Name part of a deployment's view. Each visit then says which zones it touched. No rescan is needed."""
+    if bool(name) != (bool(box) or clear) or (box and clear):
+        raise BadParameter("give a name with either --box or --clear, or none of them")
+    print(f"See {Project(project).zone(deployment, name, _box(box) if box else None)}")
+
+
+def _box(text: str) -> list[float]:
+    try:
+        return [float(side) for side in text.split(",")]
+    except ValueError as error:
+        raise BadParameter("a box is four numbers, such as 0,90,100,100") from error
 
 
 def log(project: o.Folder = o.DEFAULT_PROJECT) -> None:
@@ -119,4 +136,4 @@ def check(project: o.Folder = o.DEFAULT_PROJECT) -> None:
     """Verify the project, and say how to restore it if it is damaged."""
     if faults := Project(project).check():
         raise RarefindError("\n".join(faults))
-    print(f"The project is sound. To go back to a backup, copy one from {project / 'backups'} over rarefind.sqlite.")
+    print("The project is sound.")

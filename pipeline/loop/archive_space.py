@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...clips.timeline import Clips
+from ...clips.timeline import Clips, Flags
 from ...models.detectors.head import Regions
 from ...models.regions import Floats
 from ..runtime.caching import MemoryCache
@@ -32,7 +32,11 @@ class ArchiveSpace(SearchSpace):
 
     @property
     def scores(self) -> Floats:
-        return self.scoring.values
+        return self.scoring.ranking
+
+    @property
+    def has_points(self) -> Flags:
+        return self._snapshot.features.has_features
 
     @property
     def outside_knowledge(self) -> bool:

@@ -4,12 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from ...clips.catalogue import Video
 from ...clips.previews import PREVIEW_PIXELS, Excerpt, cut
 from ...clips.video.container import MAX_PIXELS
+from ...configs.io.files import admit
 from ...labels.visits import Visit
+from ...models.regions import Box
 from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, heartbeat
 from ..scan.planning import sample_spacing_s
@@ -18,6 +22,7 @@ from .scoring import Scores
 from .snapshot import Snapshot
 
 PREVIEW_FRAMES_PER_SECOND = 16
+LONGEST_PREVIEW_S = 12  # a longer event plays condensed
 
 
 @dataclass(frozen=True)
@@ -25,25 +30,39 @@ class CutJob:
     excerpts: list[Excerpt]
     out: Path
     max_pixels: int
+    edges_s: Sequence[float] = ()  # of the clips in a preview, in playback seconds
 
     def page_facts(self) -> dict[str, Any]:
-        """Where the clip itself lies within its preview, and where to zoom."""
+        """Where the clips lie within the preview, and where to zoom."""
         first = self.excerpts[0]
-        return {"from": first.in_cut(first.start_s), "until": first.in_cut(first.end_s), "box": first.box}
+        return {
+            "from": first.in_cut(first.start_s),
+            "until": first.in_cut(first.end_s),
+            "box": first.box,
+            "edges_ms": [round(edge_s * 1000) for edge_s in self.edges_s],
+            "pace": first.pace,
+            "frame_s": max(first.spacing_s, 1 / first.recording.info.frame_rate) * first.pace,
+        }
 
 
 def run_cut(job: CutJob) -> None:
     cut(job.excerpts, job.out, job.max_pixels, heartbeat)
 
 
-def preview_job(snapshot: Snapshot, scores: Scores, clip: int, out: Path) -> CutJob:
-    workspace, (video, span), sighting = snapshot.workspace, snapshot.timeline.locate(clip), scores.sighting(clip)
-    context_s = workspace.settings.lists.context_seconds
-    excerpt = Excerpt.of(workspace.recording(video), video.grid, span, context_s, sighting.box if sighting else None)
+def preview_job(snapshot: Snapshot, scores: Scores, clips: range, out: Path) -> CutJob:
+    settings, (video, span) = snapshot.settings, snapshot.timeline.locate_all(clips)
+    boxes = np.array([sighting.box for clip in clips if (sighting := scores.sighting(clip))]).reshape(-1, 4)
+    box = cast(Box, (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())) if len(boxes) else None
+    excerpt = Excerpt.of(snapshot.workspace.recording(video), video.grid, span, settings.lists.context_seconds, box)
     # A whole number of frames for each one that the scan sampled, so that those are all among them.
-    per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / workspace.settings.scan.frames_per_second)
-    spacing_s = sample_spacing_s(video, workspace.settings) / per_sample
-    return CutJob([replace(excerpt, spacing_s=spacing_s)], out, PREVIEW_PIXELS)
+    per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / settings.scan.frames_per_second)
+    spacing_s = sample_spacing_s(video, settings) / per_sample
+    speed_up = (
+        math.ceil((excerpt.end_s - excerpt.start_s) * excerpt.pace / LONGEST_PREVIEW_S - 1e-6) if len(clips) > 1 else 1
+    )
+    excerpt = replace(excerpt, spacing_s=spacing_s * speed_up, pace=excerpt.pace / speed_up)
+    edges_s = [*(video.grid.span(clip - video.first_clip)[0] for clip in clips), span[1]]
+    return CutJob([excerpt], out, PREVIEW_PIXELS, edges_s)
 
 
 def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
@@ -55,6 +74,7 @@ def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0
 
 def cut_all(workspace: Workspace, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
     """Returns the files that were written. The others are named, with the reason."""
+    admit(*(job.out for job in jobs))
     name_absent_sources(videos)
     possible = []
     for job, video in zip(jobs, videos, strict=True):

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from ...configs.io.errors import RarefindError, require_choice
-from ...configs.settings import DetectorSettings
+from ...configs.settings import LAST_RUN, DetectorSettings
 from ...models.regions import Records
 from ..runtime.progress import notice
 from ..selectors.neighbours import smallest
@@ -73,11 +73,14 @@ def detect(snapshot: Snapshot, detector: Detector) -> int:
         if any(map(len, waiting)):
             store.add(timeline, np.concatenate(waiting))
     use_detector(workspace, snapshot.target, options.name, store.version)
+    workspace.follow_last_detector()
     return len(store.load(timeline)[0])
 
 
 def retrain_and_rescore(snapshot: Snapshot, cluster: str | None) -> None:
     """A round's work for the detector that the settings name."""
+    if snapshot.settings.detector.name == LAST_RUN:
+        return
     detector = make_detector(replace(snapshot.detector_setup, cluster=cluster))
     if outcome := detector.fit(snapshot.labels.answers):
         notice(outcome)

@@ -80,10 +80,10 @@ class Loop(Generic[Space]):
             else:
                 self._opened = {clip: [Pick(clip, reason)], **self._opened}
             self._answers_since_plan += 1
-            if self._replans and self._answers_since_plan == self.selector.answers_between_plans:
-                self._take_plan()
-                self._round = self._open(self._round)[:KEPT_ON_REPLANNING]
-                self._plan(self._round_size or 0)
+        if self._replans and self._answers_since_plan >= (self.selector.answers_between_plans or 0):
+            self._take_plan()
+            self._round = self._open(self._round)[:KEPT_ON_REPLANNING]
+            self._plan(self._round_size or 0)
 
     def reason_for(self, clip: int) -> Reason:
         queued = (pick.reason for pick in itertools.chain(*self._opened.values(), self._round) if pick.clip == clip)

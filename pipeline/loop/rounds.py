@@ -8,13 +8,13 @@ import numpy as np
 from ...clips.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.settings import MAX_LIST_ROWS
+from ...labels.acts import act_in_words
 from ...labels.entries import Answer
 from ...labels.reasons import Reason
 from ...labels.visits import unfinished_clips
 from ..selectors import make_selector
 from ..selectors.space import Pick
 from ..store.lists import ListRecord
-from ..store.workspace import Workspace
 from .archive_space import ArchiveSpace, spaces_of
 from .lists_out import ListOptions, write_lists
 from .loop import Loop
@@ -62,21 +62,15 @@ def next_list(
 def verdict_list(snapshot: Snapshot, options: ListOptions) -> list[Path]:
     picks = []
     for clip in snapshot.labels.disputed[:MAX_LIST_ROWS]:
-        said = ", ".join(f"{person} {label.answer.word}" for person, label in snapshot.labels.opinions[clip].items())
+        said = ", ".join(f"{person} {act_in_words(label)}" for person, label in snapshot.labels.opinions[clip].items())
         picks.append(Pick(clip, Reason.DISPUTED, reason_detail=said))
-    return write_lists(snapshot, picks, "verdict", options)
+    return write_lists(snapshot, picks, "verdict", options, design={"batch": snapshot.workspace.log.latest_batch()})
 
 
 def finishing_list(snapshot: Snapshot, options: ListOptions) -> list[Path]:
     available, reasons = snapshot.available(), unfinished_clips(snapshot.visits, snapshot.timeline)
     picks = [Pick(clip, reason) for clip, reason in reasons.items() if available[clip]]
     return write_lists(snapshot, picks, "finish", options)
-
-
-def find_list(workspace: Workspace, number: int) -> ListRecord:
-    if record := next((record for record in workspace.lists.all() if record.id == number), None):
-        return record
-    raise RarefindError(f"There is no list {number}. `rarefind status` shows the open ones.")
 
 
 def listed_picks(snapshot: Snapshot, record: ListRecord) -> list[Pick]:
@@ -90,7 +84,9 @@ def listed_picks(snapshot: Snapshot, record: ListRecord) -> list[Pick]:
 
 def split_list(snapshot: Snapshot, record: ListRecord, options: ListOptions) -> list[Path]:
     """Deal a list's unanswered rows out as new lists, which take its place."""
-    is_open = snapshot.labels.answers <= (Answer.UNSURE if record.kind == "verdict" else Answer.NONE)
+    is_open = snapshot.labels.answers == Answer.NONE
+    if record.kind == "verdict":
+        is_open[snapshot.labels.disputed] = True
     picks = [pick for pick in listed_picks(snapshot, record) if is_open[pick.clip]]
     if not picks or not options.people:
         raise RarefindError(

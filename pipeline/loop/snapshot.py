@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from ...clips.timeline import Flags
-from ...labels.entries import Answer, Label, Note
+from ...configs.io.errors import require_choice
+from ...labels.entries import Answer, Note, PersonFlag
 from ...labels.formats.lists import ClipId, clip_id
 from ...labels.label_set import LabelSet
+from ...labels.species import SpeciesBook
 from ...labels.visits import Visit, find_visits
 from ..runtime.caching import MemoryCache
 from ..selectors.graph import ProximityGraph
@@ -31,7 +33,36 @@ class Snapshot:
         self.workspace, self.settings = workspace, workspace.settings
         self.target, self.as_of = workspace.target(target), as_of
         self.timeline = workspace.timeline if as_of is None else workspace.timeline_as_of(as_of)
-        self.labels = LabelSet(workspace.log.entries(self.target, as_of), self.timeline)
+        entries = workspace.log.entries(self.target, as_of)
+        naming = {
+            name: workspace.log.entries(name, as_of)
+            for name in workspace.log.targets_naming_species()
+            if name != self.target
+        }
+        self._others = [LabelSet(theirs, self.timeline) for theirs in naming.values()]
+        self._entries = [entries, *naming.values()]
+        borrowed = [find for other in self._others for find in self.species.finds_for(self.target, other)]
+        self.labels = LabelSet([*borrowed, *entries], self.timeline)
+
+    @cached_property
+    def species(self) -> SpeciesBook:
+        return SpeciesBook(self.settings.species, (entry for entries in self._entries for entry in entries))
+
+    @cached_property
+    def _named_otherwise(self) -> list[int]:
+        """Unlabelled clips that show only another search's species. Nobody needs to watch them twice."""
+        named = ((clip, other.species_in(clip)) for other in self._others for clip in other.opinions)
+        return [
+            clip
+            for clip, names in named
+            if names
+            and not self.labels.answers[clip]
+            and all(self.species.belongs_elsewhere(n, self.target) for n in names)
+        ]
+
+    def require_known_target(self) -> None:
+        if not self.labels.opinions and not self.workspace.target_folder(self.target).exists():
+            require_choice(self.target, self.workspace.targets(), "target")
 
     @cached_property
     def visits(self) -> list[Visit]:
@@ -74,24 +105,25 @@ class Snapshot:
         """Clips that a selector may pick."""
         flags = self.timeline.seen & (self.labels.answers == Answer.NONE) & ~self.labels.excluded
         flags[[clip for _, clip in self._unanswered]] = False
+        flags[self._named_otherwise] = False
         return np.asarray(flags)
 
     def history(self) -> History:
         history, labels = History(self.available()), self.labels
         history.answers[labels.watched], history.asked_at[labels.watched] = Answer.NO, -1
+        history.answers[self._named_otherwise], history.asked_at[self._named_otherwise] = Answer.NO, -1
         reasons = {clip: label.reason for clip, label in labels.asked_in_order}
         history.record(reasons, labels.answers[list(reasons)])
         return history
 
     @cached_property
     def showing_people(self) -> Flags:
-        """Clips that anyone flagged, for any target. Only undoing its batch takes a flag back."""
+        """Clips that anyone has flagged, for any target. They stay out of pictures also as of an earlier day."""
+        entries = [entry for target in self.workspace.log.targets() for entry in self.workspace.log.entries(target)]
+        flagging = LabelSet([entry for entry in entries if isinstance(entry, Note | PersonFlag)], self.timeline)
         flags = np.zeros(self.timeline.clip_count, bool)
-        for target in self.workspace.log.targets():
-            for entry in self.workspace.log.entries(target):
-                if isinstance(entry, Label | Note) and entry.person_in_picture:
-                    flags[self.labels.clips_of(entry)] = True
+        flags[list(flagging.person_flags)] = True
         return flags
 
-    def clip_id(self, clip: int) -> ClipId:
-        return clip_id(self.workspace.id, self.timeline, clip)
+    def clip_id(self, clip: int, length: int = 1) -> ClipId:
+        return clip_id(self.workspace.id, self.timeline, range(clip, clip + length))

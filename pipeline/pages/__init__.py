@@ -10,11 +10,9 @@ PAGE_FILES = Path(__file__).parent
 def render(folder: Path, template: str, **values: Any) -> str:
     import jinja2
 
-    return (
-        jinja2.Environment(loader=jinja2.FileSystemLoader(folder), autoescape=True)
-        .get_template(template)
-        .render(values)
-    )
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(folder), autoescape=True)
+    environment.policies["json.dumps_kwargs"] = {}  # keys keep their order
+    return environment.get_template(template).render(values)
 
 
 def _page(template: str, data: dict[str, Any]) -> str:

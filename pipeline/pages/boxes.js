@@ -1,5 +1,22 @@
-// Dragging a box around the target on a paused frame.
+// Dragging a box around the target on a paused frame, and showing it.
 import { $ } from "rarefind/shared";
+import { previewTime } from "rarefind/events";
+import { resetZoom } from "rarefind/viewing";
+
+// The person's latest box on this clip: solid on its own frame, and dashed on the others.
+export function drawBoxes(item, video) {
+  const drawn = item.row.boxes?.at(-1);
+  $("kept-box").hidden = !drawn;
+  if (!drawn) return;
+  const { clientWidth, clientHeight } = $("stage");
+  const scale = Math.min(clientWidth / video.videoWidth, clientHeight / video.videoHeight);
+  const [width, height] = [video.videoWidth * scale, video.videoHeight * scale];
+  const [left, top, right, bottom] = drawn.box;
+  const isOwnFrame = Math.abs(previewTime(item, drawn.seconds) - video.currentTime) < 2 * item.frame_s;
+  $("kept-box").firstElementChild.style.cssText = `left:${(clientWidth - width) / 2 + left * width}px;
+    top:${(clientHeight - height) / 2 + top * height}px; width:${(right - left) * width}px;
+    height:${(bottom - top) * height}px; border-style:${isOwnFrame ? "solid" : "dashed"}`;
+}
 
 export function drawBox(video, onDrawn) {
   const stage = $("stage");
@@ -23,6 +40,7 @@ export function drawBox(video, onDrawn) {
   }
 
   video.pause();
+  resetZoom();
   stage.classList.add("drawing");
   listen(window, "keydown", finish);
   listen(stage, "pointerdown", (event) => (from = event));

@@ -1,5 +1,5 @@
 // Finds against labels, and each deployment's footage as a line with its finds on it.
-import { $, element } from "rarefind/shared";
+import { $, counted, element } from "rarefind/shared";
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -13,8 +13,8 @@ export function drawCharts({ labels, finds, curve, timelines }, onOpen) {
   $("curve").replaceChildren(
     shape("path", { d: "M4 2V70H298" }),
     shape("polyline", { points: points.join(" ") }),
-    shape("text", { x: 9, y: 11 }, `${finds} finds`),
-    shape("text", { x: 298, y: 82, "text-anchor": "end" }, `${labels} labels`),
+    shape("text", { x: 9, y: 11 }, counted(finds, "find")),
+    shape("text", { x: 298, y: 82, "text-anchor": "end" }, counted(labels, "label")),
   );
   $("timelines").replaceChildren(
     ...timelines.map(({ name, marks }) => {

@@ -3,33 +3,37 @@ import { $, element } from "rarefind/shared";
 import { drawZoom, start, videoOf } from "rarefind/player";
 
 export const GRID_SIZE = 12;
+const LEAST_SHOWN_MS = 700;
 const AFTER_CLICK = { "": "yes", yes: "hard", hard: "unsure", unsure: "", no: "yes" };
 let tiles = [];
 
+// A tile is the whole picture, since the animal may be anywhere. The suspect region is enlarged beside it.
 export function showGrid(items, onAnswer) {
-  for (const tile of tiles) tile.video.pause();
+  for (const tile of tiles) if (!items.includes(tile.item)) tile.video.pause();
   tiles = items.map((item) => {
-    const canvas = element("canvas", { width: 384, height: 224 });
-    const button = element("button", { onclick: () => onAnswer(item, AFTER_CLICK[item.row.label]) }, canvas, element("b"));
+    const kept = tiles.find((tile) => tile.item === item);
+    if (kept) return kept;
+    const [whole, close] = [element("canvas", { width: 400, height: 225 }), element("canvas", { width: 130, height: 225 })];
+    const onclick = () => hasBeenShown(item) && onAnswer(item, AFTER_CLICK[item.row.label]);
+    const button = element("button", { onclick, ariaBusy: "true" }, whole, close, element("b"));
     start(videoOf(item));
-    return { item, canvas, button, video: videoOf(item) };
+    return { item, whole, close, button, video: videoOf(item), since: Infinity };
   });
   $("tiles").replaceChildren(...tiles.map((tile) => tile.button));
 }
 
 export function markTiles() {
-  for (const { item, button } of tiles) {
-    button.className = button.lastChild.textContent = item.row.label;
-  }
+  for (const { item, button } of tiles) button.className = button.lastChild.textContent = item.row.label;
 }
 
-// A clip that never showed cannot be rejected along with the rest.
-export const wasVisible = (item) => videoOf(item).videoWidth > 0;
+export const hasBeenShown = (item) => performance.now() - tiles.find((tile) => tile.item === item)?.since >= LEAST_SHOWN_MS;
 
 function eachFrame() {
-  for (const { item, canvas, button, video } of tiles) {
-    drawZoom(canvas, item, video, button.matches(":hover"));
-    button.ariaBusy = String(!wasVisible(item));
+  for (const tile of tiles) {
+    if (tile.video.readyState >= 2) tile.since = Math.min(tile.since, performance.now());
+    drawZoom(tile.whole, tile.item, tile.video, true);
+    drawZoom(tile.close, tile.item, tile.video);
+    tile.button.ariaBusy = String(!hasBeenShown(tile.item));
   }
   requestAnimationFrame(eachFrame);
 }

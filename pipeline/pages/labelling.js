@@ -1,10 +1,14 @@
-// The labelling page: which clip is showing, the keys, and undo.
-import { $, alertWith, all, browserMemory, clockText, data, element, placeText } from "rarefind/shared";
-import { keepLoaded, show, shownVideo, togglePause, toggleSlow } from "rarefind/player";
-import { GRID_SIZE, markTiles, showGrid, wasVisible } from "rarefind/grid";
+// The labelling page: which clip is showing, what each key does, and undo.
+import { $, alertWith, all, browserMemory, clockText, data, element, isTyping, placeText } from "rarefind/shared";
+import { hasBeenShown, keepLoaded, show, shownVideo, togglePause, toggleSlow } from "rarefind/player";
+import * as grid from "rarefind/grid";
+import { actShown, applyAct } from "rarefind/acts";
 import { drawBox } from "rarefind/boxes";
+import { edgeAt, isEvent, videoSeconds } from "rarefind/events";
 import { liveSource } from "rarefind/live";
 import { offlineSource } from "rarefind/offline";
+import { askForSpecies, speciesNamed, speciesOnKey, startSpecies } from "rarefind/species";
+import { nextBrightness, stepFrame } from "rarefind/viewing";
 
 const LOADED_AHEAD = 3;
 const HISTORY_SHOWN = 44;
@@ -12,15 +16,19 @@ const undoSteps = [];
 let position = 0;
 let seenCount = 0;
 let gridItems = null;
+let finalFor = null; // the item on which the next answer is a final say
+let noting = null; // the item whose note is being typed, and what it was before
 
-const source = data.list ? offlineSource() : liveSource({ seenCount: () => seenCount, wanted: () => (gridItems ? GRID_SIZE : 1), changed: render, open });
+const page = { seenCount: () => seenCount, wanted: () => (gridItems ? grid.GRID_SIZE : 1), changed: render, open };
+const source = data.list ? offlineSource(page) : liveSource(page);
 const { items } = source;
 const current = () => items[position];
-const isOpen = (item) => !item.row.label;
+const isOpen = (item) => !item.row.label && !(item.row.final_say && !data.list);
+const shownItem = () => (!gridItems && current() && hasBeenShown(current()) ? current() : undefined);
 
 function render() {
   const item = current();
-  if (gridItems?.length === 0) fillGrid();
+  if (gridItems && gridItems.length < grid.GRID_SIZE) topUpGrid();
   seenCount = Math.max(seenCount, item ? position + 1 : 0, gridItems ? items.indexOf(gridItems.at(-1)) + 1 : 0);
   const inGrid = Boolean(gridItems?.length);
   $("single").hidden = inGrid;
@@ -28,20 +36,35 @@ function render() {
   show(inGrid ? null : item);
   const ahead = items.slice(Math.max(0, position - 1), position + 1 + LOADED_AHEAD);
   keepLoaded([...ahead, ...ahead.slice(0, 3).map((each) => each.neighbour), ...source.likelyNext(), ...(gridItems ?? [])].filter(Boolean));
-  markTiles();
+  grid.markTiles();
   const done = items.filter((each) => !isOpen(each)).length;
   Object.assign($("progress"), { value: done, max: items.length || 1 });
-  $("count").textContent = data.list ? `${done} of ${items.length} labelled` : `${done} labelled in this sitting`;
+  $("count").textContent = data.list ? `${done} of ${items.length} labelled` : `${done} labelled on this page`;
   $("curtain").hidden = Boolean(item);
   $("curtain").textContent = source.finished();
-  $("where").textContent = item ? placeText(item.row) : "";
-  $("why").textContent = item ? [clockText(item.row), item.row.reason].filter(Boolean).join(" · ") : "";
-  if (document.activeElement !== $("note")) $("note").value = item?.row.note ?? "";
-  $("person").checked = Boolean(item?.row.person_in_picture);
-  for (const button of all(".answers [data-answer]")) {
-    button.classList.toggle("chosen", button.dataset.answer === item?.row.label);
-  }
+  renderClip(item);
   renderHistory();
+}
+
+function renderClip(item) {
+  const row = item?.row ?? {};
+  const others = item?.others ?? row.others ?? [];
+  const length = item && isEvent(item) ? `an event of ${Math.round(row.end_s - row.start_s)} s` : "";
+  $("where").textContent = item ? placeText(row) : "";
+  $("why").textContent = item ? [clockText(row), length, row.reason].filter(Boolean).join(" · ") : "";
+  $("trims").hidden = !length;
+  if (!noting) $("note").value = row.note ?? "";
+  $("person").checked = Boolean(row.person_in_picture);
+  $("others").replaceChildren(...others.map((line) => element("li", {}, line)));
+  $("final").hidden = Boolean(data.list) || !others.length;
+  $("final").classList.toggle("primary", Boolean(item) && finalFor === item);
+  $("final-text").textContent = row.final_say ? `Take back your final say (${row.final_say})` : finalFor === item ? "Now press your final answer" : "Give the final say";
+  $("boxes").hidden = !row.boxes?.length;
+  $("box-count").textContent = row.boxes?.length === 1 ? "your box" : `your ${row.boxes?.length} boxes`;
+  $("suggested").hidden = !row.suggested || Boolean(row.label);
+  $("suggested-name").textContent = row.suggested ?? "";
+  $("named").textContent = row.species ? `You named: ${row.species}` : "";
+  for (const button of all(".answers [data-answer]")) button.classList.toggle("chosen", button.dataset.answer === row.label);
 }
 
 function renderHistory() {
@@ -56,6 +79,7 @@ function renderHistory() {
 
 function goTo(place) {
   position = Math.max(0, Math.min(items.length, place));
+  finalFor = null;
   if (data.list) alertWith("");
   render();
 }
@@ -75,106 +99,192 @@ function open(item) {
   goTo(position);
 }
 
-function change(changed, values) {
-  undoSteps.push({ gridItems, before: changed.map((item) => [item, { ...item.row }]) });
-  for (const { row } of changed) Object.assign(row, values);
-  source.record(changed);
+function record(changes) {
+  for (const { item, act } of changes) applyAct(item.row, act);
+  if (changes.length) source.record(changes.map(({ act }) => act));
 }
 
-function answer(label) {
-  const item = current();
-  if (!item || gridItems) return;
-  change([item], { label });
-  goTo(firstOpen(position + 1));
+const change = (item, part, values) => ({ item, act: { clip: item.row.clip, part, ...values } });
+
+// Does the acts of one key press, and keeps how to take them back.
+function perform(changes, more = {}) {
+  const before = changes.map(({ item, act }) => ({ item, act: actShown(item.row, act.part, act.seconds), after: act }));
+  undoSteps.push({ gridItems, before, item: changes[0]?.item, ...more });
+  record(changes);
 }
 
 function undo() {
   const step = undoSteps.pop();
   if (!step) return;
-  for (const [item, row] of step.before) item.row = row;
-  source.record(step.before.map(([item]) => item));
+  // What another tab has changed since is not this tab's to take back.
+  const isUnchanged = ({ item, after }) => JSON.stringify(actShown(item.row, after.part, after.seconds)) === JSON.stringify(after);
+  record(step.before.filter(isUnchanged));
+  if (step.pieces) {
+    source.join(step.item, step.pieces);
+    seenCount -= 1;
+  }
   setGrid(step.gridItems);
-  goTo(items.indexOf(step.before[0][0]));
+  goTo(items.indexOf(step.item));
+}
+
+function answer(label, species = undefined) {
+  const item = shownItem();
+  if (!item) return;
+  const isSameKind = ["yes", "hard"].includes(label) === ["yes", "hard"].includes(item.row.label) && label !== "unsure";
+  perform([change(item, finalFor === item ? "final_say" : "label", { label, species: species ?? (isSameKind ? item.row.species : "") })]);
+  goTo(firstOpen(position + 1));
+}
+
+const answerWith = (species, isHard) => species && answer(species.is_target ? (isHard ? "hard" : "yes") : "no", species.name);
+
+function toggleFinalSay() {
+  const item = shownItem();
+  if (!item || $("final").hidden) return;
+  if (item.row.final_say) perform([change(item, "final_say", { label: "", species: "" })]);
+  else finalFor = finalFor ? null : item;
+  render();
+}
+
+// Trimming is cutting off a piece and calling it no.
+function cutEvent(kind) {
+  const item = shownItem();
+  const edge = item && edgeAt(item, shownVideo().currentTime, kind);
+  if (!edge) return;
+  const pieces = source.cut(item, edge);
+  const outer = { start: pieces[0], end: pieces[1] }[kind];
+  const said = (each) => (each === outer ? { label: "no", species: "" } : { label: item.row.label, species: item.row.species });
+  const whole = item.row.label ? [change(item, "label", { label: "", species: "" })] : [];
+  seenCount += 1;
+  perform([...whole, ...pieces.filter((each) => said(each).label).map((each) => change(each, "label", said(each)))], { item, pieces });
+  undoSteps.at(-1).before.reverse();
+  goTo(items.indexOf(pieces.find((each) => each !== outer)));
 }
 
 function setGrid(shown) {
   show(null);
   gridItems = shown;
-  showGrid(shown ?? [], (item, label) => {
-    change([item], { label });
+  grid.showGrid(shown ?? [], (item, label) => {
+    perform([change(item, "label", { label, species: "" })]);
     render();
   });
 }
 
-function fillGrid() {
-  position = firstOpen(position);
-  setGrid(items.slice(position).filter(isOpen).slice(0, GRID_SIZE));
+function topUpGrid() {
+  const more = items.slice(position).filter((item) => isOpen(item) && !gridItems.includes(item));
+  if (more.length) setGrid([...gridItems, ...more].slice(0, grid.GRID_SIZE));
 }
 
 function toggleGrid() {
-  if (gridItems) setGrid(null);
-  else fillGrid();
+  setGrid(gridItems ? null : []);
   goTo(firstOpen(position));
 }
 
 function rejectRest() {
-  if (!gridItems?.length) return;
-  const rest = gridItems.filter(isOpen).filter(wasVisible);
-  if (rest.length) change(rest, { label: "no" });
-  fillGrid();
-  render();
+  const rest = gridItems?.filter(isOpen) ?? [];
+  const seen = rest.filter(grid.hasBeenShown);
+  if (!gridItems || (rest.length && !seen.length)) return;
+  if (seen.length) perform(seen.map((item) => change(item, "label", { label: "no", species: "" })));
+  setGrid([]);
+  goTo(firstOpen(position));
 }
 
-function setDetail(values) {
-  if (current() && !gridItems) change([current()], values);
+function togglePersonFlag() {
+  const item = shownItem();
+  if (item) perform([change(item, "person_in_picture", { person_in_picture: !item.row.person_in_picture })]);
   render();
 }
 
 function startBox() {
-  const item = current();
-  if (item && source.recordBox && shownVideo()) drawBox(shownVideo(), (seconds, box) => source.recordBox(item, seconds, box));
+  const item = shownItem();
+  if (!item || data.list) return;
+  const video = shownVideo();
+  if (video.currentTime < item.from || video.currentTime >= item.until) video.currentTime = item.from + 0.001; // off the context
+  drawBox(video, (time, box) => {
+    // A paused player shows the frame that began up to one frame earlier.
+    const seconds = Math.min(item.row.end_s - 0.002, Math.max(item.row.start_s, videoSeconds(item, time - 0.99 * item.frame_s)));
+    perform([change(item, "box", { seconds, box })]);
+    render();
+  });
 }
 
+function removeBoxes() {
+  const item = shownItem();
+  if (item?.row.boxes?.length) perform(item.row.boxes.map(({ seconds }) => change(item, "box", { seconds, box: null })));
+  render();
+}
+
+const step = (frames) => shownVideo() && stepFrame(shownVideo(), frames * current().frame_s);
 const KEYS = {
   y: () => answer("yes"),
   h: () => answer("hard"),
   n: () => answer("no"),
   u: () => answer("unsure"),
+  a: (event) => shownItem()?.row.suggested && answerWith(speciesNamed(current().row.suggested), event.shiftKey),
+  0: () => shownItem() && askForSpecies(),
   z: undo,
   backspace: undo,
+  f: toggleFinalSay,
   g: toggleGrid,
   r: rejectRest,
   s: source.save,
   l: toggleSlow,
+  v: nextBrightness,
   b: startBox,
+  d: removeBoxes,
+  i: () => cutEvent("start"),
+  o: () => cutEvent("end"),
+  x: () => cutEvent("split"),
+  ",": () => step(-1),
+  ".": () => step(1),
   " ": togglePause,
   t: () => $("note").focus(),
-  p: () => setDetail({ person_in_picture: !current()?.row.person_in_picture }),
+  p: togglePersonFlag,
   "?": () => $("help").showModal(),
   arrowleft: () => gridItems ?? goTo(position - 1),
   arrowright: () => gridItems ?? goTo(position + 1),
 };
 
 addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  if (event.target instanceof HTMLInputElement && event.target.type !== "checkbox") {
-    if (key === "enter" || key === "escape") event.target.blur();
+  // By position, since Shift turns a digit into a sign, and some keyboards need Shift for digits.
+  const key = event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] ?? event.key.toLowerCase();
+  if (document.querySelector("dialog[open]")) return;
+  if (isTyping(event)) {
+    if (key === "enter" || key === "escape") $("note").blur();
     return;
   }
-  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"zs".includes(key);
-  if ($("help").open || isShortcut || !Object.hasOwn(KEYS, key)) return;
+  const action = /^[1-9]$/.test(key) ? () => answerWith(speciesOnKey(Number(key)), event.shiftKey) : Object.hasOwn(KEYS, key) && KEYS[key];
+  if (!action || ((event.ctrlKey || event.metaKey || event.altKey) && !["z", "s"].includes(key))) return;
   event.preventDefault();
-  if (!event.repeat || key.startsWith("arrow")) KEYS[key](); // a key held down must not label unseen clips
+  if (!event.repeat || /^(arrow|[,.])/.test(key)) action(event); // a key held down must not label unseen clips
 });
 
-for (const button of all(".answers [data-answer]")) button.onclick = () => answer(button.dataset.answer);
-for (const [id, key] of Object.entries({ undo: "z", "show-grid": "g", "show-help": "?", save: "s", "reject-rest": "r" })) {
-  $(id).onclick = KEYS[key];
+for (const button of all("[data-key]")) {
+  button.onclick = (event) => {
+    button.blur();
+    if (event.detail < 2) KEYS[button.dataset.key](event); // the second click of a double one is meant for nothing
+  };
 }
-$("person").onchange = KEYS.p;
-$("note").onchange = () => setDetail({ note: $("note").value });
+$("person").onchange = togglePersonFlag;
+$("note").onfocus = () => (noting = current() && { item: current(), before: current().row.note, isTouched: false });
+$("note").oninput = () => {
+  if (!noting) return;
+  noting.isTouched = true;
+  source.draft(change(noting.item, "note", { note: $("note").value.trim() }).act);
+};
+$("note").onblur = () => {
+  const { item, before, isTouched } = noting ?? {};
+  noting = null;
+  if (!isTouched) return;
+  item.row.note = before;
+  perform([change(item, "note", { note: $("note").value.trim() })]);
+  render();
+};
 
+startSpecies(answerWith);
 const welcome = browserMemory("welcome");
-if (!welcome.load().seen) $("help").showModal();
-$("help").addEventListener("close", () => welcome.keep({ seen: true }));
+if (!welcome.get("seen")) $("help").showModal();
+$("help").addEventListener("close", () => {
+  welcome.set("seen", true);
+  $("who").blur();
+});
 goTo(firstOpen(0));

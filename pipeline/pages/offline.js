@@ -1,30 +1,66 @@
-// A list's own page: its clips are fixed, and answers stay in the browser until they are saved as a CSV.
+// A list's own page: its clips are fixed, and acts stay in the browser until they are saved as a CSV.
 import { $, browserMemory, data, saveCsv } from "rarefind/shared";
+import { COLUMNS, applyAct, cellsOf, inOrderGiven, stamped } from "rarefind/acts";
+import { piece } from "rarefind/events";
 
-const COLUMNS = "clip label note file start_s end_s clock score reason preview source person person_in_picture".split(" ");
-
-export function offlineSource() {
+export function offlineSource(page) {
   const memory = browserMemory(`list ${data.list} ${data.target}`);
-  const kept = { said: {}, who: data.items[0].row.person ?? "", ...memory.load() };
-  const { items } = data;
-  for (const { row } of items) Object.assign(row, kept.said[row.clip]);
-  $("who").value = kept.who;
-  $("who").addEventListener("input", () => memory.keep(Object.assign(kept, { who: $("who").value })));
+  const items = [];
+  const known = new Map();
+  const keptActs = () => inOrderGiven(memory.entries().filter(([key]) => key.startsWith("act ")).map(([, act]) => act));
+  const name = () => memory.get("name") ?? data.items[0].row.person;
+  const once = (item) => known.get(item.row.clip) ?? known.set(item.row.clip, item).get(item.row.clip);
+
+  function piecesOf(item) {
+    const edge = memory.get(`cut ${item.row.clip}`);
+    if (!edge) return [once(item)];
+    return [once(item), ...[piece(item, 0, edge), piece(item, edge, item.edges_ms.length - 1)].flatMap(piecesOf)];
+  }
+
+  // Also after another tab has been at work.
+  function load() {
+    items.splice(0, Infinity, ...data.items.flatMap(piecesOf).filter(({ row }) => !memory.get(`cut ${row.clip}`)));
+    for (const act of keptActs()) if (known.has(act.clip)) applyAct(known.get(act.clip).row, act);
+    $("who").textContent = name() || "Add your name";
+    $("name").value = name();
+  }
+
+  function save() {
+    load();
+    const acts = keptActs();
+    const rows = [...known.values()].flatMap((item) => {
+      const cells = cellsOf(acts.filter((act) => act.clip === item.row.clip));
+      if (!items.includes(item) && !Object.keys(cells).length) return []; // an event that has been cut up
+      return [{ ...item.row, label: "", species: "", note: "", person_in_picture: "", person: name(), ...cells }];
+    });
+    saveCsv(`list-${data.list}-labels.csv`, COLUMNS, rows);
+  }
+
+  $("name").oninput = () => memory.set("name", $("name").value.trim());
+  $("help").addEventListener("close", load);
+  memory.onChangeElsewhere(() => (load(), page.changed()));
+  load();
   return {
     items,
+    save,
     finished: () => "That was the last clip. Press S to save the CSV, and move it into this list's folder or send it back.",
     likelyNext: () => [],
-    record(changed) {
-      Object.assign(kept.said, memory.load().said); // another tab may have been at work
-      for (const { row } of changed) {
-        kept.said[row.clip] = { label: row.label, note: row.note, person_in_picture: row.person_in_picture };
-      }
-      memory.keep(kept);
+    record(acts) {
+      for (const act of acts) memory.set(`act ${act.clip} ${act.part}`, stamped(act, memory.get(`act ${act.clip} ${act.part}`)));
       $("saved").textContent = "Kept in this browser";
     },
-    save() {
-      const rows = items.map(({ row }) => ({ ...row, person: kept.who, person_in_picture: row.person_in_picture ? "yes" : "" }));
-      saveCsv(`list-${data.list}-labels.csv`, COLUMNS, rows);
+    draft(act) {
+      this.record([act]);
+    },
+    cut(item, edge) {
+      const place = items.indexOf(item);
+      memory.set(`cut ${item.row.clip}`, edge);
+      load();
+      return items.slice(place, place + 2);
+    },
+    join(item) {
+      memory.remove(`cut ${item.row.clip}`);
+      load();
     },
   };
 }

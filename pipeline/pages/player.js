@@ -1,14 +1,18 @@
 // Looping previews and their zoom. Clips that may come next are loaded ahead, so that a key press shows one at once.
-import { $, MISSING_VIDEO, alertWith, element } from "rarefind/shared";
+import { $, MISSING_VIDEO, alertWith, data, element } from "rarefind/shared";
+import { resetZoom } from "rarefind/viewing";
+import { drawBoxes } from "rarefind/boxes";
 
+const LEAST_SHOWN_MS = 250; // less than anyone needs to see a clip, and more than lies between the taps of a double one
 const videos = new Map();
 let shown = null;
 let speed = 1;
 
 export function videoOf(item) {
+  if (videos.get(item.row.clip)?.error && !data.list) videos.delete(item.row.clip); // the server may be back
   if (!videos.has(item.row.clip)) {
     const video = element("video", { muted: true, loop: true, playsInline: true, preload: "auto" });
-    video.addEventListener("error", () => shown?.video === video && alertWith(MISSING_VIDEO));
+    video.addEventListener("error", () => shown?.video === video && data.list && alertWith(MISSING_VIDEO));
     if (item.row.preview) video.src = item.row.preview;
     video.currentTime = item.from; // the clip itself comes first, and its lead-in with the loop
     videos.set(item.row.clip, video);
@@ -34,10 +38,12 @@ export function start(video) {
 }
 
 export function show(item) {
-  if (shown?.item === item) return;
+  if (shown && shown.item === item && (data.list || !shown.video.error)) return;
   shown?.video.pause();
   shown?.video.remove();
-  shown = item && { item, video: videoOf(item) };
+  shown = item && { item, video: videoOf(item), since: Infinity };
+  $("stage").ariaBusy = "true";
+  resetZoom();
   if (!shown) return;
   const { video } = shown;
   if (Math.abs(video.currentTime - item.from) > 0.01) video.currentTime = item.from;
@@ -47,6 +53,7 @@ export function show(item) {
   else if (video.error) alertWith(MISSING_VIDEO);
 }
 
+export const hasBeenShown = (item) => shown?.item === item && performance.now() - shown.since >= LEAST_SHOWN_MS;
 export const shownVideo = () => shown?.video;
 export const togglePause = () => shown && (shown.video.paused ? start(shown.video) : shown.video.pause());
 
@@ -78,7 +85,10 @@ export function drawZoom(canvas, item, video, whole = false) {
 function eachFrame() {
   if (shown?.video.duration) {
     const { item, video } = shown;
+    if (video.readyState >= 2) shown.since = Math.min(shown.since, performance.now());
+    $("stage").ariaBusy = String(!hasBeenShown(item));
     drawZoom($("zoom"), item, video);
+    drawBoxes(item, video);
     const parts = { before: item.from, itself: item.until - item.from, after: video.duration - item.until };
     for (const [id, seconds] of Object.entries(parts)) $(id).style.flexGrow = seconds > 0.05 ? 100 * seconds : 0;
     $("playhead").style.left = `${(100 * video.currentTime) / video.duration}%`;

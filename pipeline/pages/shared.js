@@ -24,28 +24,47 @@ export function timeText(seconds) {
   return `${Math.floor(whole / 3600)}:${two(Math.floor(whole / 60) % 60)}:${two(whole % 60)}`;
 }
 
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const placeText = (row) => `${row.file} at ${timeText(row.start_s)}`;
 export const clockText = (row) => row.clock.replace("T", " ");
 
-// Progress kept in the browser, so that closing the tab loses nothing.
+
+// What is kept in the browser, so that closing the tab loses nothing. Each value has a key of its own, so two tabs
+// never write over each other's work.
 export function browserMemory(name) {
-  const key = `rarefind ${data.project} ${name}`;
+  const prefix = `rarefind ${data.project} ${name} `;
+  const unkept = new Map(); // where the browser refuses to keep anything
+  const attempt = (action) => {
+    try {
+      return action();
+    } catch {
+      return undefined;
+    }
+  };
   return {
-    load() {
-      try {
-        return JSON.parse(localStorage.getItem(key)) ?? {};
-      } catch {
-        return {};
-      }
+    get: (key) => unkept.get(key) ?? attempt(() => JSON.parse(localStorage.getItem(prefix + key))) ?? undefined,
+    entries() {
+      const kept = (attempt(() => Object.keys(localStorage)) ?? []).filter((key) => key.startsWith(prefix));
+      const keys = new Set([...kept.map((key) => key.slice(prefix.length)), ...unkept.keys()]);
+      return [...keys].map((key) => [key, this.get(key)]).filter(([, value]) => value !== undefined);
     },
-    keep(value) {
-      try {
-        localStorage.setItem(key, JSON.stringify(value));
-      } catch {
+    set(key, value) {
+      unkept.delete(key);
+      if (!attempt(() => (localStorage.setItem(prefix + key, JSON.stringify(value)), true))) {
+        unkept.set(key, value);
         alertWith("This browser cannot keep your progress. Save the CSV before you close the tab.");
       }
     },
+    remove(key) {
+      unkept.delete(key);
+      attempt(() => localStorage.removeItem(prefix + key));
+    },
+    onChangeElsewhere: (handler) => addEventListener("storage", (event) => event.key?.startsWith(prefix) && handler()),
   };
+}
+
+export function isTyping(event) {
+  return event.target instanceof HTMLInputElement && !["checkbox", "range"].includes(event.target.type);
 }
 
 function csvCell(value) {
@@ -57,5 +76,5 @@ export function saveCsv(name, columns, rows) {
   const lines = [columns, ...rows.map((row) => columns.map((column) => row[column] ?? ""))];
   const text = `\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`;
   element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: name }).click();
-  $("saved").textContent = `Saved ${name}: move it into the list's folder, or send it back.`;
+  $("saved").textContent = `Saved ${name}`;
 }

@@ -40,7 +40,7 @@ def plan_audit(snapshot: Snapshot, count: int, deployments: Sequence[str], seed:
     if not len(clips):
         raise RarefindError("There are no unlabelled clips from a full scan to audit. Scan without --quick first.")
     strata, rng = audit_statistics.allocate(len(clips), count), np.random.default_rng(seed)
-    samples = audit_statistics.draw(clips[np.argsort(-snapshot.scores.values[clips], kind="stable")], strata, rng)
+    samples = audit_statistics.draw(clips[np.argsort(-snapshot.scores.ranking[clips], kind="stable")], strata, rng)
     picks = [Pick(clip, Reason.AUDIT, stratum) for stratum, sample in enumerate(samples) for clip in sample.tolist()]
     design: AuditDesign = {
         "id": secrets.token_hex(4),

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from ...configs.io.wording import counted
 from ..loop.proximity import build_graph
+from ..runtime.progress import notice
 from ..store.caches import load_cache
 from ..store.workspace import Workspace
 
@@ -22,6 +23,14 @@ def check(workspace: Workspace) -> list[str]:
     if damaged:
         clips = counted(sum(chunk.clip_count for chunk in damaged), "clip")
         faults.append(f"The cached features of {clips} are damaged. No label is lost: scan again, which rebuilds them.")
+    if lost := sum(c.clip_count for c in workspace.footage.chunks() if c.first_row is None and not c.problem):
+        faults.append(
+            f"{counted(lost, 'clip')} have lost their features, so have no score. Plug in their drive and scan it."
+        )
+    with database.transaction():
+        if not database.journal.holds_the_log():
+            database.journal.rewrite()
+            notice(f"{database.journal.path} was damaged, and has been written again from the database.")
     for path in (workspace.folder / "cache").rglob("*.npz"):
         if load_cache(path) is None:
             path.unlink()

@@ -1,8 +1,8 @@
 """Effort, and visits for each unit of it. Effort is the time read, or the time that a triggered camera was working."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from itertools import groupby
 from pathlib import Path
@@ -19,6 +19,7 @@ from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
 from ...labels.entries import Answer, Exclusion, Outage
+from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
 from ..loop.snapshot import Snapshot
 from .visits import own_columns
@@ -48,6 +49,7 @@ class Hour:
     ranked: bool = True  # all of it took part in a round that was answered
     seconds_working: float | None = None  # only for a triggered camera
     is_day: bool = False
+    visits_by_species: Counter[str] = field(default_factory=Counter)
 
     @property
     def effort_s(self) -> float:
@@ -131,14 +133,14 @@ def _add_working_time(hours: Hours, labels: LabelSet) -> None:
             hour.seconds_working = hour.seconds_working or 0.0
 
 
-def _by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
+def by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
     """Triggered cameras' hours as days, and the others as they are. Each comes with whether it was reviewed."""
     for _, group in groupby(hours, lambda hour: (hour.deployment, hour.start and hour.start.date())):
         own = list(group)
         if own[0].seconds_working is None:
             yield from ((hour, hour.reviewed) for hour in own)
             continue
-        day = replace(own[0], is_day=True)
+        day = replace(own[0], is_day=True, visits_by_species=sum((h.visits_by_species for h in own), Counter()))
         for column in ("seconds_read", "seconds_working", "visits", "labels_spent", "high_scorers_unwatched"):
             setattr(day, column, sum(getattr(hour, column) for hour in own))
         yield day, day.effort_s > 0 and all(hour.reviewed for hour in own if hour.effort_s)
@@ -154,6 +156,7 @@ def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
     decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
     waiting = (snapshot.scores.values >= HIGH_SCORE) & ~decided & ~labels.excluded
+    unscored = np.isnan(snapshot.scores.values) & timeline.read & ~decided & ~labels.excluded
     with_labels = {name for name, (_, clips) in timeline.deployments.items() if decided[clips.start : clips.stop].any()}
     for video in timeline.videos:
         for hour, (start_s, end_s) in hours.across(video, video.grid.covered(range(video.grid.count))):
@@ -162,11 +165,12 @@ def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
             hour.labels_spent += int(spent[clips].sum())
             hour.high_scorers_unwatched += int(waiting[clips].sum())
             hour.looked_into |= bool(decided[clips].any())
-            hour.ranked &= video.id in ranked and video.deployment.name in with_labels
+            hour.ranked &= video.id in ranked and video.deployment.name in with_labels and not unscored[clips].any()
     for visit in snapshot.visits:
         if timeline.read[visit.clips].any():  # a visit counts where its effort does
             hour = hours.at(visit.video, visit.start_s)[0]
             hour.visits, hour.looked_into = hour.visits + 1, True
+            hour.visits_by_species[visit.species or UNIDENTIFIED] += 1
     return hours.in_order()
 
 
@@ -186,7 +190,7 @@ def read_flowers(path: Path, timeline: Timeline) -> dict[tuple[str, date], float
     return counts
 
 
-def _write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterable[tuple[Hour, list[object]]]) -> None:
+def write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterable[tuple[Hour, list[object]]]) -> None:
     header = ["deployment", "date", "hour", "hour_start", *columns]
     own_names, own_values = own_columns(timeline, header)
 
@@ -203,7 +207,7 @@ def _write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterab
 def write_effort(snapshot: Snapshot, out: Path) -> None:
     hours = effort_by_hour(snapshot.labels).in_order()
     columns = [*EFFORT_COLUMNS, "seconds_working"] if snapshot.timeline.triggered else EFFORT_COLUMNS
-    _write_hours(out, snapshot.timeline, columns, ((hour, [getattr(hour, c) for c in columns]) for hour in hours))
+    write_hours(out, snapshot.timeline, columns, ((hour, [getattr(hour, c) for c in columns]) for hour in hours))
 
 
 def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> None:
@@ -230,5 +234,5 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
         }
         return [cells[column] for column in columns]
 
-    rows = ((hour, values(hour, is_reviewed)) for hour, is_reviewed in _by_camera_day(rates_by_hour(snapshot)))
-    _write_hours(out, snapshot.timeline, columns, rows)
+    rows = ((hour, values(hour, is_reviewed)) for hour, is_reviewed in by_camera_day(rates_by_hour(snapshot)))
+    write_hours(out, snapshot.timeline, columns, rows)

@@ -15,7 +15,7 @@ import numpy as np
 from ...clips.previews import to_jpeg
 from ...clips.timeline import Flags
 from ...clips.video.pictures import Image
-from ...configs.io.files import write_text
+from ...configs.io.files import admit, write_text
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted, safe_name
 from ...labels.agreement import agreement
@@ -25,7 +25,8 @@ from ...labels.label_set import LabelSet
 from ...labels.reasons import Reason
 from ...labels.visits import Edge, Visit
 from ...models.regions import Box
-from ..loop.detectors.frames import Frame, save_stills
+from ..loop.detectors.frames import save_stills
+from ..loop.second_pass import best_frames
 from ..loop.snapshot import Snapshot
 from ..pages import render
 from ..selectors import make_selector
@@ -34,7 +35,6 @@ from .audit import audit_results, full_watch_check
 from .effort import EFFORT_COLUMNS, Hour, rates_by_hour
 from .problems import problem_line
 from .status import footage_in_words, status
-from .visits import best_clip
 
 GALLERY_SIZE = 120
 GALLERY_PIXELS, CARD_WIDTH = 1280 * 720, 400
@@ -52,6 +52,7 @@ def finds_curve(labels: LabelSet, visits: list[Visit]) -> tuple[Flags, Flags]:
 
 def write_report(snapshot: Snapshot, out: Path) -> None:
     """The figures are also saved, in a folder beside `out`."""
+    admit(out)
     labels, visits, hours = snapshot.labels, snapshot.visits, rates_by_hour(snapshot)
     facts, (found, new_visit), audits = status(snapshot), finds_curve(labels, visits), audit_results(snapshot)
 
@@ -146,10 +147,8 @@ def _gallery(snapshot: Snapshot, visits: list[Visit]) -> list[dict[str, str]]:
     shown = [visits[n] for n in np.unique(np.linspace(0, len(visits) - 1, min(len(visits), GALLERY_SIZE)).astype(int))]
     frames = {}
     for visit in shown:
-        if (clip := best_clip(snapshot, visit)) is not None:  # none, if every clip shows a person
-            video, (start_s, _) = snapshot.timeline.locate(clip)
-            seconds, box = snapshot.scores.sighting(clip) or (start_s, (0, 0, 1, 1))
-            frames[visit.name] = Frame(clip, video, seconds, box, True)
+        for best in best_frames(snapshot, visit, 1):  # none, if every clip shows a person
+            frames[visit.name] = best
     cards = []
     with tempfile.TemporaryDirectory() as scratch:
         saved = {

@@ -1,12 +1,14 @@
 """What playing selectors against known labels shows: labels to each recall, as a table and a plot."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...configs.io.files import Gate, through
 from ...configs.io.tables import write_table
 from ..loop.simulation import Board, Game, play_all
 from ..selectors.covering import METHODS, AssumptionChecks, check_assumptions
@@ -33,6 +35,7 @@ class Simulation:
     positives: int
     clips: int
     checks: AssumptionChecks | None
+    gate: Gate | None = None
 
     def rows(self) -> list[dict[str, float | str | None]]:
         """Precision and area are means in percent. Labels are medians, and None where the budget ran out."""
@@ -63,8 +66,9 @@ class Simulation:
     def save(self, folder: Path) -> None:
         from .figures import recall_figure, save_figure
 
-        write_table(folder / "simulation.csv", COLUMNS, (row.values() for row in self.rows()))
-        save_figure(recall_figure(self.curves, self.positives), folder / "simulation.png")
+        with through(self.gate) if self.gate else nullcontext():
+            write_table(folder / "simulation.csv", COLUMNS, (row.values() for row in self.rows()))
+            save_figure(recall_figure(self.curves, self.positives), folder / "simulation.png")
 
 
 def simulate(board: Board, game: Game) -> Simulation:

@@ -56,6 +56,7 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "problems": problems(workspace),
         "warnings": warnings(workspace),
         "photos": sum(roll.grid.count for roll in rolls),
+        "other_targets": [target for target in workspace.log.targets() if target != snapshot.target],
     }
 
 
@@ -75,6 +76,8 @@ def in_words(facts: dict[str, Any]) -> str:
             for item in facts["open_lists"]
         ),
     ]
+    if facts["other_targets"]:
+        lines.append(f"Other targets, which --target shows: {', '.join(facts['other_targets'])}.")
     if facts["disputed"]:
         lines.append(f"People disagree on {counted(facts['disputed'], 'clip')}. Settle them with `rarefind settle`.")
     if rule["queries"]:

@@ -1,34 +1,23 @@
 """The table of visits."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
-from ...clips.catalogue import Video
 from ...clips.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import write_table
 from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
-from ...labels.visits import Visit
+from ..loop.second_pass import best_frames
 from ..loop.snapshot import Snapshot
+from ..runtime.progress import notice
+from ..store.outputs import OutputGate
 
 VISIT_COLUMNS = [
     "visit", "deployment", "file", "start_s", "start_clock", "end_clock", "duration_s", "end_file", "end_s",
     "clock_source", "source", "clips", "clear_clips", "start_edge", "end_edge", "best_file", "best_s", "notes",
 ]  # fmt: skip
-
-
-def best_clip(snapshot: Snapshot, visit: Visit) -> int | None:
-    """The clearest clip that shows no person."""
-    clips = [clip for clip in visit.clips if not snapshot.showing_people[clip]]
-    return max(clips, key=lambda clip: (snapshot.labels.answers[clip], snapshot.scores.values[clip]), default=None)
-
-
-def best_frame(snapshot: Snapshot, visit: Visit) -> tuple[Video, float] | None:
-    if (clip := best_clip(snapshot, visit)) is None:
-        return None
-    (video, (start_s, _)), sighting = snapshot.timeline.locate(clip), snapshot.scores.sighting(clip)
-    return video, sighting.seconds if sighting else start_s
 
 
 def own_columns(timeline: Timeline, taken: Sequence[str]) -> tuple[list[str], dict[str, list[str]]]:
@@ -45,24 +34,24 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
     header = [*VISIT_COLUMNS, *(f"field_{name}" if name in VISIT_COLUMNS else name for name in fields)]
     own_names, own_values = own_columns(snapshot.timeline, header)
     try:
-        bests = [best_frame(snapshot, visit) for visit in visits]
+        bests = [best_frames(snapshot, visit, 1) for visit in visits]
     except RarefindError:  # the visits rest on labels alone, so a damaged cache must not hold them back
-        bests = [None] * len(visits)
+        bests = [[] for _ in visits]
     rows: list[list[object]] = []
     for visit, best in zip(visits, bests, strict=True):
         video, last = visit.video, visit.last_video
-        notes = (entry.note for clip in visit.clips for entry in labels.opinions[clip].values())
+        notes = (entry.note for clip in visit.clips for entry in labels.notes.get(clip, []))
         rows.append([
             visit.name, video.deployment.name, video.file_at(visit.start_s), round(visit.start_s, 3),
             video.clock(visit.start_s), last.clock(visit.end_s, is_end=True), round(visit.duration_s, 3),
             last.file_at(visit.end_s, is_end=True), round(visit.end_s, 3), video.clock_origin,
             video.source.name, len(visit.clips), int((labels.answers[visit.clips] == Answer.YES).sum()),
             visit.start_edge.value, visit.end_edge.value,
-            best[0].file_at(best[1]) if best else "", round(best[1], 3) if best else "",
+            best[0].video.file_at(best[0].seconds) if best else "", round(best[0].seconds, 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
-            *own_values[video.deployment.name],
+            *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value,
         ])  # fmt: skip
-    return [*header, *own_names], rows
+    return [*header, *own_names, "start_from", "end_from"], rows
 
 
 def write_visits(snapshot: Snapshot, out: Path) -> int:
@@ -72,7 +61,12 @@ def write_visits(snapshot: Snapshot, out: Path) -> int:
 
 
 def write_own_visits(snapshot: Snapshot) -> Path:
-    """The table that the project's folder keeps up to date."""
-    name = "visits.csv" if snapshot.target == "default" else f"visits-{safe_name(snapshot.target)}.csv"
-    write_visits(snapshot, path := snapshot.workspace.folder / name)
+    """The table that the project's folder keeps up to date. One that somebody has typed in is set aside."""
+    name = "visits" if snapshot.target == "default" else f"visits-{safe_name(snapshot.target)}"
+    path, gate = snapshot.workspace.folder / f"{name}.csv", OutputGate(snapshot.workspace)
+    if path.exists() and gate.refusal(path):
+        path.rename(kept := path.with_stem(f"{name}-edited-{datetime.now():%Y%m%d-%H%M%S}"))
+        notice(f"{path} had been edited, and is kept as {kept.name}. To record details, use `rarefind second-pass`.")
+    write_visits(snapshot, path)
+    gate.written(path)
     return path

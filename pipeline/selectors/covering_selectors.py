@@ -27,13 +27,14 @@ class Covering(Selector):
     answers_between_plans = 6
 
     def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
-        positives = space.positives
+        positives = space.positives[space.has_points[space.positives]]
         if self.method not in ADAPTIVE:
             positives = positives[[space.reasons.get(clip) is not Reason.COVERING for clip in positives.tolist()]]
         if not len(positives):
             return first_sample(self.start, space, count, rng)
         radii = density_radii(space, self.neighbours) if self.method in DENSITY_ADJUSTED else None
-        clips = next_queries(self._distances_to(positives, space), radii, space.available, count)
+        distances = np.where(space.has_points, self._distances_to(positives, space), np.inf)
+        clips = next_queries(distances, radii, space.available, count)
         return [Pick(clip, Reason.COVERING) for clip in clips.tolist()]
 
     def _distances_to(self, positives: Indexes, space: SearchSpace) -> Floats:

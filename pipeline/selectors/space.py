@@ -23,6 +23,11 @@ class Pick(NamedTuple):
     reason: Reason
     stratum: int | None = None  # in an audit
     reason_detail: str = ""
+    length: int = 1  # in clips: an event has several
+
+    @property
+    def clips(self) -> range:
+        return range(self.clip, self.clip + self.length)
 
 
 class History:
@@ -75,6 +80,11 @@ class SearchSpace(ABC):
     @abstractmethod
     def scores(self) -> Floats:
         """Every clip's highest confidence, from a detector trained on the answers so far."""
+
+    @property
+    def has_points(self) -> NDArray[np.bool_]:
+        """False where a clip's embedding is missing, and its row of `points` only a filler."""
+        return np.ones(len(self.answers), bool)
 
     @property
     def knows_target(self) -> bool:

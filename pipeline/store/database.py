@@ -6,7 +6,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,9 @@ from filelock import FileLock, Timeout
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
+from ...configs.io.wording import counted
+from ..runtime.progress import notice
+from .journal import JOURNAL_NAME, Journal
 from .migrations import MIGRATIONS
 
 DATABASE_NAME = "rarefind.sqlite"
@@ -42,8 +45,15 @@ class Database:
             self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
         # The default rollback journal stays: WAL fails on network drives.
         self.run("PRAGMA foreign_keys = ON")
+        self.format_when_opened = self.format
         if self.format != len(MIGRATIONS):
             self._migrate()
+        self.journal = Journal(folder / JOURNAL_NAME, self._connection)
+        with self._explained():
+            self.journal.watch()
+            if not self.journal.is_in_step:
+                with self.transaction():  # which catches up
+                    pass
 
     @property
     def format(self) -> int:
@@ -85,7 +95,8 @@ class Database:
 
     def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """All rows at once, since an unfinished SELECT would block another process's commit."""
-        with self._turn, self._explained():
+        only_reads = sql.lstrip().startswith(("SELECT", "PRAGMA"))
+        with self._turn, self._explained(), nullcontext() if only_reads else self.transaction():
             return self._connection.execute(sql, values).fetchall()
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
@@ -93,7 +104,7 @@ class Database:
             self._connection.executemany(sql, rows)
 
     def insert(self, sql: str, values: Sequence[Any]) -> int:
-        with self._turn, self._explained():
+        with self.transaction():
             return int(self._connection.execute(sql, values).lastrowid or 0)
 
     @contextmanager
@@ -104,7 +115,11 @@ class Database:
                 return
             with self._connection:
                 self._connection.execute("BEGIN IMMEDIATE")
+                self.journal.forget_changes()
+                if not self.journal.is_in_step and (replayed := self.journal.catch_up()):
+                    notice(f"{counted(replayed, 'change')} that {DATABASE_NAME} lacked came back from {JOURNAL_NAME}.")
                 yield
+                self.journal.write_changes()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -128,6 +143,9 @@ class Database:
     def fact(self, name: str) -> str:
         rows = self.run("SELECT value FROM facts WHERE name = ?", [name])
         return str(rows[0][0]) if rows else ""
+
+    def has_facts(self, prefix: str) -> bool:
+        return bool(self.run("SELECT 1 FROM facts WHERE name LIKE ? AND value != ''", [f"{prefix}%"]))
 
     def set_fact(self, name: str, value: str) -> None:
         if self.fact(name) != value:
@@ -159,9 +177,13 @@ def list_backups(folder: Path) -> list[Path]:
 
 
 def restore_advice(folder: Path) -> str:
-    if not (backups := list_backups(folder)):
-        return "There is no backup of it: restore your own copy of the project, or scan into a new one."
-    return (
-        f"To restore, move {DATABASE_NAME} somewhere safe, copy {backups[-1]} to {folder / DATABASE_NAME}, "
-        "then use `rarefind run`, which imports the lists again."
-    )
+    has_journal = (folder / JOURNAL_NAME).exists()
+    if backups := list_backups(folder):
+        rest = "which brings back the rest from the journal" if has_journal else "which imports the lists again"
+        return (
+            f"To restore, move {DATABASE_NAME} somewhere safe, copy {backups[-1]} to {folder / DATABASE_NAME}, "
+            f"then use `rarefind run`, {rest}."
+        )
+    if has_journal:
+        return f"To restore, move {DATABASE_NAME} somewhere safe, then use `rarefind run`, which rebuilds it."
+    return "There is no backup of it: restore your own copy of the project, or scan into a new one."

@@ -2,9 +2,11 @@
 
 import dataclasses
 import json
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...labels.entries import (
+    PERSON_TAG,
     Answer,
     ClockReading,
     DrawnBox,
@@ -14,15 +16,20 @@ from ...labels.entries import (
     Label,
     Note,
     Outage,
+    PersonFlag,
+    Signature,
     VisitCheck,
     Watched,
 )
+from ...labels.formats.lists import PERSON_FLAG
 from ...labels.reasons import Reason
 
 KINDS: dict[str, type[Entry]] = {
     "label": Label,
     "verdict": FinalSay,
     "note": Note,
+    "flag": PersonFlag,
+    "signature": Signature,
     "watched": Watched,
     "excluded": Exclusion,
     "visit": VisitCheck,
@@ -49,6 +56,9 @@ class EntryRow(NamedTuple):
     fields: str
     id: int
     batch_id: int
+    given_at_s: float
+    is_dated: bool
+    is_signed: bool
 
 
 def to_row(entry: Entry) -> EntryRow:
@@ -58,18 +68,32 @@ def to_row(entry: Entry) -> EntryRow:
     return EntryRow(
         KIND_NAMES[type(entry)], entry.target, entry.video_id, entry.start_s, entry.end_s,
         values.get("answer", Answer.NONE).word, entry.person, entry.list_id, reason, json.dumps(rest) if rest else "",
-        entry.id, entry.batch_id,
+        entry.id, entry.batch_id, entry.given_at_s, entry.is_dated, entry.is_signed,
     )  # fmt: skip
 
 
-def from_row(row: EntryRow) -> Entry:
-    name, target, video_id, start_s, end_s, answer, person, list_id, reason, fields, entry_id, batch_id = row
-    kind, rest = KINDS[name], json.loads(fields) if fields else {}
-    shared = target, video_id, start_s, end_s, person, list_id, entry_id, batch_id
-    if issubclass(kind, Label):
-        return kind(*shared, ANSWERS[answer], REASONS.get(reason), **rest)
-    if kind is Note:
-        return Note(*shared, REASONS.get(reason), **rest)
-    if kind is Exclusion:
-        return Exclusion(*shared, reason)
-    return kind(*shared, **rest)
+def from_rows(rows: Iterable[EntryRow]) -> list[Entry]:
+    entries: list[Entry] = []
+    has_note: set[object] = set()
+    for row in rows:
+        name, target, video_id, start_s, end_s, answer, person, list_id, reason, fields = row[:10]
+        entry_id, batch_id, given_at_s, is_dated, is_signed = row[10:]
+        kind, rest = KINDS[name], json.loads(fields) if fields else {}
+        shared = target, video_id, start_s, end_s, person, list_id, entry_id, batch_id, given_at_s, is_dated, is_signed
+        note, is_flagged = rest.get("note", ""), rest.get(PERSON_FLAG, False)
+        if issubclass(kind, Label):
+            own = {key: value for key, value in rest.items() if key not in ("note", PERSON_FLAG)} if rest else rest
+            entries.append(kind(*shared, ANSWERS[answer], REASONS.get(reason), **own))
+        elif kind is Exclusion:
+            entries.append(Exclusion(*shared, cause=reason))
+        else:
+            entries.append(kind(*shared, **({"note": note} if kind is Note else rest)))
+        # Format 1 kept a note and a flag in the row of the answer, and the next answer replaced the note.
+        if (rest or has_note) and not entries[-1].given_at_s and isinstance(entries[-1], Label | Note):
+            if kind is not Note and (note or shared[:5] in has_note):
+                entries.append(Note(*shared, note=note))
+            if note:
+                has_note.add(shared[:5])
+            if is_flagged and not PERSON_TAG.search(note):
+                entries.append(PersonFlag(*shared, person_in_picture=True))
+    return entries

@@ -1,15 +1,18 @@
 """The append-only log of what people said. Entries arrive in numbered batches, which can be undone."""
 
 import json
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...configs.io.errors import RarefindError
+from ...labels.acts import with_signatures
 from ...labels.entries import ANY_TARGET, Entry
 from .database import Database, now
-from .entry_rows import EntryRow, from_row, to_row
+from .entry_rows import EntryRow, from_rows, to_row
 
 COLUMNS = ", ".join(EntryRow._fields)
+BATCH = EntryRow._fields.index("batch_id")
 
 
 class Batch(NamedTuple):
@@ -23,9 +26,9 @@ class Log:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def append(self, description: str, entries: Iterable[Entry]) -> int:
+    def append(self, description: str, entries: Iterable[Entry], recorded_at_s: float | None = None) -> int:
         with self._db.transaction():
-            batch = self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?)", [now(), description])
+            batch = self._new_batch(description, recorded_at_s)
             rows = (to_row(entry)._replace(batch_id=batch) for entry in entries)
             # An id of 0 stands for "the next one".
             marks = ", ".join("nullif(?, 0)" if name == "id" else "?" for name in EntryRow._fields)
@@ -41,13 +44,20 @@ class Log:
         if batch not in in_force:
             raise RarefindError("There is no such change to undo. `rarefind log` shows those that are in force.")
         with self._db.transaction():
-            number = self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?)", [now(), f"undo of {batch}"])
+            number = self._new_batch(f"undo of {batch}", None)
             self._db.run(
                 """INSERT INTO log (batch_id, kind, target, start_s, end_s, answer, person, reason, fields)
                 VALUES (?, 'undo', ?, 0, 0, '', ?, '', ?)""",
                 [number, ANY_TARGET, person, json.dumps({"batch": batch})],
             )
         return in_force[batch]
+
+    def _new_batch(self, description: str, recorded_at_s: float | None) -> int:
+        values = [now(), description, recorded_at_s or time.time()]
+        return self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?, ?)", values)
+
+    def recorded_at_s(self) -> dict[int, float]:
+        return dict(self._db.run("SELECT id, recorded_at_s FROM batches"))
 
     def _undos(self) -> dict[int, int]:
         """Each undo with the batch that it cancels, latest first."""
@@ -58,7 +68,9 @@ class Log:
         return int(self._db.run("SELECT coalesce(max(id), 0) FROM batches")[0][0])
 
     def batches(self) -> list[Batch]:
-        sql = "SELECT b.*, count(*) FROM batches b JOIN log ON log.batch_id = b.id GROUP BY b.id ORDER BY b.id"
+        sql = (
+            "SELECT b.id, time, description, count(*) FROM batches b JOIN log ON batch_id = b.id GROUP BY 1 ORDER BY 1"
+        )
         return list(map(Batch._make, self._db.run(sql)))
 
     def undone(self, as_of: int | None = None) -> set[int]:
@@ -77,24 +89,29 @@ class Log:
             WHERE target IN (?1, ?2) AND kind != 'undo' AND (?3 IS NULL OR batch_id <= ?3) ORDER BY id""",
             [target, ANY_TARGET, as_of],
         )
-        return [entry for entry in map(from_row, rows) if entry.batch_id not in undone]
+        return with_signatures(
+            from_rows(row for row in rows if row[BATCH] not in undone) if undone else from_rows(rows)
+        )
 
     def targets(self) -> list[str]:
         rows = self._db.run("SELECT target FROM log UNION SELECT target FROM lists")
         return sorted(row[0] for row in rows if row[0] != ANY_TARGET)
 
+    def targets_naming_species(self) -> list[str]:
+        return [row[0] for row in self._db.run("""SELECT DISTINCT target FROM log WHERE fields LIKE '%"species"%'""")]
+
     def label_counts(self) -> dict[int, int]:
         """How many labels each video has, for all targets."""
         return dict(self._db.run("SELECT video_id, count(*) FROM log WHERE kind = 'label' GROUP BY video_id"))
 
-    def last_person(self, list_id: int) -> str:
-        rows = self._db.run("SELECT person FROM log WHERE list_id = ? ORDER BY id DESC LIMIT 1", [list_id])
-        return str(rows[0][0]) if rows else ""
-
     def imported(self, origin: str) -> dict[str, tuple[str, int]]:
-        """What each row of a file or list said when it was last imported, and in which batch."""
+        """What each row of a file said when it was last imported, and in which batch."""
         rows = self._db.run("SELECT row, said, batch_id FROM imported WHERE origin = ?", [origin])
         return {row: (said, batch) for row, said, batch in rows}
+
+    def imported_paths(self) -> set[str]:
+        """An origin is a list's number, if it has one, then a space and the file's path."""
+        return {row[0].partition(" ")[2] for row in self._db.run("SELECT DISTINCT origin FROM imported")}
 
     def remember_imported(self, rows: Iterable[tuple[str, str, str, int]]) -> None:
         self._db.run_many("INSERT OR REPLACE INTO imported VALUES (?, ?, ?, ?)", rows)

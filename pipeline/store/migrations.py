@@ -61,12 +61,20 @@ UPDATE log SET reason = (SELECT key FROM phrases WHERE phrase = reason)
 UPDATE log SET reason = 'disputed',
     fields = json_set(coalesce(nullif(fields, ''), '{}'), '$.reason_detail', substr(reason, 18))
     WHERE kind IN ('label', 'verdict', 'note') AND reason LIKE 'people disagree: %';
+ALTER TABLE log ADD COLUMN given_at_s REAL NOT NULL DEFAULT 0;
+ALTER TABLE log ADD COLUMN is_dated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE log ADD COLUMN is_signed INTEGER NOT NULL DEFAULT 1;
+-- An import with no name went under the account that ran it.
+UPDATE log SET is_signed = 0 WHERE list_id IN (SELECT id FROM lists WHERE person = '' AND kind != 'live')
+    AND (SELECT description FROM batches WHERE id = batch_id) LIKE '% by ' || person;
 CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 ALTER TABLE list_rows ADD COLUMN reason_detail TEXT NOT NULL DEFAULT '';
 UPDATE list_rows SET reason = (SELECT key FROM phrases WHERE phrase = reason)
     WHERE reason IN (SELECT phrase FROM phrases);
 UPDATE list_rows SET reason = 'disputed', reason_detail = substr(reason, 18) WHERE reason LIKE 'people disagree: %';
 DROP TABLE phrases;
+ALTER TABLE batches ADD COLUMN recorded_at_s REAL NOT NULL DEFAULT 0;
+UPDATE batches SET recorded_at_s = CAST(strftime('%s', time) AS REAL);
 
 -- A roll of photos is a row of videos that has a roll_origin_s.
 ALTER TABLE videos ADD COLUMN created_as TEXT NOT NULL DEFAULT '';

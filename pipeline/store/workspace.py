@@ -11,24 +11,25 @@ from ...clips.arranging import Holdings, arrange_videos, default_zone
 from ...clips.catalogue import Chunk, PhotoRoll, Video
 from ...clips.clocks import ClockSource, Reading
 from ...clips.deployments import Deployment, read_deployments
-from ...clips.discovery import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from ...clips.recording import PhotoRecording, Recording
 from ...clips.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.values import parse_moment
 from ...configs.io.wording import counted
-from ...configs.settings import Settings, load_settings, preset_values, save_settings
+from ...configs.settings import LAST_RUN, Settings, load_settings, preset_values, save_settings
 from ...labels.entries import ANY_TARGET, ClockReading
 from ..runtime.progress import notice
 from .caches import DiskCache
 from .database import DATABASE_NAME, Database, list_backups, restore_advice
 from .features import FeatureFile
 from .footage import Footage
-from .lists import Lists
+from .journal import JOURNAL_NAME
+from .lists import ListRecord, Lists
 from .log import Log
 from .photos import Photos
 
+DEFAULT_PROJECT = Path("rarefind-project")
 SETTINGS_NAME = "rarefind.toml"
 
 
@@ -37,9 +38,13 @@ class Workspace:
         self.folder = folder.resolve()
         self.settings_path = self.folder / SETTINGS_NAME
         changes = preset_values(preset)
-        if not (self.folder / DATABASE_NAME).exists():
-            if list_backups(self.folder):
-                raise RarefindError(f"{self.folder} has lost its {DATABASE_NAME}. {restore_advice(self.folder)}")
+        if not (self.folder / DATABASE_NAME).exists() and list_backups(self.folder):
+            raise RarefindError(f"{self.folder} has lost its {DATABASE_NAME}. {restore_advice(self.folder)}")
+        if not _is_project(self.folder):
+            if folder == DEFAULT_PROJECT and (outer := next(filter(_is_project, self.folder.parents), None)):
+                raise RarefindError(
+                    f'You are inside the project {outer}. Add --project "{outer}", or leave its folder.'
+                )
             if not create:
                 raise RarefindError(
                     f"There is no project in {folder}. Use --project, or start with `rarefind run VIDEOS`."
@@ -57,6 +62,13 @@ class Workspace:
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
         self.id = self.database.fact("project")
         self._require_same_clip_length()
+        if self.database.format_when_opened == 1 and self.database.has_facts("detector "):
+            self.follow_last_detector()  # as format 1 always did
+
+    def follow_last_detector(self) -> None:
+        if self.settings.detector.name == "default":
+            save_settings(self.settings_path, {"detector": {"name": LAST_RUN}})
+            self.settings = load_settings(self.settings_path)
 
     def _require_same_clip_length(self) -> None:
         scanned_s = float(self.database.fact("clip_seconds") or self.settings.clips.seconds)
@@ -68,6 +80,9 @@ class Workspace:
 
     def target(self, name: str | None) -> str:
         return (name or "").strip() or self.settings.target
+
+    def targets(self) -> list[str]:
+        return sorted({self.settings.target, *self.settings.species, *self.log.targets()})
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -153,14 +168,6 @@ class Workspace:
             raise RarefindError(f"'{point}' {error}") from error
         return max((b.id for b in self.log.batches() if datetime.fromisoformat(b.time) <= moment), default=0)
 
-    def refuse_own_file(self, out: Path) -> None:
-        """A slip in --out must not cost the labels, a list or the footage."""
-        path = out.resolve()
-        is_own = path in (self.database.path, self.settings_path) or path.parent == self.folder / "backups"
-        is_list = self.stored_path(path) in {record.path for record in self.lists.all()}
-        if is_own or is_list or (path.suffix.lower() in VIDEO_SUFFIXES | PHOTO_SUFFIXES and path.is_file()):
-            raise RarefindError(f"{out} is footage, or one of the project's own files. Give --out another name.")
-
     def stored_path(self, path: Path) -> str:
         """A path as the store keeps it: relative where that lets the project be copied."""
         path = path.resolve()
@@ -181,3 +188,13 @@ def name_absent_sources(videos: Sequence[Video]) -> None:
             f"The footage of {counted(count, 'clip')} is on {source.name}, last seen at {source.path}. "
             "Plug it in, or scan it where it is now, and make this again to get their pictures."
         )
+
+
+def _is_project(folder: Path) -> bool:
+    return (folder / DATABASE_NAME).exists() or (folder / JOURNAL_NAME).exists()
+
+
+def find_list(workspace: Workspace, number: int) -> ListRecord:
+    if record := next((record for record in workspace.lists.all() if record.id == number), None):
+        return record
+    raise RarefindError(f"There is no list {number}. `rarefind status` shows the open ones.")

@@ -1,46 +1,30 @@
 """Serving the live page to this machine's own browser, and to nothing else."""
 
+import re
 import secrets
 import shutil
 import socket
 import webbrowser
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Annotated, Any, Literal
+from contextlib import ExitStack, suppress
+from typing import Annotated
 
 import uvicorn
-from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
-from pydantic import BaseModel, Field
 
 from ...configs.io.errors import RarefindError
-from ...labels.entries import ANSWER_WORDS, Answer
-from ...labels.formats.lists import shows_person
+from ...configs.io.files import replacing
 from ..loop.snapshot import Snapshot
 from ..pages import labelling_page
+from ..results.visits import write_own_visits
 from ..store.workspace import Workspace
+from .live_labels import BadRequest, NoSuchClip
 from .live_review import CUT_AHEAD, LiveReview, ReviewOptions
+from .requests import ActsRequest, BoxRequest, LabelsRequest
 
 MAX_BODY_BYTES = 200_000
 HEADERS = {"Referrer-Policy": "same-origin", "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff"}
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Said(BaseModel):
-    clip: str
-    label: Literal["yes", "hard", "no", "unsure", ""]
-    note: str = Field("", max_length=2000)
-    person_in_picture: bool = False
-
-
-class Batch(BaseModel):
-    labels: list[Said] = Field(min_length=1, max_length=100)
-
-
-class BoxRequest(BaseModel):
-    clip: str
-    seconds: float = Field(ge=0, le=10_000)
-    box: tuple[Share, Share, Share, Share]
 
 
 def make_app(review: LiveReview, token: str, port: int) -> FastAPI:
@@ -63,26 +47,19 @@ def make_app(review: LiveReview, token: str, port: int) -> FastAPI:
 
     @app.exception_handler(RarefindError)
     def explained(_: Request, error: RarefindError) -> Response:
-        return JSONResponse({"detail": str(error)}, 503)
+        return JSONResponse({"detail": str(error)}, 422 if isinstance(error, BadRequest) else 503)
 
-    def clip_of(text: str) -> int:
-        try:
-            return review.clip_of(text)
-        except (LookupError, ValueError):
-            raise HTTPException(404, "This project has no such clip.") from None
+    @app.exception_handler(NoSuchClip)
+    def not_found(_: Request, __: NoSuchClip) -> Response:
+        return JSONResponse({"detail": "This project has no such clip."}, 404)
 
     @app.get("/")
     def page() -> Response:
-        return HTMLResponse(
-            labelling_page({"list": "", "project": review.workspace.id, "target": review.snapshot.target})
-        )
+        return HTMLResponse(labelling_page(review.page_data()))
 
     @app.get("/previews/{clip}.mp4")
     def preview(clip: str) -> Response:
-        path = review.previews / f"{review.snapshot.clip_id(clip_of(clip))}.mp4"
-        if not path.is_file():
-            raise HTTPException(404, "That preview has not been cut.")
-        return FileResponse(path)
+        return FileResponse(review.preview(review.labels.clips_of(clip)))
 
     @app.get("/api/state")
     def state(at_least: Annotated[int, Query(ge=1, le=CUT_AHEAD)] = 1) -> Response:
@@ -94,45 +71,59 @@ def make_app(review: LiveReview, token: str, port: int) -> FastAPI:
 
     @app.get("/api/clips/{clip}")
     def item(clip: str) -> Response:
-        return JSONResponse(review.item(clip_of(clip)))
+        return JSONResponse(review.item(review.labels.clips_of(clip)))
+
+    @app.post("/api/acts")
+    def acts(request: ActsRequest) -> Response:
+        review.record(request.acts)
+        return JSONResponse(review.state())
 
     @app.post("/api/labels")
-    def label(batch: Batch) -> dict[str, Any]:
-        review.record([
-            (clip_of(s.clip), ANSWER_WORDS.get(s.label, Answer.NONE), s.note, shows_person(s.note, s.person_in_picture))
-            for s in batch.labels
-        ])  # fmt: skip
-        return {"saved": len(batch.labels), "state": review.state()}
+    def labels(request: LabelsRequest) -> dict[str, int]:
+        review.record_clips(request.labels)
+        return {"saved": len(request.labels)}
 
     @app.post("/api/box")
-    def box(drawn: BoxRequest) -> dict[str, Any]:
-        if drawn.box[0] >= drawn.box[2] or drawn.box[1] >= drawn.box[3]:
-            raise HTTPException(422, "The box has no area.")
-        review.record_box(clip_of(drawn.clip), drawn.seconds, drawn.box)
+    def box(request: BoxRequest) -> dict[str, int]:
+        review.record_box(request)
         return {"saved": 1}
 
     return app
 
 
+def _listen(workspace: Workspace, port: int) -> tuple[socket.socket, str]:
+    """At the same address as last time if that is free, so that a page that is still open can save what it holds."""
+    kept, last_port, token = workspace.folder / "cache" / "review-address", 0, secrets.token_urlsafe(16)
+    with suppress(OSError):  # there is none yet, or it is another account's
+        if match := re.fullmatch(r"(\d{1,5}) ([\w-]{20,})", kept.read_text("ascii", "replace")):
+            last_port, token = int(match[1]), match[2]
+    try:
+        listener = socket.create_server(("127.0.0.1", port or last_port))
+    except (OSError, OverflowError) as error:
+        if port:
+            raise RarefindError(f"Port {port} cannot be used ({error}). Leave out --port.") from error
+        listener, token = socket.create_server(("127.0.0.1", 0)), secrets.token_urlsafe(16)
+    with replacing(kept) as partial:
+        partial.touch(0o600)  # the token is for this account alone
+        partial.write_text(f"{listener.getsockname()[1]} {token}", "ascii")
+    return listener, token
+
+
 def serve(workspace: Workspace, target: str | None, options: ReviewOptions, port: int, open_browser: bool) -> None:
     """Runs until Ctrl-C."""
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise RarefindError(f"Port {port} cannot be used ({error.strerror}). Leave out --port.") from error
     previews = workspace.folder / "cache" / "previews"
-    with listener, workspace.database.writing():
+    with workspace.database.writing(), ExitStack() as stack:
+        listener, token = _listen(workspace, port)
+        port = stack.enter_context(listener).getsockname()[1]
         workspace.database.back_up()
         review = LiveReview(Snapshot(workspace, target), options, previews)
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(16)
+        stack.callback(shutil.rmtree, previews, ignore_errors=True)
+        stack.callback(review.stop)
         address = f"http://127.0.0.1:{port}/?token={token}"
         print(f"Label at {address}\nEvery answer is stored at once. Press Ctrl-C here when you are done.", flush=True)
         if open_browser:
             webbrowser.open(address)
         config = uvicorn.Config(make_app(review, token, port), log_level="error", timeout_graceful_shutdown=2)
-        try:
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([listener])
-        finally:
-            review.stop()
-            shutil.rmtree(previews, ignore_errors=True)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+        write_own_visits(Snapshot(workspace, target))

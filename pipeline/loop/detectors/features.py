@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ....clips.catalogue import Video
 from ....clips.grid import SLACK_S
-from ....clips.timeline import Clips, Timeline
+from ....clips.timeline import Clips, Flags, Timeline
 from ....configs.io.errors import RarefindError
 from ....models.detectors.head import BLOCK_REGIONS, Regions
 from ....models.regions import CLIP_RECORD, Floats, Records, embeddings_of
@@ -46,6 +46,10 @@ class FeatureCache:
         if self._workspace.damaged_chunks():
             raise RarefindError(f"{self._workspace.features.path} is damaged. Run the scan again, which rebuilds it.")
         return self.index.rows
+
+    @cached_property
+    def has_features(self) -> Flags:
+        return np.asarray(self._rows != NO_ROW)
 
     def records(self, clips: Clips | slice) -> Records:
         rows = self._rows[clips]

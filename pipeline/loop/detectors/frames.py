@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....clips.catalogue import Video
-from ....clips.previews import to_jpeg
 from ....clips.recording import Recording
-from ....configs.io.files import replacing
-from ....labels.entries import Answer, DrawnBox
+from ....configs.io.files import admit, replacing
+from ....labels.entries import Answer
 from ....models.regions import Box, box_of
 from ...runtime.progress import notice, progress
 from ...runtime.workers import Failure, LocalPool
@@ -41,10 +40,7 @@ class Frame:
 def labelled_frames(default: DefaultDetector, answers: NDArray[np.int8]) -> list[Frame]:
     """Easy positives with their boxes, and rejected clips. Hard positives are left out."""
     labels, timeline = default.setup.labels, default.timeline
-    drawn: dict[int, dict[float, Box]] = {}
-    for entry in labels.of_kind(DrawnBox):
-        for clip in labels.clips_of(entry):
-            drawn.setdefault(clip, {})[entry.start_s] = cast(Box, tuple(entry.box))
+    drawn = {clip: {each.start_s: cast(Box, tuple(each.box)) for each in boxes} for clip, boxes in labels.boxes.items()}
     rejected = np.flatnonzero(answers == Answer.NO)
     rejected = np.sort(
         rejected[np.argsort(-default.ratings["strengths"][rejected], kind="stable")[:MAX_REJECTED_CLIPS]]
@@ -72,6 +68,8 @@ StillJob = tuple[Recording, float, int, Path]
 
 
 def _save_still(job: StillJob) -> None:
+    from ....clips.previews import to_jpeg
+
     recording, seconds, pixels, out = job
     image = recording.still(seconds, pixels)
     with replacing(out) as partial:
@@ -81,6 +79,7 @@ def _save_still(job: StillJob) -> None:
 def save_stills(workspace: Workspace, frames: Sequence[Frame], folder: Path, pixels: int) -> list[Frame]:
     """Write those that are not in `folder` yet, and return the frames that now are."""
     missing = [frame for frame in frames if not (folder / frame.name).exists()]
+    admit(*(folder / frame.name for frame in missing))
     name_absent_sources([frame.video for frame in missing])
     videos = {f.video.id: f.video for f in missing}
     at_hand = {number: workspace.recording(video) for number, video in videos.items() if workspace.holds(video)}

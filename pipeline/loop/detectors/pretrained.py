@@ -14,7 +14,6 @@ from ....clips.grid import ClipGrid
 from ....clips.recording import Recording
 from ....clips.timeline import Clips
 from ....clips.video.info import fitted_size
-from ....clips.video.pictures import to_rgb
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.values import format_duration
@@ -57,6 +56,8 @@ def _loaded(spec: Spec, version: str) -> tuple[FrameModel, Batcher]:
 
 
 def _frames(task: DetectTask) -> Iterator[tuple[int, float, Image]]:
+    from ....clips.video.pictures import to_rgb
+
     reader, size = task.recording.reader(on_progress=heartbeat), fitted_size(task.recording.info, task.spec.pixels)
     for _, run in itertools.groupby(enumerate(sorted(task.clips)), lambda pair: pair[1] - pair[0]):
         clips = [clip for _, clip in run]  # neighbours are read in one go, with one seek

@@ -27,7 +27,7 @@ class Rescoring:
     clips: Clips  # sorted
     detections: Records
 
-    def combined_with(self, default_scores: Floats) -> Floats:
+    def ranked_with(self, default_scores: Floats) -> Floats:
         """Rescored clips carry the full detector's confidence. The rest carry half the default one's.
 
         So what the full detector believes in comes first, and what it rejects sinks below clips that it never saw.
@@ -92,7 +92,7 @@ def _modified(path: Path) -> int:
 
 def load_rescoring(workspace: Workspace, target: str, timeline: Timeline) -> Rescoring | None:
     name, _, version = workspace.database.fact(_fact(target)).partition(" ")
-    if not version:
+    if not version or workspace.settings.detector.name == "default":
         return None
     clips, detections = DetectionCache(workspace, version).load(timeline)
     return Rescoring(name, clips, detections) if len(clips) else None

@@ -3,7 +3,7 @@
 import json
 import math
 import mimetypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,12 +11,15 @@ from urllib.parse import quote
 from ....clips.catalogue import PhotoRoll, Video
 from ....clips.clocks import to_moment
 from ....configs.io.errors import RarefindError
-from ....configs.io.files import write_text
+from ....configs.io.files import admit, write_text
 from ....configs.io.tables import write_table
+from ....labels.fields import COUNT
+from ....labels.visits import Visit
 from ...loop.snapshot import Snapshot
 from ...store.database import now
 
-BASE = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
+STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp"
+VERSION, VERSION_FOR_R = "1.0.2", "1.0"  # camtraptor 0.28 refuses the newer
 COLUMNS = {
     "deployments": """deploymentID locationID locationName latitude longitude coordinateUncertainty deploymentStart
         deploymentEnd setupBy cameraID cameraModel cameraDelay cameraHeight cameraDepth cameraTilt cameraHeading
@@ -34,20 +37,27 @@ READ_AS_MISSING = {"NA", "NaN", "nan"}
 Cells = dict[str, Any]
 
 
-def write_camtrap_dp(snapshot: Snapshot, out: Path) -> None:
+def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None:
+    base = f"{STANDARD}/{VERSION_FOR_R if for_r else VERSION}"
     _require_facts(snapshot)
+    admit(*(out / f"{name}.csv" for name in COLUMNS), out / "datapackage.json")
     study, videos = snapshot.settings.study, snapshot.timeline.videos
     tables = {
         "deployments": list(_deployments(snapshot)),
         "media": _media(snapshot),
         "observations": list(_observations(snapshot)),
     }
+    if for_r:
+        tables["media"] += _visit_media(snapshot, tables["media"])
     for name, rows in tables.items():
         columns = COLUMNS[name].split()
         write_table(out / f"{name}.csv", columns, ([row.get(column, "") for column in columns] for row in rows))
+    names = {_scientific_name(snapshot, visit) for visit in snapshot.visits} or {
+        study.scientific_names[snapshot.target]
+    }
     places = sorted({(row["longitude"], row["latitude"]) for row in tables["deployments"]})
     package = {
-        "profile": f"{BASE}/camtrap-dp-profile.json",
+        "profile": f"{base}/camtrap-dp-profile.json",
         "created": now(),
         "contributors": [{"title": name, "role": "contributor"} for name in study.contributors],
         "project": {
@@ -64,10 +74,10 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path) -> None:
             "start": min(_clock(video, 0)[:10] for video in videos),
             "end": max(_clock(video, video.grid.duration_s)[:10] for video in videos),
         },
-        "taxonomic": [{"scientificName": study.scientific_names[snapshot.target]}],
+        "taxonomic": [{"scientificName": name} for name in sorted(names)],
         "resources": [
             {"name": name, "path": f"{name}.csv", "profile": "tabular-data-resource", "format": "csv",
-             "encoding": "utf-8", "schema": f"{BASE}/{name}-table-schema.json"}
+             "encoding": "utf-8", "schema": f"{base}/{name}-table-schema.json"}
             for name in COLUMNS
         ],
     }  # fmt: skip
@@ -77,7 +87,8 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path) -> None:
 def _require_facts(snapshot: Snapshot) -> None:
     study, timeline, wanted = snapshot.settings.study, snapshot.timeline, []
     keys = [key for key in ("title", "contributors", "sampling_design", "media_public") if not getattr(study, key)]
-    if not study.scientific_names.get(snapshot.target):
+    all_are_named = snapshot.visits and all(visit.species for visit in snapshot.visits)
+    if not study.scientific_names.get(snapshot.target) and not all_are_named:
         keys.append(f"scientific_names.{snapshot.target}")
     if keys:
         wanted.append(f"{', '.join(keys)} under [study] in {snapshot.workspace.settings_path}")
@@ -158,6 +169,23 @@ def _media(snapshot: Snapshot) -> list[Cells]:
     return rows
 
 
+def _visit_media(snapshot: Snapshot, media: Sequence[Cells]) -> list[Cells]:
+    """R's readers link media to an event only by a timestamp inside it, so a video is listed again for each visit."""
+    by_id, rows = {row["mediaID"]: row for row in media}, []
+    for visit in (visit for visit in snapshot.visits if not isinstance(visit.video, PhotoRoll)):
+        own = {"mediaID": f"m{visit.name}", "timestamp": _clock(visit.video, visit.start_s)}
+        rows.append(
+            by_id[_media_id(visit.video, 0)] | own | {"mediaComments": f"From {visit.start_s:g} s of the file."}
+        )
+    return rows
+
+
+def _scientific_name(snapshot: Snapshot, visit: Visit) -> str:
+    """Its species, which `scientific_names` may translate, or else the target's."""
+    names = snapshot.settings.study.scientific_names
+    return names.get(visit.species, visit.species) if visit.species else names[snapshot.target]
+
+
 def _observations(snapshot: Snapshot) -> Iterator[Cells]:
     """A row for each visit, and one for its part in each file."""
     for visit in snapshot.visits:
@@ -166,7 +194,8 @@ def _observations(snapshot: Snapshot) -> Iterator[Cells]:
             "deploymentID": visit.video.deployment.name,
             "eventID": visit.name,
             "observationType": "animal",
-            "scientificName": snapshot.settings.study.scientific_names[snapshot.target],
+            "scientificName": _scientific_name(snapshot, visit),
+            "count": max(1, int(details[COUNT])) if details.get(COUNT, "").isdecimal() else 1,
             "sex": {"f": "female", "female": "female", "m": "male", "male": "male"}.get(
                 details.get("sex", "").lower(), ""
             ),

@@ -1,7 +1,9 @@
 """Exports for other programs: BORIS and COCO."""
 
+import itertools
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....clips.catalogue import PhotoRoll, Video
-from ....configs.io.files import write_text
+from ....configs.io.files import admit, write_text
 from ....models.regions import Box
 from ...loop.snapshot import Snapshot
 
@@ -27,18 +29,21 @@ def corner_and_size(box: Box, width: float = 1, height: float = 1) -> list[float
 def write_boris(snapshot: Snapshot, out: Path) -> None:
     """One observation for each video that has a visit."""
     events, code = defaultdict[int, list[list[Any]]](list), "visit"
+    last_ends_s: dict[int, dict[str, float]] = defaultdict(dict)  # by video and subject
     for visit in snapshot.visits:
         comment = "; ".join([visit.name, *(f"{name}: {value}" for name, value in visit.details.items())])
         for video, (start_s, end_s) in snapshot.timeline.across_run(
             visit.video.run, visit.start_run_s, visit.end_run_s
         ):
-            # Starts and stops only alternate, so visits that touch must not share an instant.
-            start_s = max(start_s, events[video.id][-1][0] + 0.001) if events[video.id] else start_s
+            subject, start_s = _free_subject(visit.species, start_s, last_ends_s[video.id])
+            last_ends_s[video.id][subject] = end_s
             first_photo = f"; {video.file_at(start_s)}" if isinstance(video, PhotoRoll) else ""
+            first_frame, last_frame = video.frame_numbers([start_s, end_s])
             events[video.id] += [
-                [round(start_s, 3), "", code, "", comment + first_photo],
-                [round(end_s, 3), "", code, "", ""],
+                [round(start_s, 3), subject, code, "", comment + first_photo, first_frame],
+                [round(end_s, 3), subject, code, "", "", last_frame],
             ]
+    subjects = sorted({subject for ends_s in last_ends_s.values() for subject in ends_s if subject})
     videos = [snapshot.timeline.by_id[number] for number in events]
     variables = dict.fromkeys(["deployment", *(name for video in videos for name in video.deployment.own_columns)])
     behaviour = {"type": "State event", "key": "v", "code": code, "description": category(snapshot), "category": ""}
@@ -48,16 +53,24 @@ def write_boris(snapshot: Snapshot, out: Path) -> None:
         "project_date": datetime.now().isoformat(timespec="seconds"),
         "project_description": "",
         "time_format": "hh:mm:ss",
-        **{key: {} for key in ("subjects_conf", "behavioral_categories_config", "coding_map", "converters")},
+        "subjects_conf": {str(n): {"key": "", "name": name, "description": ""} for n, name in enumerate(subjects)},
+        **{key: {} for key in ("behavioral_categories_config", "coding_map", "converters")},
         **{key: [] for key in ("behavioral_categories", "behaviors_coding_map")},
         "independent_variables": {
             str(number): {"label": name, "description": "", "type": "text", "default value": "", "possible values": ""}
             for number, name in enumerate(variables)
         },
         "behaviors_conf": {"0": {**behaviour, "modifiers": {}, "excluded": "", "coding map": ""}},
-        "observations": {snapshot.timeline.shared_path(v): _observation(v, events[v.id]) for v in videos},
+        "observations": {snapshot.timeline.shared_path(v): _observation(v, sorted(events[v.id])) for v in videos},
     }
     write_text(out, json.dumps(project, indent=1))  # json escapes non-ASCII, which BORIS needs
+
+
+def _free_subject(species: str, start_s: float, last_ends_s: Mapping[str, float]) -> tuple[str, float]:
+    """One subject's starts and stops only alternate. So two animals at once are two, and none share an instant."""
+    names = itertools.chain([species], (f"{species or 'animal'} {number}" for number in itertools.count(2)))
+    subject = next(name for name in names if last_ends_s.get(name, -1) <= start_s + 0.01)
+    return subject, max(start_s, last_ends_s.get(subject, -1) + 0.001)
 
 
 def _observation(video: Video, events: list[list[Any]]) -> dict[str, Any]:
@@ -87,6 +100,7 @@ def write_coco(snapshot: Snapshot, out: Path) -> None:
     from ...loop.detectors.frames import labelled_frames, save_stills
 
     path = out if out.suffix.lower() == ".json" else out / "annotations.json"
+    admit(path)
     frames = labelled_frames(snapshot.scores.default, snapshot.labels.answers)
     for frame in frames:  # an earlier export may hold a picture that has been flagged since
         if snapshot.showing_people[frame.clip]:

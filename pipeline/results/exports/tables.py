@@ -1,11 +1,14 @@
 """The tables of scores and of the log."""
 
 import json
+import math
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ....configs.io.tables import write_table
-from ....labels.entries import Answer, Entry, Exclusion, VisitCheck
+from ....labels.acts import act_key
+from ....labels.entries import PERSON_TAG, Answer, Entry, Exclusion, Note, PersonFlag, VisitCheck
 from ....labels.formats.lists import PERSON_FLAG
 from ....labels.reasons import reason_in_words
 from ...loop.snapshot import Snapshot
@@ -19,7 +22,7 @@ LOG_COLUMNS = [
 
 
 def write_scores(snapshot: Snapshot, out: Path) -> None:
-    """A clip that was not read has an empty score: unread is not the same as empty."""
+    """A clip that was not read, or whose features are lost, has an empty score: unknown is not low."""
     timeline = snapshot.timeline
     header = ["file", "start_s", "end_s", "score", "label"]
     if timeline.has_several_sources:
@@ -40,7 +43,7 @@ def write_scores(snapshot: Snapshot, out: Path) -> None:
                     video.file_at(start_s),
                     round(start_s, 3),
                     round(end_s, 3),
-                    f"{score:.6g}" if is_seen else "",
+                    f"{score:.6g}" if is_seen and not math.isnan(score) else "",
                     words[answer],
                     *more,
                 ]
@@ -56,9 +59,20 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
     times = {batch.id: batch.time for batch in workspace.log.batches()}
     own_names, own_values = own_columns(timeline, LOG_COLUMNS)
 
+    entries = workspace.log.entries(snapshot.target, snapshot.as_of, with_undone=True)
+    # An answer's row also shows the note and the flag that came with it.
+    notes = {(e.batch_id, *act_key(e)[1:]): e.note for e in entries if isinstance(e, Note)}
+    flags = {(e.batch_id, *act_key(e)[1:]): e.person_in_picture for e in entries if isinstance(e, PersonFlag)}
+
     def cells(entry: Entry) -> list[object]:
         row, file, video = to_row(entry), files[entry.video_id], timeline.by_id.get(entry.video_id)
-        details = json.loads(row.fields or "{}")
+        details, key = json.loads(row.fields or "{}"), (entry.batch_id, *act_key(entry)[1:])
+        note = details.pop("note", notes.get(key, ""))
+        has_person = details.pop(PERSON_FLAG, flags.get(key)) or PERSON_TAG.search(note)
+        species = " + ".join(details.pop("species", []))
+        given_at = (
+            datetime.fromtimestamp(entry.given_at_s, UTC).isoformat(timespec="milliseconds") if entry.is_dated else ""
+        )
         reason = (
             reason_in_words(REASONS[row.reason], details.pop("reason_detail", ""))
             if row.reason in REASONS and not isinstance(entry, Exclusion)
@@ -83,12 +97,19 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             "person": entry.person,
             "list": entry.list_id,
             "reason": "second pass" if isinstance(entry, VisitCheck) else reason,
-            "note": details.pop("note", ""),
-            PERSON_FLAG: "yes" if details.pop(PERSON_FLAG, False) else "",
+            "note": note,
+            PERSON_FLAG: "yes" if has_person else "",
             "details": json.dumps(details, ensure_ascii=False) if details else "",
             "state": "undone" if entry.batch_id in undone else "in force" if video else "footage replaced",
         }
-        return [*(named[column] for column in LOG_COLUMNS), *own_values.get(deployment, [""] * len(own_names))]
+        return [
+            *(named[column] for column in LOG_COLUMNS),
+            *own_values.get(deployment, [""] * len(own_names)),
+            species,
+            given_at,
+        ]
 
-    entries = workspace.log.entries(snapshot.target, snapshot.as_of, with_undone=True)
-    write_table(out, [*LOG_COLUMNS, *own_names], map(cells, entries), bom=True)
+    one_each = {entry.id: entry for entry in reversed(entries)}  # a row of format 1 may hold several acts
+    write_table(
+        out, [*LOG_COLUMNS, *own_names, "species", "given_at"], map(cells, reversed(one_each.values())), bom=True
+    )

@@ -23,7 +23,7 @@ def test_the_main_job_from_a_folder_to_visits(project, archive):
     assert "index.html" in cli(*run).stdout
     first = project.folder / "lists" / "001" / "list.csv"
     assert first.read_bytes().startswith(
-        b"\xef\xbb\xbfclip,label,note,file,start_s,end_s,clock,score,reason,preview,source\r\n"
+        b"\xef\xbb\xbfclip,label,note,file,start_s,end_s,clock,score,reason,preview,source,"
     )
     assert all(len(read_video(first.parent / row["preview"])) >= 12 for row in rows_of(first))
     assert (first.parent / "playlist.m3u8").read_text().count("previews/") == 12

@@ -1,60 +1,28 @@
 import shutil
-import subprocess
-from contextlib import contextmanager
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from rarefind.pipeline.loop.simulation import Game, play, project_board
 from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
+from browser import PLAYING, press, saved_csv, serving, showing
 from drawing import write_video
 from helpers import (
     BIRDS,
-    COMMAND,
     FIRST,
     LATER,
     exported,
     label,
     labels_of,
-    needs,
     places,
     rows_of,
     truth,
     wait_until,
     write_rows,
 )
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PLAYING = "document.querySelector('#stage video')?.readyState >= 2 && !document.querySelector('#stage video').paused"
-
-
-@pytest.fixture
-def page():
-    needs(shutil.which("chromium"), "chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page, errors = browser.new_context(viewport={"width": 1366, "height": 700}).new_page(), []
-        page.on("pageerror", errors.append)
-        expect.set_options(timeout=30_000)
-        yield page
-        browser.close()
-        assert errors == []
-
-
-def press(page, *keys):
-    for key in keys:
-        page.wait_for_function(PLAYING)
-        page.keyboard.press(key)
-
-
-def saved_csv(page, path, action):
-    with page.expect_download() as download:
-        action()
-    download.value.save_as(path)
-    return path
 
 
 def test_a_list_is_labelled_by_keyboard_from_a_copy_of_its_folder(project, page, tmp_path):
@@ -69,8 +37,8 @@ def test_a_list_is_labelled_by_keyboard_from_a_copy_of_its_folder(project, page,
     page.reload()  # as if the tab had been closed
     expect(page.locator("#count")).to_have_text("3 of 18 labelled")
     press(page, "g")
-    page.locator("#tiles button").nth(1).click()
     expect(page.locator("#tiles [aria-busy=false]")).to_have_count(12)
+    page.locator("#tiles button").nth(1).click()
     page.keyboard.press("r")
     expect(page.locator("#count")).to_have_text("15 of 18 labelled")
     back = saved_csv(page, tmp_path / "back.csv", lambda: page.keyboard.press("s"))
@@ -113,29 +81,12 @@ def test_the_second_pass_page_reaches_the_visits_table(project, page, tmp_path):
     ]
 
 
-@contextmanager
-def serving(project):
-    command = [*COMMAND, "review", "--no-browser", "--person", "Ana", "--project", project.folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[-1]
-        finally:
-            server.kill()
-
-
-def showing(page):
-    page.wait_for_function(PLAYING)
-    file, time = page.locator("#where").inner_text().split(" at ")
-    return file, float(time[-2:])
-
-
 def test_live_labels_steer_the_queue_and_survive_killing_the_server(project, page):
     said = {}
     with serving(project) as address:
         page.goto(address)
         page.keyboard.press("Enter")
         for _ in range(20):
-            page.wait_for_timeout(400)
             place = showing(page)
             said[place] = truth({"file": place[0], "start_s": place[1]})
             page.keyboard.press(said[previous := place][0])
@@ -152,15 +103,15 @@ def test_live_labels_steer_the_queue_and_survive_killing_the_server(project, pag
         page.mouse.down()
         page.mouse.move(400, 300)
         page.mouse.up()
-        page.keyboard.press("u")
+        press(page, "u")
         said[corrected] = "unsure"
         expect(page.locator("#saved")).to_have_text("Saved")
     assert labels_of(project) == said and sum(answer == "yes" for answer in said.values()) >= 3
     log = exported(project, "labels")
     assert {row["person"] for row in log} == {"ana"} and "near a find" in {row["reason"] for row in log}
     assert [row["file"] for row in log if row["kind"] == "box"] == [corrected[0]]
-    page.keyboard.press("n")
-    expect(page.locator("#alert")).to_contain_text("not saved yet")
+    press(page, "n")
+    expect(page.locator("#alert")).to_contain_text("Not saved yet")
 
 
 def test_a_hits_neighbours_come_next_and_strangers_get_nothing(project):

@@ -123,7 +123,7 @@ def test_pretrained_detr_scores_the_top_clips_and_knows_its_classes(project):
     default = [float(row["score"]) for row in exported(project, "scores")]
     assert project.detect("detr", top=1, frames_per_clip=1, classes=["bird", "kite"]) == 1
     ratios = np.array([float(row["score"]) for row in exported(project, "scores")]) / default
-    assert np.flatnonzero(~np.isclose(ratios, 0.5, rtol=1e-3)).tolist() == [np.argmax(default)]
+    assert np.flatnonzero(~np.isclose(ratios, 1, rtol=1e-3)).tolist() == [np.argmax(default)]
     with pytest.raises(RarefindError, match="Did you mean 'bird'"):
         project.detect("detr", top=1, classes=["brid"])
 

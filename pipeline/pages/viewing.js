@@ -1,0 +1,44 @@
+// A closer look at any video or picture: free zoom, frame step and brightness.
+import { $ } from "rarefind/shared";
+
+const BRIGHTNESS = [1, 1.6, 2.6, 0.7];
+const view = { scale: 1, x: 0, y: 0, brightness: 0 };
+
+function apply() {
+  const stage = $("stage");
+  view.x = Math.min(0, Math.max(stage.clientWidth * (1 - view.scale), view.x));
+  view.y = Math.min(0, Math.max(stage.clientHeight * (1 - view.scale), view.y));
+  stage.style.setProperty("--view", `translate(${view.x}px, ${view.y}px) scale(${view.scale})`);
+  document.body.style.setProperty("--brightness", String(BRIGHTNESS[view.brightness]));
+}
+
+export function resetZoom() {
+  view.scale = 1;
+  apply();
+}
+
+export function nextBrightness() {
+  view.brightness = (view.brightness + 1) % BRIGHTNESS.length;
+  apply();
+}
+
+export function stepFrame(video, frameSeconds) {
+  video.pause();
+  video.currentTime = Math.max(0, Math.min(video.duration - 0.001, video.currentTime + frameSeconds));
+}
+
+// The wheel zooms about the pointer, and dragging moves the picture.
+$("stage").addEventListener("wheel", (event) => {
+  event.preventDefault();
+  const bounds = $("stage").getBoundingClientRect();
+  const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
+  const scale = Math.max(1, Math.min(12, view.scale * (event.deltaY < 0 ? 1.25 : 0.8)));
+  Object.assign(view, { x: x - ((x - view.x) * scale) / view.scale, y: y - ((y - view.y) * scale) / view.scale, scale });
+  apply();
+});
+$("stage").addEventListener("pointermove", (event) => {
+  if (event.buttons !== 1) return;
+  view.x += event.movementX;
+  view.y += event.movementY;
+  apply();
+});

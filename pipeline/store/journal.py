@@ -1,0 +1,163 @@
+"""A plain-text copy of every change to the database, less what a scan makes again.
+
+Each line is one transaction, as JSON, and is on the disk before the database commits it. The database notes how far
+the journal went, so a restored backup, or a new empty file, catches up by replaying the rest.
+"""
+
+import json
+import os
+import secrets
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypedDict
+
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import replacing
+
+JOURNAL_NAME = "journal.jsonl"
+NOT_COPIED = {"files", "pieces"}
+OWN_FACTS = ("journal", "features_stamp")
+ROWS_PER_LINE = 5000  # when the whole database is copied
+
+
+class Change(TypedDict):
+    table: str
+    columns: list[str]
+    rows: list[Sequence[Any]]
+    deleted: bool
+
+
+class Journal:
+    """Every method that writes is called inside a transaction, which keeps other processes out."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path, self._connection = path, connection
+        self._changes: list[Change] = []
+        self._columns: dict[str, list[str]] = {}
+
+    def watch(self) -> None:
+        """Triggers see every change, whichever statement makes it."""
+        run = self._connection.execute
+        self._connection.create_function("copy_to_journal", -1, self._note)
+        tables = [
+            row[0] for row in run("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall()
+        ]
+        for table in (table for table in tables if table not in NOT_COPIED):
+            self._columns[table] = [row[1] for row in run(f"PRAGMA table_info({table})").fetchall()]
+            for event, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
+                values = ", ".join(f'{row}."{column}"' for column in self._columns[table])
+                action = f"SELECT copy_to_journal('{table}', {int(event == 'DELETE')}, {values})"
+                run(f"CREATE TEMP TRIGGER copy_{event}_{table} AFTER {event} ON {table} BEGIN {action}; END")
+
+    def _note(self, table: str, deleted: int, *row: Any) -> None:
+        if table == "facts" and row[0] in OWN_FACTS:
+            return
+        if not self._changes or (self._changes[-1]["table"], self._changes[-1]["deleted"]) != (table, deleted):
+            self._changes.append(Change(table=table, columns=self._columns[table], rows=[], deleted=bool(deleted)))
+        self._changes[-1]["rows"].append(row)
+
+    def forget_changes(self) -> None:
+        self._changes = []
+
+    def write_changes(self) -> None:
+        if self._changes:
+            with self.path.open("ab", buffering=0) as file:
+                size = file.seek(0, os.SEEK_END)
+                try:
+                    data = memoryview(_line(self._changes))
+                    while data:
+                        data = data[file.write(data) :]
+                    os.fsync(file.fileno())
+                except OSError:
+                    file.truncate(size)
+                    raise
+            self._mark_as_read()
+
+    def _position(self) -> str:
+        """Which journal this is, by its first line, and how long."""
+        try:
+            with self.path.open("rb") as file:
+                return f"{zlib.crc32(file.readline(1000))} {file.seek(0, os.SEEK_END)}"
+        except FileNotFoundError:
+            return "none 0"
+
+    def _position_read(self) -> str:
+        rows = self._connection.execute("SELECT value FROM facts WHERE name = 'journal'").fetchall()
+        return str(rows[0][0]) if rows else "unread 0"
+
+    def _mark_as_read(self) -> None:
+        self._connection.execute("INSERT OR REPLACE INTO facts VALUES ('journal', ?)", [self._position()])
+
+    @property
+    def is_in_step(self) -> bool:
+        return self._position() == self._position_read()
+
+    def catch_up(self) -> int:
+        """Replay what the database lacks, and write the journal anew if it lacks anything. Counts the lines."""
+        (name, size), (name_read, size_read) = self._position().split(), self._position_read().split()
+        is_same, replayed = name == name_read and int(size) >= int(size_read), 0
+        if is_same or (int(size) and name != name_read):
+            for changes in self._lines_from(int(size_read) if is_same else 0):
+                self._replay(changes)
+                replayed += 1
+        self.forget_changes()
+        if is_same:
+            self._mark_as_read()
+        else:
+            self.rewrite()
+        return replayed
+
+    def _lines_from(self, offset: int) -> Iterator[list[Change]]:
+        with self.path.open("r+b") as file:
+            file.seek(offset)
+            for line in file:
+                if not line.endswith(b"\n"):  # a kill cut it off, so its transaction never happened
+                    file.truncate(file.tell() - len(line))
+                    return
+                try:
+                    changes = json.loads(line)
+                except ValueError as error:
+                    raise RarefindError(
+                        f"{self.path} has a damaged line, at byte {file.tell() - len(line):,}, which the database "
+                        "needs. Keep a copy of the file, delete that line in a text editor, and try again."
+                    ) from error
+                if isinstance(changes, list):
+                    yield changes
+
+    def _replay(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            table, columns = change["table"], change["columns"]
+            if not set(columns) <= set(self._columns.get(table, [])):
+                raise RarefindError(f"{self.path} is from a newer rarefind, or is damaged. Install a newer rarefind.")
+            names = [f'"{column}"' for column in columns]
+            if change["deleted"]:
+                sql = f"DELETE FROM {table} WHERE {' AND '.join(f'{name} IS ?' for name in names)}"
+            else:
+                sql = f"INSERT OR REPLACE INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' for _ in names)})"
+            self._connection.executemany(sql, change["rows"])
+
+    def rewrite(self) -> None:
+        with replacing(self.path) as partial, partial.open("wb") as file:
+            file.write(_line({"rarefind_journal": secrets.token_hex(8)}))
+            for table, columns in self._columns.items():
+                cursor = self._connection.execute(f"SELECT * FROM {table}")
+                while rows := cursor.fetchmany(ROWS_PER_LINE):
+                    rows = [row for row in rows if table != "facts" or row[0] not in OWN_FACTS]
+                    file.write(_line([Change(table=table, columns=columns, rows=rows, deleted=False)]))
+            file.flush()
+            os.fsync(file.fileno())
+        self._mark_as_read()
+
+    def holds_the_log(self) -> bool:
+        try:
+            changes = (change for line in self._lines_from(0) for change in line if change["table"] == "log")
+            copied = {row[0]: tuple(row) for change in changes for row in change["rows"]}
+        except (RarefindError, KeyError, TypeError):
+            return False
+        return all(copied.get(row[0]) == row for row in self._connection.execute("SELECT * FROM log").fetchall())
+
+
+def _line(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"

@@ -1,0 +1,48 @@
+"""What the page may send."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Word = Literal["yes", "hard", "no", "unsure", ""]
+Name = Annotated[str, Field(max_length=200)]
+
+
+class ActRequest(BaseModel):
+    """One act. The page may send it again, or much later, so it says whose it is and when it was given."""
+
+    clip: str
+    part: Literal["label", "final_say", "note", "person_in_picture", "box"]
+    given_at_ms: float | None = Field(default=None, gt=0, lt=1e14)
+    target: Name = ""
+    person: Name = ""
+    label: Word = ""
+    species: str = Field(default="", max_length=400)
+    note: str = Field(default="", max_length=2000)
+    person_in_picture: bool = False
+    seconds: float = Field(default=0, ge=0)  # of a box's frame, in its video
+    box: tuple[Share, Share, Share, Share] | None = None
+
+
+class ActsRequest(BaseModel):
+    acts: list[ActRequest] = Field(min_length=1, max_length=100)
+
+
+class ClipRequest(BaseModel):
+    """A clip's answer, note and flag together. Only what is given, and differs, is recorded."""
+
+    clip: str
+    label: Word
+    note: str = Field(default="", max_length=2000)
+    person_in_picture: bool = False
+
+
+class LabelsRequest(BaseModel):
+    labels: list[ClipRequest] = Field(min_length=1, max_length=100)
+
+
+class BoxRequest(BaseModel):
+    clip: str
+    seconds: float = Field(ge=0, le=10_000)  # in the preview
+    box: tuple[Share, Share, Share, Share]
