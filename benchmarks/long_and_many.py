@@ -50,7 +50,7 @@ def rerun(video, scratch, count):
     data = repeated(video, scratch / "many" / "0" / "0.mp4", 0.25).read_bytes()
     Project(scratch / "many-project").scan(scratch / "many")
     workspace = Workspace(scratch / "many-project")
-    (file,), (piece,), info = workspace.footage.files(), workspace.footage.pieces(), workspace.footage.info(1)
+    (file,), (piece,), info = workspace.footage.files(), workspace.footage.chunks(), workspace.footage.info(1)
     with workspace.database.transaction():
         for number in range(1, count):
             (path := scratch / "many" / str(number % 100) / f"{number}.mp4").parent.mkdir(exist_ok=True)

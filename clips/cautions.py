@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from ..configs.io.wording import named
 from .catalogue import PhotoRoll, Video
@@ -76,13 +77,24 @@ def cautions(timeline: Timeline) -> Iterator[str]:
         "starts before the previous recording of its deployment ends. Check `rarefind clock`, or part the cameras "
         "in deployments.csv.",
     )
+    rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
+    yield from warning_about(
+        [later for earlier, later in pairwise(rolls) if _photos_interleave(earlier, later)],
+        "these photos were taken among those of another folder of their deployment. If they come from another "
+        "camera, part the two in deployments.csv, or their effort counts twice.",
+    )
+    yield from warning_about(
+        _copied_rolls(rolls),
+        "these photos have the names and times of others in a folder above. If they are resized copies, "
+        "`rarefind exclude` them, or they count twice.",
+    )
     doubted = [video for video in timeline.videos if video.doubts]
     for doubt, text in DOUBTS.items():
         yield from warning_about([video for video in doubted if doubt in video.doubts], text)
     unknown = "the start time is unknown. Try `rarefind clock --from-picture`, or see `rarefind clock --help`."
     yield from warning_about([video for video in timeline.videos if video.start_epoch_s is None], unknown)
-    for roll in timeline.videos:
-        if isinstance(roll, PhotoRoll) and roll.start_epoch_s is not None:
+    for roll in rolls:
+        if roll.start_epoch_s is not None:
             photos = zip(roll.photos, roll.epochs_s, strict=True)
             if files := [photo.path for photo, epoch_s in photos if math.isnan(epoch_s)]:
                 yield f"{named(files)}: {unknown}"
@@ -107,3 +119,21 @@ def _overlap(earlier: Video, later: Video) -> bool:
     if earlier.deployment.name != later.deployment.name or earlier.end_epoch_s is None or later.start_epoch_s is None:
         return False
     return later.start_epoch_s < earlier.end_epoch_s - FOLLOW_S
+
+
+def _photos_interleave(earlier: PhotoRoll, later: PhotoRoll) -> bool:
+    is_one_camera = earlier.deployment.name == later.deployment.name and earlier.row.folder != later.row.folder
+    return is_one_camera and later.epochs_s[0] < earlier.epochs_s[-1] - FOLLOW_S
+
+
+def _copied_rolls(rolls: Sequence[PhotoRoll]) -> list[PhotoRoll]:
+    folders = defaultdict(list)
+    for roll in rolls:
+        if roll.photos[0].taken_s is not None:
+            folders[roll.source.id, Path(roll.file).stem, roll.photos[0].taken_s].append(roll)
+    return [
+        roll
+        for same in folders.values()
+        for roll in same
+        if any(Path(other.row.folder) in Path(roll.row.folder).parents for other in same)
+    ]

@@ -90,57 +90,50 @@ class DeploymentTable:
 
     def __init__(self, rows: Sequence[Deployment]) -> None:
         self.rows = rows
-        self._plain: dict[str, list[int]] = defaultdict(list)
-        pieces: dict[int, set[str]] = {}
+        self._numbers: dict[str, list[int]] = defaultdict(list)  # of the rows that have each pattern
         for number, row in enumerate(rows):
-            if len(literals := re.split(r"[*?]", row.folded_pattern.removesuffix("/*"))) == 1:
-                self._plain[literals[0]].append(number)
-            else:
-                pieces[number] = {piece for literal in literals for piece in _pieces(literal)}
+            self._numbers[row.folded_pattern].append(number)
+        literals = {pattern: re.split(r"[*?]", pattern) for pattern in self._numbers}
+        pieces = {pattern: {p for part in own for p in _pieces(part)} for pattern, own in literals.items() if own[1:]}
         # A path can only fit a pattern with wildcards if it holds that pattern's rarest piece.
         counts = Counter(piece for own in pieces.values() for piece in own)
-        self._wild: dict[str, list[int]] = defaultdict(list)
-        for number, own in pieces.items():
-            self._wild[min(own, key=counts.__getitem__, default="")].append(number)
-        self._in_folder: dict[str, frozenset[int]] = {}
-        self._periods: dict[frozenset[int], list[_Periods]] = {}
+        self._wild: dict[str, list[str]] = defaultdict(list)
+        for pattern, own in pieces.items():
+            self._wild[min(own, key=counts.__getitem__, default="")].append(pattern)
+        self._periods: dict[frozenset[str], list[_Periods]] = {}
 
-    def _naming(self, path: str) -> frozenset[int]:
-        """The rows without wildcards that name this path or a folder above it."""
-        folder = path.rpartition("/")[0]
-        if folder not in self._in_folder:
-            self._in_folder[folder] = self._naming(folder) if folder else frozenset()
-        return self._in_folder[folder].union(self._plain[path]) if path in self._plain else self._in_folder[folder]
-
-    def _matching(self, paths: Sequence[str]) -> frozenset[int]:
-        paths = [folded(path) for path in paths]
-        numbers: frozenset[int] = frozenset()
+    def _patterns(self, paths: Sequence[str]) -> frozenset[str]:
+        """Those that name any of these paths, or a folder above one."""
+        found, paths = [], [folded(path) for path in paths]
         for path in paths:
-            named = self._naming(path)
-            numbers = numbers | named if numbers and named else numbers or named
-        if self._wild:
-            pieces = self._wild.keys() & {"", *_pieces(" ".join(paths))}
-            possible = (number for piece in pieces for number in self._wild[piece])
-            numbers = numbers.union(n for n in possible if any(map(self.rows[n].matches, paths)))
-        return numbers
+            while path:
+                if path in self._numbers:
+                    found.append(path)
+                path = path.rpartition("/")[0]
+        for piece in self._wild.keys() & {"", *_pieces(" ".join(paths))} if self._wild else ():
+            found += [p for p in self._wild[piece] if any(map(self.rows[self._numbers[p][0]].matches, paths))]
+        return frozenset(found)
+
+    def _matching(self, patterns: frozenset[str]) -> list[int]:
+        return sorted(number for pattern in patterns for number in self._numbers[pattern])
 
     def row_for(self, paths: Sequence[str], start_under: Callable[[Deployment], float | None]) -> Deployment | None:
         """The first row that fits any of a file's `paths`, and the start that the file has under that row's clock."""
         if not self.rows:
             return None
-        numbers = self._matching(paths)
-        if numbers not in self._periods:
+        patterns = self._patterns(paths)
+        if patterns not in self._periods:
             alike = defaultdict(list)
-            for number in sorted(numbers):
+            for number in self._matching(patterns):
                 row = self.rows[number]
                 alike[row.zone, row.clock_correction_s, row.metadata_is_utc, row.clock_from].append(number)
-            self._periods[numbers] = [_Periods(self.rows, group) for group in alike.values()]
-        fitting = [first for group in self._periods[numbers] if (first := group.first(start_under)) is not None]
+            self._periods[patterns] = [_Periods(self.rows, group) for group in alike.values()]
+        fitting = [first for group in self._periods[patterns] if (first := group.first(start_under)) is not None]
         return self.rows[min(fitting)] if fitting else None
 
     def boundaries(self, paths: Sequence[str]) -> list[float]:
         """Where the rows that fit these paths start and end, in seconds of the camera's own uncorrected wall time."""
-        rows = [self.rows[number] for number in self._matching(paths)]
+        rows = [self.rows[number] for number in self._matching(self._patterns(paths))]
         edges = ((edge, row) for row in rows for edge in (row.start, row.end) if edge)
         return sorted({to_epoch(edge, None) - row.clock_correction_s for edge, row in edges})
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from PIL import Image
 
 from rarefind.pipeline.demo.footage import Appearance, draw_scene, draw_visitor
 
@@ -74,3 +75,25 @@ def write_video(
 def read_video(path):
     with av.open(str(path)) as file:
         return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in file.decode(video=0)]
+
+
+def write_photo(path, taken=None, picture=None, *, offset=None, orientation=None):
+    """`taken` is the EXIF time. With no `picture`, each name gets one of its own."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if picture is None:
+        picture = np.random.default_rng(list(f"{path.name}{taken}".encode())).integers(90, 110, (36, 64, 3), np.uint8)
+    exif = Image.Exif()
+    if taken:
+        exif.get_ifd(0x8769).update({0x9003: f"{taken:%Y:%m:%d %H:%M:%S}"} | ({0x9011: offset} if offset else {}))
+    if orientation:
+        exif[0x0112] = orientation
+    Image.fromarray(picture).save(path, exif=exif)
+    return path
+
+
+def with_banner(text, size=(640, 240)):
+    picture = np.full((size[1], size[0], 3), (70, 110, 60), np.uint8)
+    picture[-24:] = 0
+    return cv2.putText(
+        picture, text, (150, size[1] - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 255, 255), 1, cv2.LINE_AA
+    )

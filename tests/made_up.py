@@ -1,11 +1,14 @@
 """Footage and labels as plain values, for testing rules with no project."""
 
 from dataclasses import replace
+from functools import cache
 
+from rarefind.clips.arranging import Holdings, arrange_videos
 from rarefind.clips.catalogue import Source, Video, VideoRow
 from rarefind.clips.deployments import Deployment
 from rarefind.clips.grid import ClipGrid
 from rarefind.clips.timeline import Timeline
+from rarefind.configs.settings import load_settings
 from rarefind.labels.entries import Answer, Label
 from rarefind.labels.label_set import LabelSet
 
@@ -30,3 +33,23 @@ def said(person, start_s, answer, kind=Label, *, video=1, length_s=2, **more):
 
 def label_set(timeline, *entries):
     return LabelSet([replace(entry, id=n, batch_id=n) for n, entry in enumerate(entries, 1)], timeline)
+
+
+def file_row(path, duration_s=60, created="", **more):
+    return VideoRow(0, "", 1, path, False, None, duration_s, duration_s, 30, False, created)._replace(**more)
+
+
+def arranged(*rows, table=(), readings=(), photos=None, old_project=False):
+    """A timeline of `file_row`s, which get the ids 1, 2 and so on. `readings` are the first one's."""
+    rows = [row._replace(id=number, fingerprint=f"{number:016x}") for number, row in enumerate(rows, 1)]
+    holdings = Holdings(rows, {1: Source(1, "card", "card", None)}, photos or {}, {1: readings}, old_project)
+    return Timeline(arrange_videos(holdings, table, default_settings()), {})
+
+
+@cache
+def default_settings():
+    return load_settings()
+
+
+def starts(timeline):
+    return [video.clock(0) for video in sorted(timeline.videos, key=lambda video: video.id)]

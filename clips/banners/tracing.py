@@ -12,6 +12,7 @@ from .printed import DateOrder, Printed
 
 SPREAD_FRAMES = 9
 MOST_READS = 400
+LONGEST_LONE_SLEEP_S = 20 * 3600
 DRIFT = 0.002  # a clock that keeps its pace this closely has not jumped
 USUAL_INTERVALS_S = (60, 30, 10, 5, 1, 0.5, 0.1)  # a measured one is rounded to the coarsest that fits
 USUAL_RATES = (12, 15, 20, 24, 25, 30, 50, 60)
@@ -102,6 +103,11 @@ def trace_clock(read: Callable[[int], Printed | None], frame_count: int, expecte
                 if read_near(frame, first, last) is not None:
                     break
     trace.is_complete = all(last - first <= 3 for first, last in unsteady)
+    frames = list(walls_s)
+    # The first and last readings have a neighbour on one side only, so a misread date there still seems to rise.
+    for end, beside in ((frames[0], frames[1]), (frames[-1], frames[-2])) if len(frames) > 2 else ():
+        if abs(walls_s[end] - walls_s[beside]) - abs(end - beside) * step_s > LONGEST_LONE_SLEEP_S:
+            del walls_s[end]
     if len(walls_s) > 1 or frame_count == 1:  # one frame alone has nothing to bear it out
         trace.printed = {frame: printed for frame, printed in legible().items() if frame in walls_s}
     return trace

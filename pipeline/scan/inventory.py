@@ -25,7 +25,7 @@ from .photo_inventory import PhotoInventory
 from .places import Place, Places
 
 NEW_SOURCE = 0
-ROLLS_SAMPLED = 20  # to tell whether a folder of photos has moved
+ROLLS_SAMPLED, PHOTOS_SAMPLED = 10, 4  # to tell whether a folder of photos has moved
 
 
 @dataclass(frozen=True)
@@ -137,10 +137,12 @@ def _follow_sources(workspace: Workspace, top: Path, listing: Listing, found: di
     for source in sources:
         own = [video for video in videos if video.source_id == source.id]
         moves = [(video.path, paths.get(video.fingerprint)) for video in own if video.roll_origin_s is None]
+        if any(Path(source.path, video.path).exists() for video in own):
+            continue
         rolls = [video.id for video in own if video.roll_origin_s is not None]
         moves += [_find_again(workspace, roll, listing) for roll in rolls[:: 1 + len(rolls) // ROLLS_SAMPLED]]
         roots = Counter(_root_of(old, new, top) for old, new in moves if new)
-        if 2 * roots.total() > len(moves) and not any(Path(source.path, old).exists() for old, _ in moves):
+        if 2 * roots.total() > len(moves):
             root = roots.most_common(1)[0][0]
             if all(Path(other.path) != root for other in footage.sources()):
                 notice(f"{source.name} has moved from {source.path} to {root}. Its labels have followed it.")
@@ -158,11 +160,13 @@ def _root_of(old: str, new: Path, top: Path) -> Path:
 
 
 def _find_again(workspace: Workspace, roll: int, listing: Listing) -> tuple[str, Path | None]:
-    """The path of a photo from the middle of a roll, and where that photo is in the listing."""
+    """The path that one of a roll's photos had, and where that photo is in the listing. A few are tried."""
     photos = workspace.photos.in_roll(roll)
-    photo = photos[len(photos) // 2]
-    paths = (contents.folder / PurePosixPath(photo.path).name for contents in listing.photo_folders)
-    return photo.path, next((path for path in paths if PhotoFile(0, path, photo.fingerprint).is_at_hand()), None)
+    for photo in photos[:: 1 + len(photos) // PHOTOS_SAMPLED]:
+        for contents in listing.photo_folders:
+            if PhotoFile(0, path := contents.folder / PurePosixPath(photo.path).name, photo.fingerprint).is_at_hand():
+                return photo.path, path
+    return photos[0].path, None
 
 
 def _follow_footage(workspace: Workspace, places: Places, here: set[Place]) -> None:

@@ -1,6 +1,8 @@
 """A project as format 1 stored it, made from drawn footage. Every later release must open it whole: never edit it."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,9 @@ def test_work_goes_on_in_it(stored):
     before = stored.status()["labelled"]
     stored.import_files(fill(stored.folder / "lists" / "001" / "list.csv", lambda _: "no"))
     assert stored.status()["labelled"] == before + 20
+
+
+def test_each_of_its_folders_stays_a_deployment(stored):
+    with closing(sqlite3.connect(stored.folder / "rarefind.sqlite")) as database, database:
+        database.execute("UPDATE videos SET path = replace(path, 'south/', 'trail/DCIM/100MEDIA/')")
+    assert "trail/DCIM/100MEDIA" in {row["deployment"] for row in stored.clocks()}

@@ -1,0 +1,148 @@
+import json
+import shutil
+from datetime import datetime, timedelta
+
+import pytest
+
+from rarefind.pipeline import Project
+
+from drawing import bird, painter, read_video, write_photo, write_video
+from helpers import exported, fill, rows_of, write_rows
+
+SIX = datetime(2026, 5, 31, 6)
+WITH_BIRD = ["cam/IMG_0010.JPG", "cam/IMG_0011.JPG"]
+
+
+def shoot(folder, number, seconds, picture=None):
+    return write_photo(folder / f"IMG_{number:04}.JPG", SIX + timedelta(seconds=seconds), picture)
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    """A photo every 30 s, with a bird in two that are labelled yes, beside a video. The first list is answered."""
+    folder, paint = tmp_path_factory.mktemp("photos"), painter([bird(10, 12, 70, drift=(90, 30))])
+    for number in range(20):
+        shoot(folder / "videos" / "cam", number, 30 * number, paint(number))
+    write_video(folder / "videos" / "other" / "20260531_060000.mp4", 4)
+    project = Project(folder / "project")
+    project.scan(folder / "videos")
+    (path,) = project.next(count=4)
+    project.import_files(fill(path, lambda row: "yes" if row["file"] in WITH_BIRD else "no"))
+    return project
+
+
+@pytest.fixture
+def moved(labelled, tmp_path):
+    """A copy of the project, whose footage has moved to a folder that a test may change."""
+    original = labelled.folder.parent / "videos"
+    shutil.copytree(original, tmp_path / "videos")
+    original.rename(original.with_name("away"))
+    yield Project(shutil.copytree(labelled.folder, tmp_path / "project")), tmp_path / "videos"
+    original.with_name("away").rename(original)
+
+
+def finds(project):
+    return [row["file"] for row in exported(project, "scores") if row["label"] == "yes"]
+
+
+def test_each_photo_is_a_clip_with_its_own_name_time_and_preview(labelled):
+    facts = labelled.status()
+    assert [facts[key] for key in ("videos", "photos", "clips", "seconds_read", "warnings")] == [1, 20, 22, 604, []]
+    path = labelled.folder / "lists" / "001" / "list.csv"
+    row = next(row for row in rows_of(path) if row["file"] == WITH_BIRD[0])
+    assert row["clock"] == "2026-05-31T06:05:00"
+    assert [round(seconds, 1) for seconds, _ in read_video(path.parent / row["preview"])] == [0, 0.5, 1, 1.5, 2, 2.5]
+    (visit,) = exported(labelled, "visits")
+    assert [visit[key] for key in ("file", "end_file", "start_clock", "duration_s", "clock_source")] == [
+        *WITH_BIRD, "2026-05-31T06:05:00", "60.0", "EXIF",
+    ]  # fmt: skip
+
+
+def test_exports_name_the_photos(labelled, tmp_path):
+    project = Project(shutil.copytree(labelled.folder, tmp_path / "project"))
+    project.export("megadetector", tmp_path / "md.json")
+    images = {image["file"]: image for image in json.loads((tmp_path / "md.json").read_text())["images"]}
+    assert (len(images), set(images[WITH_BIRD[0]])) == (21, {"file", "detections"})
+    assert [(found["conf"], "frame_number" in found) for found in images[WITH_BIRD[0]]["detections"]] == [(1, False)]
+    project.export("playlist", tmp_path / "a.m3u8")
+    assert [line[-16:] for line in (tmp_path / "a.m3u8").read_text().splitlines() if line[0] != "#"] == WITH_BIRD
+    study = 'title="t"\ncontributors=["a"]\nsampling_design="targeted"\n'
+    study += 'media_public="no"\nscientific_names={default="Aves"}'
+    (project.folder / "rarefind.toml").write_text(f"[study]\n{study}")
+    (project.folder / "deployments.csv").write_text("deployment,time_zone,lat,lon\ncam,UTC-5,0,0\nother,UTC-5,0,0\n")
+    project.export("camtrap-dp", tmp_path / "dp")
+    media = {row["mediaID"]: row for row in rows_of(tmp_path / "dp" / "media.csv")}
+    seen = [media[row["mediaID"]] for row in rows_of(tmp_path / "dp" / "observations.csv") if row["mediaID"]]
+    assert [(row["filePath"], row["timestamp"][11:], row["fileMediatype"]) for row in seen] == [
+        (WITH_BIRD[0], "06:05:00-05:00", "image/jpeg"), (WITH_BIRD[1], "06:05:30-05:00", "image/jpeg"),
+    ]  # fmt: skip
+
+
+def test_megadetectors_results_and_a_log_go_to_the_photos_that_they_name(labelled, tmp_path):
+    project = Project(shutil.copytree(labelled.folder, tmp_path / "project"))
+    found = {"category": "1", "bbox": [0.1, 0.1, 0.2, 0.2], "classifications": None}
+    images = [
+        {"file": f"cam\\IMG_{n:04}.JPG", "detections": [found | {"conf": conf}] if conf else []}
+        for n, conf in ((3, 0.9), (4, -0.8), (5, 0))
+    ]
+    (tmp_path / "md.json").write_text(json.dumps({"images": images, "detection_categories": {"1": "animal"}}))
+    project.detect("megadetector", weights=str(tmp_path / "md.json"))
+    scores = {row["file"]: float(row["score"]) for row in exported(project, "scores")}
+    assert (
+        scores["cam/IMG_0003.JPG"]
+        == max(scores.values())
+        > 0.5
+        > scores["cam/IMG_0004.JPG"]
+        == scores["cam/IMG_0005.JPG"]
+    )
+    project.import_files(
+        write_rows(tmp_path / "log.csv", [{"file": "IMG_0016.JPG", "start_s": 0, "end_s": 60, "label": "yes"}])
+    )
+    assert finds(project) == [*WITH_BIRD, "cam/IMG_0016.JPG"]
+
+
+def test_labels_stay_on_their_photos_as_a_folder_grows_shrinks_and_moves(moved):
+    project, videos = moved
+    for number, seconds in ((100, -300), (101, 301), (102, 300), (103, 900)):  # before, between, same second, after
+        shoot(videos / "cam", number, seconds)
+    (videos / "cam" / "IMG_0002.JPG").unlink()
+    (videos / "cam" / "IMG_0011.JPG").rename(videos / "cam" / "bird.JPG")
+    facts = project.scan(videos)
+    assert (facts["photos"], facts["labelled"], facts["deployments"]) == (24, 4, 2)
+    assert finds(project) == [WITH_BIRD[0], "cam/bird.JPG"]
+    assert [problem["file"] for problem in facts["problems"]] == ["cam/IMG_0002.JPG"]
+    assert [row["start"] for row in project.clocks()[:24]] == sorted(row["start"] for row in project.clocks()[:24])
+
+
+def test_photos_that_are_copied_damaged_replaced_or_unreadable_are_named(moved, capsys):
+    project, videos = moved
+    original = (videos / WITH_BIRD[0]).read_bytes()
+    shutil.copytree(videos / "cam", videos / "copy", ignore=shutil.ignore_patterns("*0010*"))
+    shoot(videos / "cam", 10, 7200)
+    (videos / "cam" / "empty.jpg").touch()
+    (videos / "cam" / "a.HEIC").touch()
+    facts = project.scan(videos)
+    assert {problem["file"]: problem["reason"].split()[:3] for problem in facts["problems"]} == {
+        "copy/IMG_0000.JPG": ["is", "a", "duplicate"], "cam/empty.jpg": ["is", "damaged,", "locked"],
+        "cam/a.HEIC": ["is", "in", "a"], WITH_BIRD[0]: ["was", "replaced", "by"],
+    }  # fmt: skip
+    assert (facts["photos"], finds(project)) == (20, WITH_BIRD[1:])
+    (videos / "cam" / "back.JPG").write_bytes(original)
+    project.scan(videos)
+    assert finds(project) == ["cam/back.JPG", WITH_BIRD[1]]
+    capsys.readouterr()
+    project.scan(videos)
+    assert "Scanning" not in capsys.readouterr().err
+
+
+def test_a_table_written_later_parts_the_photos_of_one_card(fresh, videos):
+    for number in range(8):
+        shoot(videos / "card", number, 60 * number)
+    fresh.scan(videos)
+    fresh.import_files(write_rows(videos.parent / "log.csv", [{"file": "IMG_0006.JPG", "label": "yes"}]))
+    rows = "salvia,card,,2026-05-31 06:03\ninga,card,2026-05-31 06:03,\n"
+    (fresh.folder / "deployments.csv").write_text(f"deployment,path,start,end\n{rows}")
+    assert "outside their deployment" in fresh.status()["warnings"][0]
+    assert fresh.scan(videos)["warnings"] == []
+    assert [row["deployment"] for row in fresh.clocks()] == ["inga"] * 5 + ["salvia"] * 3
+    assert finds(fresh) == ["card/IMG_0006.JPG"]
