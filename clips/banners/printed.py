@@ -25,8 +25,8 @@ DATES = [
     for pattern in (
         rf"(?P<a>{_YEAR}) ?(?P<mark>[-/.:年]) ?(?P<b>\d\d?) ?(?:(?P=mark)|月) ?(?P<c>\d\d|\d(?!\d))日?",
         rf"(?P<a>\d\d|(?<!\d)\d) ?(?P<mark>[-/.]) ?(?P<b>\d\d?) ?(?P=mark) ?(?P<c>{_YEAR}(?!:))",
-        rf"(?<!\d)(?P<a>\d\d?)(?P<mark>[-/. ]?)(?P<b>{_MONTH_NAME})[-/., ]*(?P<c>{_YEAR})",
-        rf"(?P<a>{_MONTH_NAME})(?P<mark>[-/. ]?)(?P<b>\d\d?)[-/., ]*(?P<c>{_YEAR})",
+        rf"(?<!\d)(?P<a>\d\d?)(?P<mark>[-/. ]?)(?P<b>{_MONTH_NAME})[-/., ]*(?P<c>{_YEAR}(?!:)|\d\d(?!:))",
+        rf"(?P<a>{_MONTH_NAME})(?P<mark>[-/. ]?)(?P<b>\d\d|\d(?!\d))[-/., ]*(?P<c>{_YEAR}(?!:)|\d\d(?!:))",
         rf"(?P<a>{_YEAR})(?P<mark>[-/. ])(?P<b>{_MONTH_NAME})[-/. ](?P<c>\d\d)",
         r"(?<![\d/.-])(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<c>\d\d)(?!\d\d(?![:\d]))",
     )

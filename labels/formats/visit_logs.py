@@ -17,6 +17,7 @@ from ...configs.io.values import format_duration, parse_moment, parse_number, pa
 
 TIME_COLUMNS = [("start_s", "end_s"), ("start_frame", "end_frame"), ("start_clock", "end_clock"), ("start", "end")]
 LAYOUTS = [*({"file", start} for start, _ in TIME_COLUMNS), *({"deployment", start} for start, _ in TIME_COLUMNS[2:])]
+LAYOUTS.append({"file", "label"})  # photos need no times
 ROLES = [
     "file",
     "deployment",
@@ -115,7 +116,7 @@ def _spans_photos(row: Row, columns: tuple[str, str] | None, photo_s: float) -> 
     """A row that names a photo is about it alone, unless it has clock times, or times that rarefind gave it."""
     if columns == ("start_s", "end_s"):
         return photo_s > 0 and abs(row.require("start_s", parse_seconds) - photo_s) < 0.005
-    return columns == ("start_clock", "end_clock")
+    return columns == ("start_clock", "end_clock") and row["end_clock"] not in ("", row["start_clock"])
 
 
 def _playback_span(row: Row, columns: tuple[str, str], video: Video) -> Span:

@@ -88,13 +88,7 @@ def test_megadetectors_results_and_a_log_go_to_the_photos_that_they_name(labelle
     (tmp_path / "md.json").write_text(json.dumps({"images": images, "detection_categories": {"1": "animal"}}))
     project.detect("megadetector", weights=str(tmp_path / "md.json"))
     scores = {row["file"]: float(row["score"]) for row in exported(project, "scores")}
-    assert (
-        scores["cam/IMG_0003.JPG"]
-        == max(scores.values())
-        > 0.5
-        > scores["cam/IMG_0004.JPG"]
-        == scores["cam/IMG_0005.JPG"]
-    )
+    assert [scores[f"cam/IMG_000{number}.JPG"] for number in (3, 4, 5)] == [0.9, 0, 0]
     project.import_files(
         write_rows(tmp_path / "log.csv", [{"file": "IMG_0016.JPG", "start_s": 0, "end_s": 60, "label": "yes"}])
     )
