@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from ..configs.io.wording import named
@@ -84,6 +84,11 @@ def cautions(timeline: Timeline) -> Iterator[str]:
         "camera, part the two in deployments.csv, or their effort counts twice.",
     )
     yield from warning_about(
+        [roll for roll in rolls if roll.is_time_lapse and _is_also_filmed(roll, timeline)],
+        "these photos were taken while their deployment was also filming, so that time counts twice. Part the photos "
+        "from the videos in deployments.csv, with a path such as cam/*.jpg.",
+    )
+    yield from warning_about(
         _copied_rolls(rolls),
         "these photos have the names and times of others in a folder above. If they are resized copies, "
         "`rarefind exclude` them, or they count twice.",
@@ -124,6 +129,12 @@ def _overlap(earlier: Video, later: Video) -> bool:
 def _photos_interleave(earlier: PhotoRoll, later: PhotoRoll) -> bool:
     is_one_camera = earlier.deployment.name == later.deployment.name and earlier.row.folder != later.row.folder
     return is_one_camera and later.epochs_s[0] < earlier.epochs_s[-1] - FOLLOW_S
+
+
+def _is_also_filmed(roll: PhotoRoll, timeline: Timeline) -> bool:
+    videos = takewhile(lambda video: type(video) is Video, timeline.by_deployment[roll.deployment.name])
+    first_s, last_s = roll.epochs_s[0], roll.epochs_s[-1]
+    return any((v.start_epoch_s or math.inf) < last_s and first_s < (v.end_epoch_s or 0) - FOLLOW_S for v in videos)
 
 
 def _copied_rolls(rolls: Sequence[PhotoRoll]) -> list[PhotoRoll]:

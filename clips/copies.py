@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import product
 
-from .catalogue import VideoRow
+from .catalogue import Video, VideoRow
 
 _MARK = r"prox(?:y|ies)|low[-_ ]?res|converted|transcoded|re-?encoded|compressed"
 COPY_FOLDER = re.compile(rf"(?<![^/])(?:{_MARK}|sub|lrv)/", re.IGNORECASE)
@@ -65,3 +66,31 @@ def _near_each_other(rows: Sequence[VideoRow]) -> list[list[VideoRow]]:
         above = folders[row.id].rpartition("/")[0]
         groups[above if above in known else folders[row.id]].append(row)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def likely_conversions(videos: Sequence[Video], gone: Collection[int]) -> Iterator[tuple[Video, Video]]:
+    """One camera's videos that are gone, each with a later file of its length that may be it under another name."""
+    by_length = defaultdict(list)
+    for video in videos:
+        by_length[round(video.row.duration_s)].append(video)
+    latest = {
+        (length_s, _suffix(video)): video
+        for length_s, same in by_length.items()
+        for video in sorted(same, key=lambda video: video.id)
+        if video.id not in gone
+    }
+    suffixes = sorted({suffix for _, suffix in latest})
+    for old in (video for video in videos if video.id in gone):
+        lengths_s = [round(old.row.duration_s) + step for step in (-1, 0, 1)]
+        # A camera that cuts equal lengths makes no twins, unless the format has changed.
+        is_alone = sum(len(by_length[length_s]) for length_s in lengths_s) == 2
+        for new in filter(None, map(latest.get, product(lengths_s, suffixes))):
+            is_other_time = bool(old.clock(0) and new.clock(0)) and old.clock(0) != new.clock(0)
+            is_suspect = _suffix(new) != _suffix(old) or (is_alone and not is_other_time)
+            if is_suspect and new.id > old.id and have_same_length(old.row, new.row):
+                yield old, new
+                break
+
+
+def _suffix(video: Video) -> str:
+    return video.file.rpartition(".")[2].lower()

@@ -193,15 +193,19 @@ def read_flowers(path: Path, timeline: Timeline) -> dict[tuple[str, date], float
 def write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterable[tuple[Hour, list[object]]]) -> None:
     header = ["deployment", "date", "hour", "hour_start", *columns]
     own_names, own_values = own_columns(timeline, header)
+    header += own_names
+    # Columns that were added later go after the user's own, so that no script finds one of those moved.
+    order = sorted(range(len(header)), key=lambda place: header[place] in TRIGGER_COLUMNS)
 
     def cells(hour: Hour, values: list[object]) -> list[object]:
         when = [hour.start.date().isoformat(), hour.start.hour, hour.start.isoformat()] if hour.start else [NA] * 3
         if hour.is_day:
             when[1:] = NA, NA
         rounded = (NA if value is None else round(value, 4) if isinstance(value, float) else value for value in values)
-        return [hour.deployment, *when, *rounded, *own_values[hour.deployment]]
+        row = [hour.deployment, *when, *rounded, *own_values[hour.deployment]]
+        return [row[place] for place in order]
 
-    write_table(out, [*header, *own_names], (cells(*row) for row in rows))
+    write_table(out, [header[place] for place in order], (cells(*row) for row in rows))
 
 
 def write_effort(snapshot: Snapshot, out: Path) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...clips.catalogue import PhotoRoll, Video, VideoRow
+from ...clips.catalogue import PhotoRoll
 from ...clips.cautions import cautions, warning_about
-from ...clips.copies import have_same_length
+from ...clips.copies import likely_conversions
 from ...clips.timeline import Timeline
 from ...clips.video.info import UnreadPart
 from ...configs.io.wording import counted, named
@@ -87,34 +87,18 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
             reason = f"is taken for another encoding of {sources[original.source_id]}/{original.path}, and not counted."
             advice = "Put that file back to get its previews." if original.id in gone else "If it is not, rename it."
             yield row.source_id, row.path, f"{reason} {advice}", 0
-    timeline = workspace.timeline
-    for video in (timeline.by_id[number] for number in sorted(gone & timeline.by_id.keys())):
-        if twin := _likely_twin(video, timeline.by_deployment[video.deployment.name], gone):
+    for videos in workspace.timeline.by_deployment.values() if gone else ():
+        for old, new in likely_conversions(videos, gone):
             reason = (
-                f"is gone but still counts, and {twin.path}, which came later, is just as long. If that is the same "
+                f"is gone but still counts, and {new.file}, which came later, is just as long. If that is the same "
                 "recording, `rarefind exclude` one of the two."
             )
-            yield video.source.id, video.file, reason, 0
+            yield old.source.id, old.file, reason, 0
     for roll, photos in workspace.photos.absent().items():
         if replaced := [photo.path for photo in photos if photo.presence == Presence.REPLACED]:
             more = f" So were {len(replaced) - 1:,} more." if replaced[1:] else ""
             reason = f"was replaced by another photo.{more} Any labels count again when the earlier one is scanned."
             yield rows[roll].source_id, replaced[0], reason, 0
-
-
-def _likely_twin(video: Video, same_camera: list[Video], gone: set[int]) -> VideoRow | None:
-    """A later file in another format or under another name. A camera that cuts equal lengths makes no twins."""
-    alike = [other for other in same_camera if other is not video and have_same_length(video.row, other.row)]
-    for other in alike:
-        is_other_format = Path(other.file).suffix.lower() != Path(video.file).suffix.lower()
-        is_other_time = None not in (video.start_epoch_s, other.start_epoch_s) and video.clock(0) != other.clock(0)
-        if (
-            other.id > video.id
-            and other.id not in gone
-            and (is_other_format or (len(alike) == 1 and not is_other_time))
-        ):
-            return other.row
-    return None
 
 
 def warnings(workspace: Workspace) -> list[str]:

@@ -95,7 +95,8 @@ class Footage:
     def gone(self) -> set[int]:
         """The videos that were no longer in their folder when it was last scanned."""
         sql = """SELECT id FROM videos WHERE roll_origin_s IS NULL AND NOT replaced AND NOT EXISTS
-            (SELECT 1 FROM files WHERE files.source_id = videos.source_id AND files.path = videos.path)"""
+            (SELECT 1 FROM files WHERE files.source_id = videos.source_id AND files.path = videos.path)
+            AND EXISTS (SELECT 1 FROM files)"""  # a database that was rebuilt from its journal has no files yet
         return {row[0] for row in self._db.run(sql)}
 
     def save_videos(self, videos: Iterable[VideoRow]) -> None:

@@ -21,14 +21,14 @@ SIX = datetime(2026, 5, 31, 6)
 SIX_S = SIX.replace(tzinfo=UTC).timestamp()
 
 
-def rolls_of(seconds, origin_s=SIX_S, **more):
+def rolls_of(seconds, origin_s=SIX_S, beside=(), **more):
     """A timeline of photos that were taken so long after the origin, and numbered in that order."""
     times_s, rows, photos = sorted((origin_s + s, n) for n, s in enumerate(seconds)), [], {}
     for number, placed in enumerate(place_photos([time_s for time_s, _ in times_s], [], set), 1):
         own = zip(placed.places_ms, (times_s[n] for n in placed.numbers), strict=True)
         photos[number] = [Photo(ms, 1, f"cam/{n:04}.jpg", time_s, None, True, False) for ms, (time_s, n) in own]
         rows.append(file_row(photos[number][0].path, roll_origin_s=placed.origin_s, is_timed=True))
-    return arranged(*rows, photos=photos, **more)
+    return arranged(*rows, *beside, photos=photos, **more)
 
 
 def clocks(timeline):
@@ -63,6 +63,12 @@ def test_one_photos_true_time_corrects_its_whole_folder():
 def test_photos_after_a_reset_are_doubted():
     (warning,) = cautions(rolls_of([*range(0, 200, 10), *range(-833_608_800, -833_608_700, 10)]))
     assert warning.startswith("cam/0020.jpg: the camera's clock seems to have been reset")
+
+
+def test_a_time_lapse_that_shares_its_time_with_video_is_named():
+    during, after = (file_row(f"cam/20260531_{time}.mp4", 3600) for time in ("060000", "070000"))
+    assert "that time counts twice" in next(cautions(rolls_of(range(0, 600, 30), beside=[during])))
+    assert list(cautions(rolls_of(range(0, 600, 30), beside=[after]))) == []
 
 
 def test_photos_in_the_repeated_hour_are_told_apart_by_their_order():

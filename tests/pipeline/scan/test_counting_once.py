@@ -1,6 +1,8 @@
 """Every second of every file is read or named, and none counts twice."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 from rarefind.pipeline.runtime.workers import LocalPool
 from rarefind.pipeline.scan import scanning
@@ -92,3 +94,16 @@ def test_a_triggered_cameras_rates_are_by_the_camera_day(fresh, videos):
     assert (days["02"]["visits_per_hour"], days["02"]["seconds_read"], "05" in days) == ("0.0417", "6.0", False)
     fresh.undo()
     assert sum(float(row["seconds_working"]) for row in exported(fresh, "effort")) == 10 * 86_400
+
+
+def test_a_video_that_format_1_recorded_is_looked_at_again_and_keeps_its_labels(fresh, videos):
+    tags = {"creation_time": "2026-05-31T11:00:00Z", "com.apple.quicktime.creationdate": "2026-05-31T06:00:00-0500"}
+    write_video(videos / "a.mov", 4, metadata=tags, muxing={"movflags": "use_metadata_tags"})
+    fresh.scan(videos)
+    label(fresh, [("a.mov", 2, 4, "yes")])
+    with closing(sqlite3.connect(fresh.folder / "rarefind.sqlite")) as database, database:
+        as_format_1 = "created = ?, created_as = '', info = json_remove(info, '$.longest_group')"
+        database.execute(f"UPDATE videos SET {as_format_1}", [tags["creation_time"]])
+    assert exported(fresh, "visits")[0]["start_clock"] == "2026-05-31T11:00:02"
+    fresh.scan(videos)
+    assert exported(fresh, "visits")[0]["start_clock"] == "2026-05-31T06:00:02"
