@@ -46,7 +46,7 @@ class Scanned:
 
 
 def probe_file(path: Path) -> VideoInfo:
-    from ...clips.video.timing import probe
+    from ...clips.video.probing import probe
 
     return probe(path, heartbeat)
 

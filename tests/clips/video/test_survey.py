@@ -9,7 +9,8 @@ import pytest
 from rarefind.clips.frame_numbers import frame_numbers, frame_seconds, packed
 from rarefind.clips.recording import Recording
 from rarefind.clips.video.info import UnreadPart
-from rarefind.clips.video.timing import FrameReader, probe
+from rarefind.clips.video.probing import probe
+from rarefind.clips.video.timing import FrameReader
 
 from drawing import counter, frame_number, painter, write_video
 

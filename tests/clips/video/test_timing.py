@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from rarefind.clips.grid import ClipGrid
 from rarefind.clips.video.info import UnreadableVideo, fitted_size
 from rarefind.clips.video.pictures import to_i420, to_rgb
-from rarefind.clips.video.timing import FrameReader, probe
+from rarefind.clips.video.probing import probe
+from rarefind.clips.video.timing import FrameReader
 
 from drawing import counter, frame_number, write_video
 
