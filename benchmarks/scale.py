@@ -1,6 +1,7 @@
 """Rounds on a project of made-up features, beside the time to read its feature file once.
 
-Looks are drawn around 2,000 centres. Slots are filled as in a real scan: 100, 45, 25 and 10% of clips.
+Embeddings are drawn around 2,000 centres. Slots are filled as in a real scan: 100, 75, 45 and 20% of clips,
+and a fifth have a close-up.
 """
 
 import shutil
@@ -46,14 +47,17 @@ def build(folder, clips, rng):
             for row in range(0, videos * VIDEO_CLIPS, PIECE_CLIPS):
                 shape = PIECE_CLIPS, SLOTS
                 regions = centres[rng.integers(len(centres), size=shape)]
-                regions["look"] ^= noise[rng.integers(len(noise), size=shape)]
+                regions["embedding"] ^= noise[rng.integers(len(noise), size=shape)]
                 regions["change"] = (2 + rng.exponential(0.6, shape)) * (
-                    rng.random((PIECE_CLIPS, 1)) < (1, 0.45, 0.25, 0.1)
+                    rng.random((PIECE_CLIPS, 1)) < (1, 0.75, 0.45, 0.2)
                 )
-                records, (video, first) = regions.view(CLIP_RECORD), divmod(row, VIDEO_CLIPS)
+                records, (video, first) = np.zeros(PIECE_CLIPS, CLIP_RECORD), divmod(row, VIDEO_CLIPS)
+                records["regions"], close_ups = regions, records["details"][::5]
+                close_ups["close_up_slot"] = 1
+                close_ups["close_up"] = rng.integers(256, size=close_ups["close_up"].shape)
                 pieces.append(
                     Chunk(
-                        video + 1, first, PIECE_CLIPS, 2.0, "", "b", False, row, zlib.crc32(records.tobytes()), "", ""
+                        video + 1, first, PIECE_CLIPS, 2.0, "", "b", False, row, checksum_of(records), "", "", "c"
                     )
                 )
                 yield row, records
@@ -61,6 +65,7 @@ def build(folder, clips, rng):
         workspace.features.write(blocks())
         workspace.footage.save_chunks(pieces)
         workspace.database.set_fact("backbone", "b")
+        workspace.database.set_fact("close_ups", "c")
         workspace.database.set_fact("features_stamp", workspace.features.stamp())
         # Visits of five clips, each amid 35 rejected ones.
         places = rng.choice(videos * 7, POSITIVES // 5, replace=False).tolist()
@@ -79,9 +84,10 @@ def build(folder, clips, rng):
 def rounds(folder, rng):
     where, results = ("--project", folder), {}
     started = time.perf_counter()
-    with (folder / "cache" / "features.bin").open("rb") as file:
-        while file.read(1 << 24):
-            pass
+    for path in (folder / "cache").glob("*.bin"):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
     floor_s = time.perf_counter() - started
 
     def ask(selector):

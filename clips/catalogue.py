@@ -94,6 +94,7 @@ class Chunk(NamedTuple):
     checksum: int | None
     unread: str  # JSON spans in playback seconds, or empty
     problem: str
+    close_ups: str | None = None  # the hash of their model; empty for none, and None from before there were any
 
     @property
     def unread_spans(self) -> list[tuple[float, float]]:

@@ -44,6 +44,7 @@ class ClockSettings(Section):
 class ScanSettings(Section):
     frames_per_second: float = Field(ge=0.5, le=60)
     backbone: str = Field(min_length=1)
+    close_up_model: str
     workers: int = Field(ge=0, le=512)
     device: DeviceName
     hardware_decoding: bool
@@ -67,6 +68,7 @@ class DetectorSettings(Section):
     classes: list[str]
     weights: str
     config: str
+    text_model: str = Field(min_length=1)
 
 
 class CoveringSettings(Section):

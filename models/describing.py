@@ -10,12 +10,17 @@ from .embedding.backbone import Embed
 from .embedding.crops import Cutout, cut_out, features_of
 from .proposals.change import Background, Image, map_size, signature
 from .proposals.peaks import Proposal, find_peaks, link, same_place
-from .regions import CLIP_RECORD, REGION, SLOTS, Box, Floats, Records, pack_embeddings
+from .proposals.specks import Specks
+from .regions import CLIP_RECORD, JUMP_UNIT, REGION, SLOTS, Box, Floats, Kind, Records, pack_embeddings
+from .tracks import store_links
 
 # Embedding is the costly step, so quiet clips get one region, and the rest go where something happens.
-SECOND_PLACE_CHANGE = 2.6
-SECOND_VIEW_CHANGE = 2.9
-LASTING_CHANGE = 2.6
+SECOND_PLACE_CHANGE = 2.8
+SECOND_VIEW_CHANGE = 3.1
+LASTING_CHANGE = 2.8
+SPECK_CHANGE = 2.5
+FLEETING_WEIGHT = 0.4
+JUMP_FLOOR = 0.2  # grey levels, below which pictures are the same
 PEAKS_PER_FRAME = 2
 LASTING_REACH = 2  # a lasting region is also there this many clips earlier or later
 CROPS_AT_ONCE = 128
@@ -29,6 +34,9 @@ class Sample:
     real_s: float
     clip: int  # counted within the stretch
     moment: float  # how far into its clip, from 0 to 1
+
+    def rgb(self) -> Image:
+        return np.asarray(cv2.cvtColor(self.picture, cv2.COLOR_YUV2RGB_I420), np.uint8)
 
 
 def visible_part(picture: Image, masks: Sequence[Box]) -> Floats:
@@ -47,6 +55,7 @@ def describe(
     masks: Sequence[Box],
     embed: Embed,
     on_progress: Callable[[], None],
+    with_specks: bool = True,
 ) -> Records:
     """`other_files` holds I420 pictures from the same camera's other files, if there are any."""
     records = np.zeros(clip_count, CLIP_RECORD)
@@ -57,25 +66,38 @@ def describe(
         frames_by_clip.setdefault(sample.clip, []).append(frame)
     visible = visible_part(samples[0].picture, masks)
     background = Background([s.signature for s in samples], [s.real_s for s in samples], visible)
-    passing = background.passing_change()
+    specks = Specks([s.picture for s in samples] if with_specks else [], visible)
+    passing = background.passing_change(specks.add)
+    speck_peaks = specks.found(len(samples))
+    del specks
+    on_progress()
     middles = [frames[len(frames) // 2] for frames in frames_by_clip.values()]
     lasting = _held(background.lasting_change(middles, [signature(picture) for picture in other_files]))
     chosen: list[tuple[int, int, Proposal, Cutout]] = []
     peaks, lasting_peaks = find_peaks(passing, PEAKS_PER_FRAME, by_place=True), find_peaks(lasting, 1, by_place=False)
+    details = records["details"]
     for number, (clip, frames) in enumerate(frames_by_clip.items()):
-        tracks, middle = link([peak for frame in frames for peak in peaks[frame]], len(frames)), middles[number]
-        sitters = [replace(peak, frame=middle, lasting=True, persistence=1.0) for peak in lasting_peaks[number]]
-        for slot, proposal in enumerate(_worth_embedding(tracks, sitters) or [_nothing_moved(middle)]):
-            rgb = np.asarray(cv2.cvtColor(samples[proposal.frame].picture, cv2.COLOR_YUV2RGB_I420), np.uint8)
-            change = lasting[number] if proposal.lasting else passing[proposal.frame]
-            cutout = cut_out(rgb, change if proposal.change > LEAST_CHANGE else None, proposal.box)
-            chosen.append((clip, slot, proposal, cutout))
+        bodies, small = (link([p for f in frames for p in found[f]], len(frames)) for found in (peaks, speck_peaks))
+        whole_clip = Proposal(middles[number], (0.0, 0.0, 1.0, 1.0), LEAST_CHANGE, seen=(frames[0], frames[-1]))
+        sitters = [
+            replace(whole_clip, box=peak.box, change=peak.change, persistence=1.0, kind=Kind.LASTING)
+            for peak in lasting_peaks[number]
+        ]
+        for slot, proposal in enumerate(_worth_embedding(bodies, sitters, small) or [whole_clip]):
+            change = {Kind.PASSING: passing[proposal.frame], Kind.LASTING: lasting[number]}.get(proposal.kind)
+            rgb = samples[proposal.frame].rgb()
+            chosen.append(
+                (clip, slot, proposal, cut_out(rgb, None if proposal is whole_clip else change, proposal.box))
+            )
+            details["seen"][clip, slot] = np.clip([samples[frame].moment for frame in proposal.seen], 0, 1) * 65535
+    details["jump"][list(frames_by_clip)] = _jumps(background, [frames[-1] for frames in frames_by_clip.values()])
     for first in range(0, len(chosen), CROPS_AT_ONCE):
         on_progress()
         clips, slots, proposals, cutouts = zip(*chosen[first : first + CROPS_AT_ONCE], strict=True)
         records["regions"][clips, slots] = as_regions(
             proposals, [samples[p.frame].moment for p in proposals], cutouts, embed
         )
+    store_links(records)
     return records
 
 
@@ -87,25 +109,33 @@ def as_regions(
     regions["moment"] = np.clip(moments, 0, 1) * 65535
     regions["box"] = np.rint(np.array([proposal.box for proposal in proposals]) * 255)
     regions["persistence"] = [255 * proposal.persistence for proposal in proposals]
-    regions["lasting"] = [proposal.lasting for proposal in proposals]
+    regions["kind"] = [proposal.kind for proposal in proposals]
     pack_embeddings(regions, features_of(cutouts, embed))
     return regions
 
 
+def _jumps(background: Background, last_frames: Sequence[int]) -> Floats:
+    """From each clip to the next, over what is usual among the nine around it. The last is taken to be usual."""
+    jumps = [background.jump(frame, frame + 1) for frame in last_frames[:-1]]
+    ratios = [jump / (np.median(jumps[max(0, n - 4) : n + 5]) + JUMP_FLOOR) for n, jump in enumerate(jumps)]
+    return np.clip(JUMP_UNIT * np.array([*ratios, 1], np.float32), 1, 255)
+
+
 def _held(maps: Floats) -> Floats:
-    """Keep what stays put for several clips on one side or the other, which drops most sway."""
+    """Keep what stays put for several clips on one side or the other, which drops most sway.
+
+    A share of the rest is kept too: a bird back at its flower is hidden from the passing change by its earlier visit.
+    """
     numbers = np.arange(len(maps))
     before, after = numbers - LASTING_REACH, numbers + LASTING_REACH
     earlier = maps[np.where(before >= 0, before, np.minimum(after, len(maps) - 1))]
     later = maps[np.where(after < len(maps), after, np.maximum(before, 0))]
-    return np.asarray(np.minimum(maps, np.maximum(earlier, later)))
+    return np.asarray(np.clip(np.maximum(earlier, later), FLEETING_WEIGHT * maps, maps))
 
 
-def _nothing_moved(frame: int) -> Proposal:
-    return Proposal(frame, (0.0, 0.0, 1.0, 1.0), LEAST_CHANGE)
-
-
-def _worth_embedding(tracks: list[list[Proposal]], sitters: list[Proposal]) -> list[Proposal]:
+def _worth_embedding(
+    tracks: list[list[Proposal]], sitters: list[Proposal], speck_tracks: list[list[Proposal]]
+) -> list[Proposal]:
     places = [track[0] for rank, track in enumerate(tracks[:3]) if not rank or track[0].change > SECOND_PLACE_CHANGE]
     views = [view for track in tracks[:2] for view in track[1:3] if view.change > SECOND_VIEW_CHANGE]
     sitters = [
@@ -114,5 +144,12 @@ def _worth_embedding(tracks: list[list[Proposal]], sitters: list[Proposal]) -> l
         if sitter.change > LASTING_CHANGE
         and not any(same_place(sitter.box, place.box) and 1.5 * place.change > sitter.change for place in places)
     ]
-    wanted = [*places[:2], *sitters, *views[:1], *places[2:], *views[1:]][:SLOTS]
-    return sorted(wanted, key=lambda proposal: -proposal.change)
+    bodies = [place for place in places if place.change > SECOND_VIEW_CHANGE]
+    specks = [
+        track[0]
+        for track in speck_tracks[:3]
+        if track[0].change > SPECK_CHANGE
+        and not any(same_place(track[0].box, body.box) and body.change > track[0].change for body in bodies)
+    ]
+    wanted = [*places[:1], *sitters, *specks[:1], *places[1:2], *views[:1], *specks[1:], *places[2:], *views[1:]]
+    return sorted(wanted[:SLOTS], key=lambda proposal: -proposal.change)

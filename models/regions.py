@@ -1,5 +1,9 @@
-"""What the scan keeps of each clip: up to four regions, each with a place, a strength and a look."""
+"""What the scan keeps of each clip: up to four regions, each with a place, a strength and an embedding.
 
+Clips in which something stands out also get a close-up: a strong model's view of that thing, and of the whole scene.
+"""
+
+from enum import IntEnum
 from itertools import pairwise
 
 import numpy as np
@@ -9,9 +13,19 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares o
 Records = NDArray[np.void]
 Floats = NDArray[np.float32]
 SLOTS = 4
-# A look is two stages of the backbone and a colour histogram. Each part has its own scale and weight.
+
+
+class Kind(IntEnum):
+    """How a region was found. Each way has its own scale of change."""
+
+    PASSING = 0  # not there a few seconds away
+    LASTING = 1  # not there at most other times
+    SPECK = 2  # passing, and only a few pixels wide
+
+
+# An embedding is two stages of the backbone and a colour histogram. Each part has its own scale and weight.
 PART_SIZES = (128, 256, 64)
-PART_WEIGHTS = (2 / 3, 2 / 3, 1 / 3)  # the squares add up to 1, so a look has length 1
+PART_WEIGHTS = (2 / 3, 2 / 3, 1 / 3)  # the squares add up to 1, so an embedding has length 1
 EMBEDDING_SIZE = sum(PART_SIZES)
 PART_EDGES = np.cumsum([0, *PART_SIZES])
 REGION = np.dtype(
@@ -20,13 +34,29 @@ REGION = np.dtype(
         ("moment", "<u2"),  # how far into the clip its frame is, in 65535ths
         ("box", "u1", 4),  # in 255ths
         ("persistence", "u1"),  # in 255ths
-        ("lasting", "u1"),
+        ("kind", "u1"),
         ("scales", "<f2", len(PART_SIZES)),
         # Four bits a number: keeping every dimension coarsely ranks far better than a projection in eight.
-        ("look", "u1", EMBEDDING_SIZE // 2),
+        ("embedding", "u1", EMBEDDING_SIZE // 2),
     ]
 )
-CLIP_RECORD = np.dtype([("regions", REGION, SLOTS)])  # the most changed region comes first
+CLOSE_UP_SIZE = 384
+CLOSE_UP_STEP = 1 / 3  # of a standard deviation, between two of the 16 stored levels
+NOTHING_FOLLOWS = 255
+JUMP_UNIT = 16
+# Zero is "not known" throughout, so footage from a scan that stored no details has valid ones.
+DETAILS = np.dtype(
+    [
+        # For each region, the first and last frame of the clip that show its thing, as `moment` counts.
+        ("seen", "<u2", (SLOTS, 2)),
+        ("next", "u1", SLOTS),  # 1 + the slot of the same thing in the next clip, or NOTHING_FOLLOWS
+        ("jump", "u1"),  # how far the whole picture differs from the next clip's; JUMP_UNIT is as far as usual
+        ("close_up_slot", "u1"),  # 1 + the slot of the region in the close-up
+        ("close_up", "u1", CLOSE_UP_SIZE // 2),
+        ("scene", "u1", CLOSE_UP_SIZE // 2),
+    ]
+)
+CLIP_RECORD = np.dtype([("regions", REGION, SLOTS), ("details", DETAILS)])  # the most changed region comes first
 
 
 def pack_embeddings(regions: Records, features: Floats) -> None:
@@ -36,17 +66,29 @@ def pack_embeddings(regions: Records, features: Floats) -> None:
         levels = np.rint(15 * roots / (roots.max(axis=1, keepdims=True) + 1e-9))
         regions["scales"][:, number] = PART_WEIGHTS[number] / np.maximum(np.linalg.norm(levels, axis=1), 1)
         low, high = np.hsplit(levels.astype(np.uint8), 2)
-        regions["look"][:, first // 2 : stop // 2] = low | high << 4
+        regions["embedding"][:, first // 2 : stop // 2] = low | high << 4
 
 
 def embeddings_of(regions: Records) -> Floats:
-    looks = np.empty((len(regions), EMBEDDING_SIZE), np.float32)
+    embeddings = np.empty((len(regions), EMBEDDING_SIZE), np.float32)
     scales = regions["scales"].astype(np.float32)
     for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
-        packed, middle = regions["look"][:, first // 2 : stop // 2], (first + stop) // 2
-        np.multiply(packed & 15, scales[:, number, None], out=looks[:, first:middle])
-        np.multiply(packed >> 4, scales[:, number, None], out=looks[:, middle:stop])
-    return looks
+        packed, middle = regions["embedding"][:, first // 2 : stop // 2], (first + stop) // 2
+        np.multiply(packed & 15, scales[:, number, None], out=embeddings[:, first:middle])
+        np.multiply(packed >> 4, scales[:, number, None], out=embeddings[:, middle:stop])
+    return embeddings
+
+
+def pack_close_ups(vectors: Floats) -> NDArray[np.uint8]:
+    standard = vectors / (vectors.std(axis=1, keepdims=True) + 1e-9)
+    low, high = np.hsplit(np.clip(np.floor(standard / CLOSE_UP_STEP) + 8, 0, 15).astype(np.uint8), 2)
+    return np.asarray(low | high << 4, np.uint8)
+
+
+def unpack_close_ups(packed: NDArray[np.uint8]) -> Floats:
+    """Vectors of about length 1, and zeros where there are none."""
+    levels = np.hstack([packed & 15, packed >> 4]).astype(np.float32) - 7.5
+    return np.asarray(levels * (packed.any(axis=1, keepdims=True) * np.float32(CLOSE_UP_STEP / CLOSE_UP_SIZE**0.5)))
 
 
 def box_of(region: np.void) -> Box:

@@ -17,6 +17,7 @@ from ..models.embedding.backbone import exported
 from .loop import clock_readings, corrections, detecting, picture_clocks, rounds, second_pass
 from .loop.detectors.starts import add_examples
 from .loop.detectors.table import make_detector
+from .loop.detectors.words import remember_words
 from .loop.heads import start_from
 from .loop.import_batch import ImportOptions, ImportSummary
 from .loop.lists_in import import_files, returned_lists
@@ -102,6 +103,7 @@ class ProjectBase:
         retry: bool = False,
         backbone: StrPath | None = None,
         cluster: str | None = None,
+        rescan: bool = False,
     ) -> dict[str, Any]:
         """Read what is new or changed, and return the `status`."""
         listing = list_folder(Path(videos))
@@ -113,15 +115,28 @@ class ProjectBase:
                 exported(workspace.file_or_name(name))  # one that cannot be loaded must not be saved
                 save_settings(workspace.settings_path, {"scan": {"backbone": name}})
                 workspace.refresh()
-            scan(workspace, listing, ScanOptions(frame_interval, quick, retry, cluster))
+            scan(workspace, listing, ScanOptions(frame_interval, quick, retry, cluster=cluster, rescan=rescan))
             return status.status(Snapshot(workspace, self._target))
 
     def run(
-        self, videos: StrPath, *, previews: bool = True, count: int | None = None, selector: str | None = None
+        self,
+        videos: StrPath,
+        *,
+        previews: bool = True,
+        count: int | None = None,
+        selector: str | None = None,
+        frame_interval: float | None = None,
+        quick: bool = False,
+        backbone: StrPath | None = None,
+        cluster: str | None = None,
+        examples: Sequence[StrPath] = (),
+        earlier: StrPath | None = None,
+        looks_like: str | None = None,
     ) -> Round:
         """Scan, import what is in lists/, retrain, and write the visits table and the next list."""
-        self.scan(videos)
-        return self.round(previews=previews, count=count, selector=selector)
+        self.scan(videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster)
+        self.head_start(examples=examples, earlier=earlier, looks_like=looks_like)
+        return self.round(previews=previews, count=count, selector=selector, cluster=cluster)
 
     def round(
         self,
@@ -309,13 +324,17 @@ class ProjectBase:
         with self._open(writing=True) as workspace:
             return corrections.set_zone(workspace, deployment, name, box)
 
-    def head_start(self, *, examples: Sequence[StrPath] = (), earlier: StrPath | None = None) -> None:
-        """Start from photos of the target, or from what an earlier project learned."""
+    def head_start(
+        self, *, examples: Sequence[StrPath] = (), earlier: StrPath | None = None, looks_like: str | None = None
+    ) -> None:
+        """Start from photos of the target, from words, or from what an earlier project learned."""
         with self._open(writing=True) as workspace:
             if examples:
                 add_examples(workspace, workspace.target(self._target), [Path(photo) for photo in examples])
             if earlier:
                 start_from(workspace, workspace.target(self._target), Path(earlier))
+            if looks_like is not None:
+                remember_words(workspace, workspace.target(self._target), looks_like)
 
     def train(
         self,

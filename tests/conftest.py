@@ -9,6 +9,7 @@ from hypothesis import settings
 from rarefind.configs.settings import load_settings
 from rarefind.models.embedding import embedder
 from rarefind.models.embedding.backbone import exported, load_backbone
+from rarefind.models.embedding.close_ups import exported_close_ups, load_close_ups
 from rarefind.pipeline import Project
 
 from drawing import bird, painter, write_video
@@ -26,12 +27,14 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def stand_in_backbone(tmp_path_factory):
-    """Random weights, exported under the default backbone's name in a cache of their own, so nothing is downloaded."""
+    """Random weights, exported under the default networks' names in a cache of their own, so nothing is downloaded."""
     with pytest.MonkeyPatch.context() as patch:
         use_assets(patch, tmp_path_factory.mktemp("assets"))
         with pytest.MonkeyPatch.context() as untrained:
             untrained.setattr(embedder, "load_timm", random_network)
+            untrained.setattr(embedder, "load_dinov2", random_transformer)
             exported(load_settings().scan.backbone)
+            exported_close_ups(load_settings().scan.close_up_model)
         yield
 
 
@@ -40,13 +43,20 @@ def real_backbone(monkeypatch):
     """For tests of what the pretrained network knows."""
     use_assets(monkeypatch, REAL_ASSETS)
     load_backbone.cache_clear()
+    load_close_ups.cache_clear()
     yield
     load_backbone.cache_clear()
+    load_close_ups.cache_clear()
 
 
 def use_assets(patch, folder):
     patch.setenv("HF_ASSETS_CACHE", str(folder))
     patch.setattr(constants, "HF_ASSETS_CACHE", str(folder))
+
+
+def random_transformer(_name, size):
+    torch.manual_seed(0)
+    return timm.create_model("vit_small_patch14_dinov2", img_size=size[::-1], depth=1, mlp_ratio=0.25, init_values=1.0)
 
 
 def random_network(_name, **options):

@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import cache
 
 from rarefind.clips.arranging import Holdings, arrange_videos
+import numpy as np
+
 from rarefind.clips.catalogue import Source, Video, VideoRow
 from rarefind.clips.deployments import Deployment
 from rarefind.clips.grid import ClipGrid
@@ -11,6 +13,8 @@ from rarefind.clips.timeline import Timeline
 from rarefind.configs.settings import load_settings
 from rarefind.labels.entries import Answer, Label
 from rarefind.labels.label_set import LabelSet
+from rarefind.models.detectors.head import Regions
+from rarefind.models.regions import CLIP_RECORD, CLOSE_UP_SIZE, EMBEDDING_SIZE, JUMP_UNIT, pack_close_ups, pack_embeddings
 
 
 def timeline_of(*durations_s, speed=1.0):
@@ -53,3 +57,23 @@ def default_settings():
 
 def starts(timeline):
     return [video.clock(0) for video in sorted(timeline.videos, key=lambda video: video.id)]
+
+
+def made_up_regions(count, things, close_ups=None, places=None, jumps=()):
+    """Clips with one region each: a leaf, or the kind of thing that `things` names for that clip."""
+    records, rng = np.zeros(count, CLIP_RECORD), np.random.default_rng(0)
+    first, details = records["regions"][:, 0], records["details"]
+
+    def typical(kind, size):
+        return np.random.default_rng(list(kind.encode())).normal(size=size) + rng.normal(0, 0.2, size)
+
+    pack_embeddings(first, np.exp([2 * typical(things.get(n, "leaf"), EMBEDDING_SIZE) for n in range(count)]))
+    first["change"], details["jump"] = [6 if n in things else 2.5 for n in range(count)], JUMP_UNIT
+    corners = [(places or {}).get(n, rng.integers(240, size=2)) for n in range(count)]
+    first["box"] = np.hstack([corners, np.add(corners, 8)])
+    details["jump"][list(jumps)] = 10 * JUMP_UNIT
+    for clip, kind in (close_ups or {}).items():
+        details["close_up"][clip] = pack_close_ups(typical(kind, CLOSE_UP_SIZE)[None])[0]
+        details["close_up_slot"][clip] = 1
+    strengths = np.log(np.maximum(records["regions"]["change"].astype(np.float32), 0.01) / 2.5)
+    return Regions(records["regions"], strengths, details)

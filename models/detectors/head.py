@@ -8,30 +8,65 @@ from numpy.typing import NDArray
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import MEGABYTE, replacing, require_small
-from ..regions import EMBEDDING_SIZE, Floats, Records, embeddings_of, share_of_smaller
+from ..regions import (
+    CLOSE_UP_SIZE,
+    EMBEDDING_SIZE,
+    Floats,
+    Records,
+    confidence,
+    embeddings_of,
+    share_of_smaller,
+    unpack_close_ups,
+)
+from .logistic import fit_logistic
 
 REGULARISATION_C = 12.0
-STRENGTH_SCALE = 0.5  # beside a look of length 1, so that the penalty treats the two alike
-MAX_NEGATIVE_REGIONS = 30_000
+STRENGTH_FIRMNESS, BIAS_FIRMNESS = 1 / 3, 1e-3
+MAX_NEGATIVE_REGIONS = 12_000
 UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -4.0
 EARLIER_HEAD_WORTH_CLIPS = 20
 BLOCK_REGIONS = 512  # small enough to stay in the processor's cache
-Doubles = NDArray[np.float64]
+INPUT_SIZE = EMBEDDING_SIZE + 2 * CLOSE_UP_SIZE  # a region's embedding, its close-up and its clip's scene
 
 
 @dataclass(frozen=True)
 class Regions:
-    """Some clips' regions, with how strong each is for its camera. Both arrays are (clips, slots)."""
+    """Some clips' regions, with how strong each is for its camera."""
 
-    records: Records
+    records: Records  # (clips, slots)
     strengths: Floats  # the logarithm of the change, over that of a quiet clip
+    details: Records  # (clips,)
+
+    def __getitem__(self, clips: NDArray[np.bool_] | NDArray[np.int64]) -> "Regions":
+        return Regions(self.records[clips], self.strengths[clips], self.details[clips])
+
+    @property
+    def solidity(self) -> Floats:
+        """Roughly the chance that a region is a thing, and not wind or noise."""
+        return np.asarray(confidence(12 * (self.strengths - 0.3)) * self.filled, np.float32)
 
     @property
     def filled(self) -> NDArray[np.bool_]:
         return np.asarray(self.records["change"] > 0)
 
+    @property
+    def in_close_up(self) -> NDArray[np.bool_]:
+        slots = self.details["close_up_slot"].astype(np.int64) - 1
+        return np.asarray(self.same_place_as(slots) & (slots >= 0)[:, None])
+
     def inputs(self, which: NDArray[np.bool_]) -> Floats:
-        return np.hstack([embeddings_of(self.records[which]), STRENGTH_SCALE * self.strengths[which][:, None]])
+        """For these regions: the three embeddings, the strength, and a 1."""
+        details = self.details[np.nonzero(which)[0]]
+        close_ups = unpack_close_ups(details["close_up"]) * self.in_close_up[which][:, None]
+        strengths = self.strengths[which][:, None]
+        parts = [embeddings_of(self.records[which]), close_ups, unpack_close_ups(details["scene"])]
+        return np.hstack([*parts, strengths, np.ones_like(strengths)], dtype=np.float32)
+
+    def strongest(self) -> "Regions":
+        """Without the regions that lie elsewhere than each clip's strongest."""
+        records = self.records.copy()
+        records["change"][~self.same_place_as(self.strengths.argmax(axis=1))] = 0
+        return Regions(records, self.strengths, self.details)
 
     def same_place_as(self, slots: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Each clip's regions that lie where its chosen one does: other views of the same thing."""
@@ -49,9 +84,14 @@ class Head:
         filled = regions.filled
         logits = np.where(filled, self.strength_weight * regions.strengths + self.bias, -np.inf).astype(np.float32)
         if self.embedding_weights is not None and filled.any():
+            own, close_up, scene = np.split(self.embedding_weights, [EMBEDDING_SIZE, -CLOSE_UP_SIZE])
             records = regions.records[filled]
             blocks = (records[first : first + BLOCK_REGIONS] for first in range(0, len(records), BLOCK_REGIONS))
-            logits[filled] += np.concatenate([embeddings_of(block) @ self.embedding_weights for block in blocks])
+            logits[filled] += np.concatenate([embeddings_of(block) @ own for block in blocks])
+            rows = np.flatnonzero(regions.details["close_up_slot"])
+            near = regions[rows]
+            logits[rows] += near.in_close_up * (unpack_close_ups(near.details["close_up"]) @ close_up)[:, None]
+            logits[rows] += (unpack_close_ups(near.details["scene"]) @ scene)[:, None]
         return logits
 
     def blended(self, earlier: "Head", easy_clips: int) -> "Head":
@@ -76,7 +116,8 @@ def train_head(easy: Regions, rejected: Regions, quiet: Regions, examples: Regio
     head = Head(None)
     if not (easy.filled.any() or given) or not sum(map(len, negatives)):
         return head
-    chosen, fitted = None, np.zeros(EMBEDDING_SIZE + 2)
+    chosen, prior = None, np.append(np.zeros(INPUT_SIZE), [UNTRAINED_SLOPE, UNTRAINED_BIAS])
+    firmness = np.append(np.full(INPUT_SIZE, 1 / REGULARISATION_C), [STRENGTH_FIRMNESS, BIAS_FIRMNESS])
     for _ in range(2):
         best = easy.same_place_as((head.logits(easy) + 2 * easy.strengths).argmax(axis=1))
         if chosen is not None and (best == chosen).all():
@@ -87,28 +128,9 @@ def train_head(easy: Regions, rejected: Regions, quiet: Regions, examples: Regio
         counts = [len(positives), *map(len, negatives)]
         # Nobody has looked at the quiet clips, so they count for less. A few positives must still be heard.
         weights = np.repeat([max(1.0, 20 / len(positives)), 1.0, 0.3], counts)
-        fitted = fit_logistic(inputs, np.repeat([True, False, False], counts), weights, fitted)
-        head = Head(fitted[:-2].astype(np.float32), max(0.0, float(fitted[-2]) * STRENGTH_SCALE), float(fitted[-1]))
+        fitted = fit_logistic(inputs, np.repeat([True, False, False], counts), prior, firmness, weights)
+        head = Head(fitted[:-2].astype(np.float32), max(0.0, float(fitted[-2])), float(fitted[-1]))
     return head
-
-
-def fit_logistic(inputs: Floats, is_positive: NDArray[np.bool_], weights: Doubles, start: Doubles) -> Doubles:
-    """The coefficients, then the bias. Importing scikit-learn for this would take longer than the rest of a round."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    shares, penalty = weights / weights.sum(), 1 / (REGULARISATION_C * weights.sum())
-
-    def loss_and_gradient(fitted: Doubles) -> tuple[float, Doubles]:
-        coefficients = fitted[:-1]
-        logits = inputs @ coefficients.astype(inputs.dtype) + fitted[-1]
-        loss = (shares * np.logaddexp(0, np.where(is_positive, -logits, logits))).sum()
-        errors = shares * (expit(logits) - is_positive)
-        gradient = errors.astype(inputs.dtype) @ inputs + penalty * coefficients
-        return loss + penalty * np.square(coefficients).sum() / 2, np.append(gradient, errors.sum())
-
-    options = {"maxiter": 300, "maxls": 50, "gtol": 1e-4, "ftol": 1e-14}
-    return np.asarray(minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options).x)
 
 
 def _at_most(regions: Regions, count: int) -> NDArray[np.bool_]:
@@ -133,7 +155,9 @@ def load_head(path: Path, features: str) -> Head:
             weights, trained_on = stored["weights"].astype(np.float32), str(stored["features"])
     except Exception as error:  # numpy and zipfile raise half a dozen kinds
         raise RarefindError(f"{path} is not a trained head. Give the folder of an earlier project.") from error
-    if trained_on != features or weights.shape != (EMBEDDING_SIZE + 2,):
+    if weights.shape == (EMBEDDING_SIZE + 2,):  # from before there were close-ups
+        weights = np.insert(weights, EMBEDDING_SIZE, np.zeros(2 * CLOSE_UP_SIZE))
+    if trained_on != features or weights.shape != (INPUT_SIZE + 2,):
         raise RarefindError(
             f"{path} was trained on other features ({trained_on}) than this project's ({features}). "
             "Scan both projects with the same backbone and the same version of rarefind."

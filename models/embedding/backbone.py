@@ -1,44 +1,30 @@
 """Running the backbone. Importing torch takes longer than scanning a short video, so a CPU uses ONNX Runtime."""
 
-import hashlib
-import json
-import zlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from ...configs.io.files import replacing, write_text
 from ..devices import Batcher, choose_device, mixed_precision
 from ..regions import Floats
+from .runtime import converted, digest_of, open_session
 
 CROP_SIDE = 64
-EXPORT_VERSION = 1
 Embed = Callable[[Floats, Floats], Floats]
 
 
 def exported(name: str) -> tuple[Path, str]:
-    """The backbone as an ONNX file, made on first use and kept beside the hub's downloads, and its weights' hash."""
-    from huggingface_hub.constants import HF_ASSETS_CACHE
+    """The backbone as an ONNX file, and its weights' hash."""
 
-    weights = Path(name, "model.safetensors")
-    stamp = weights.stat().st_mtime_ns if weights.exists() else 0
-    key = hashlib.sha256(f"{EXPORT_VERSION} {name} {stamp}".encode()).hexdigest()[:16]
-    path = Path(HF_ASSETS_CACHE, "rarefind", f"{key}.onnx")
-    with suppress(OSError, ValueError, KeyError):
-        facts = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
-        if facts["checksum"] == zlib.crc32(path.read_bytes()):
-            return path, facts["digest"]
-    from .embedder import Embedder
+    def export(path: Path) -> str:
+        from .embedder import Embedder
 
-    embedder = Embedder(name)
-    with replacing(path) as partial:
-        embedder.export(partial, CROP_SIDE)
-    facts = {"name": name, "digest": embedder.digest(), "checksum": zlib.crc32(path.read_bytes())}
-    write_text(path.with_suffix(".json"), json.dumps(facts))
-    return path, facts["digest"]
+        embedder = Embedder(name)
+        embedder.export(path, CROP_SIDE)
+        return digest_of(embedder)
+
+    return converted(name, "", export)
 
 
 @cache
@@ -48,12 +34,7 @@ def load_backbone(name: str, device: str) -> Embed:
 
 
 def _with_onnx(name: str) -> Embed:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(str(exported(name)[0]), options, providers=["CPUExecutionProvider"])
+    session = open_session(exported(name)[0])
 
     def embed(crops: Floats, masks: Floats) -> Floats:
         batches = (slice(first, first + 8) for first in range(0, len(crops), 8))  # small enough to stay in cache

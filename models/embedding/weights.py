@@ -1,39 +1,89 @@
-"""Pretrained timm networks, from huggingface.co or from a folder."""
+"""Pretrained networks, from huggingface.co or from a folder. Only safetensors are read, so no pickled code runs."""
 
 import json
 import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ...configs.io.errors import RarefindError
 
 NEEDED_FILES = ("config.json", "model.safetensors")
+BACKBONE = "timm/resnet18.a1_in1k"
+CLOSE_UP_MODEL = "facebook/dinov2-small"
+TEXT_MODEL = "google/siglip-base-patch16-224"
+# A publisher's later change must not alter the features of a project that is half scanned.
+REVISIONS = {
+    BACKBONE: "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    CLOSE_UP_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    TEXT_MODEL: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+}
+DINOV2_TO_TIMM = {
+    r"embeddings\.cls_token": "cls_token",
+    r"embeddings\.position_embeddings": "pos_embed",
+    r"embeddings\.patch_embeddings\.projection": "patch_embed.proj",
+    r"encoder\.layer": "blocks",
+    r"attention\.output\.dense": "attn.proj",
+    r"layer_scale(\d)\.lambda1": r"ls\1.gamma",
+    r"layernorm": "norm",
+}
 
 
-def load_timm(name: str, **options: Any) -> Any:
-    """Only safetensors files are read, so no pickled code runs."""
+@contextmanager
+def model_folder(name: str, usual: str, remedy: str, files: Sequence[str] = NEEDED_FILES) -> Iterator[Path]:
+    """Where the model's files are. `name` is a folder, or a name on the hub with an optional `@revision`."""
     import huggingface_hub
-    import timm
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         folder = Path(name)
         if not folder.is_dir():
-            folder = [Path(huggingface_hub.hf_hub_download(name, file)) for file in NEEDED_FILES][-1].parent
-        if missing := [file for file in NEEDED_FILES if not (folder / file).exists()]:
+            repository, _, revision = name.partition("@")
+            for file in files:
+                path = huggingface_hub.hf_hub_download(repository, file, revision=revision or REVISIONS.get(name))
+                folder = Path(path).parent
+        if missing := [file for file in files if not (folder / file).exists()]:
             raise FileNotFoundError(f"it lacks {missing[0]}")
-        architecture = _architecture(folder)
-        overlay = {"file": str(folder / "model.safetensors")}
-        return timm.create_model(architecture, pretrained=True, pretrained_cfg_overlay=overlay, **options)
+        yield folder
     except Exception as error:  # the hub, its HTTP client and timm each have their own kinds
+        cause = str(error).partition("\n")[0][:160]
         raise RarefindError(
-            f"The network '{name}' could not be loaded ({str(error).splitlines()[0][:160]}). Connect to the internet "
-            f"once, or download {' and '.join(NEEDED_FILES)} from https://huggingface.co/timm/resnet18.a1_in1k "
-            "into a folder and give it with `rarefind scan --backbone FOLDER`."
+            f"The network '{name}' could not be loaded ({cause}). Connect to the internet once, or download "
+            f"{' and '.join(files)} from https://huggingface.co/{usual} into a folder and {remedy}."
         ) from error
 
 
-def _architecture(folder: Path) -> str:
-    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-    tag = config.get("pretrained_cfg", {}).get("tag")
-    return f"{config['architecture']}.{tag}" if tag else str(config["architecture"])
+def load_timm(name: str, **options: Any) -> Any:
+    import timm
+
+    with model_folder(name, BACKBONE, "give it with `rarefind scan --backbone FOLDER`") as folder:
+        config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        stated = config.get("pretrained_cfg", {})
+        architecture = f"{config['architecture']}.{stated['tag']}" if stated.get("tag") else config["architecture"]
+        overlay = {key: stated[key] for key in ("mean", "std") if key in stated}
+        overlay["file"] = str(folder / "model.safetensors")
+        return timm.create_model(architecture, pretrained=True, pretrained_cfg_overlay=overlay, **options)
+
+
+def load_dinov2(name: str, size: tuple[int, int]) -> Any:
+    """DINOv2's small model for pictures of this width and height. timm runs it, so transformers is not needed."""
+    import timm
+    import torch
+    from safetensors.torch import load_file
+    from timm.models.vision_transformer import checkpoint_filter_fn
+
+    with model_folder(name, CLOSE_UP_MODEL, "give that as close_up_model under [scan] in rarefind.toml") as folder:
+        published, weights = load_file(folder / "model.safetensors"), {}
+        for key, tensor in published.items():
+            if ".query." in key:
+                tensor = torch.cat([published[key.replace("query", part)] for part in ("query", "key", "value")])
+                key = key.replace("attention.attention.query", "attn.qkv")
+            for theirs, ours in DINOV2_TO_TIMM.items():
+                key = re.sub(theirs, ours, key)
+            if not re.search(r"mask_token|\.key\.|\.value\.", key):
+                weights[key] = tensor
+        network = timm.create_model("vit_small_patch14_dinov2", img_size=size[::-1])
+        network.load_state_dict(checkpoint_filter_fn(weights, network))
+        return network.eval()

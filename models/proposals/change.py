@@ -7,15 +7,17 @@ bumped camera and a switch from sun to shade.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..regions import Floats
+from .flow import Sway
 
 Image = NDArray[np.uint8]
+Comparison = tuple[int, Floats]  # another frame, and each pixel's shift to its place there
 MAP_PIXELS = 160 * 90
 BACKGROUND_FRAMES = 14
 TIME_BINS = 40
@@ -26,7 +28,8 @@ LOG_LUMA = np.log(np.maximum(np.arange(256, dtype=np.float32) - 16, 0) + DARK_OF
 NOISE_FLOOR = 0.5
 ENVELOPE = 0.75  # how many pixels of sway are allowed
 ALIGNED_FRAMES = 2
-FLOW_WINDOW, FLOW_DAMPING = (17, 17), 20
+SPARSE_S = 0.9  # frames this far apart are photos or time-lapse, and the scene can change between two
+SCENE_JUMP = 2.0
 SWAY = np.ones((3, 3), np.uint8)
 
 
@@ -36,7 +39,7 @@ def map_size(picture: Image) -> tuple[int, int]:
     return max(2, round(width * scale)), max(2, round(height * scale))
 
 
-def _shrunk(plane: Image, size: tuple[int, int]) -> Image:
+def shrunk(plane: Image, size: tuple[int, int]) -> Image:
     if plane.shape[1] >= 4 * size[0]:  # two exact halvings are far quicker than one quartering
         plane = np.asarray(cv2.resize(plane, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_AREA), np.uint8)
     return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.uint8)
@@ -45,12 +48,12 @@ def _shrunk(plane: Image, size: tuple[int, int]) -> Image:
 def signature(picture: Image) -> Image:
     """An I420 picture as three small planes, stacked, that do not depend on the strength of the light."""
     height, size = picture.shape[0] * 2 // 3, map_size(picture)
-    luma = _shrunk(picture[:height], size)
+    luma = shrunk(picture[:height], size)
     log_luma = np.asarray(cv2.LUT(luma, LOG_LUMA), np.float32)
     planes = [cv2.addWeighted(log_luma, 64, cv2.blur(log_luma, (25, 25)), -64, 128, dtype=cv2.CV_8U)]
     gain = 160 / (luma + np.float32(DARK_OFFSET))
     for chroma in picture[height:].reshape(2, height // 2, -1):
-        tint = (_shrunk(chroma, size) - np.float32(128)) * gain
+        tint = (shrunk(chroma, size) - np.float32(128)) * gain
         planes.append(cv2.addWeighted(tint, 1, cv2.blur(tint, (49, 49)), -1, 128, dtype=cv2.CV_8U))
     return np.concatenate(planes, dtype=np.uint8)
 
@@ -60,17 +63,18 @@ class Background:
 
     def __init__(self, signatures: Sequence[Image], real_seconds: Sequence[float], visible: Floats) -> None:
         self.signatures, self.seconds, self.visible = signatures, np.asarray(real_seconds), visible
+        self.is_sparse = self.seconds[-1] - self.seconds[0] >= SPARSE_S * (len(self.seconds) - 1)
         self._envelopes: dict[int, tuple[Image, Image]] = {}
 
-    def passing_change(self) -> Floats:
+    def passing_change(self, on_compared: Callable[[int, Sequence[Comparison]], None]) -> Floats:
         """For every frame, a map of what is there now and not a few seconds away."""
         shape = len(self.signatures), *self.visible.shape
         outside, unexplained = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         for frame, others in enumerate(self._look_alikes()):
             if others:
                 outside[frame] = _nth_smallest([self._distance(frame, other) for other in others], len(others) > 2)
-                closest = [self.signatures[other] for other in others[:ALIGNED_FRAMES]]
-                unexplained[frame] = _left_after_sway(self.signatures[frame], closest)
+                unexplained[frame], comparisons = self._left_after_sway(frame, others[:ALIGNED_FRAMES])
+                on_compared(frame, comparisons)
         # Each pixel in units of what is usual there. The cap and the median keep the visitor itself out of that.
         outside /= cv2.GaussianBlur(np.minimum(outside[::4], 24).mean(axis=0), (0, 0), 1.0) + NOISE_FLOOR
         unexplained /= np.median(unexplained[:: 1 + len(outside) // 64], axis=0) + 1
@@ -101,6 +105,12 @@ class Background:
         # What is usual is judged over a wide area here, or a long sitter would make its own pixels unremarkable.
         return maps * (self.visible / (cv2.blur(np.median(maps, axis=0), (41, 41)) + 4 * NOISE_FLOOR))
 
+    def jump(self, frame: int, other: int) -> float:
+        """How far most of the picture differs, whatever an animal does to the rest of it."""
+        first, second = (self.signatures[number][: len(self.visible)] for number in (frame, other))
+        differences = np.sort(cv2.absdiff(first, second)[::2, ::2], axis=None)
+        return float(differences[: len(differences) * 2 // 3 + 1].mean())
+
     def _look_alikes(self) -> list[list[int]]:
         """For each frame, the most similar frames that are far from it and from each other in time."""
         height, width = self.visible.shape
@@ -110,12 +120,24 @@ class Background:
         points = (np.array(thumbnails, np.float32) - 128) * weights
         distances = (points**2).sum(axis=1) - 2 * points @ points.T
         length_s = self.seconds[-1] - self.seconds[0]
-        distances[np.abs(self.seconds - self.seconds[:, None]) <= min(KEEP_AWAY_S, length_s / 8)] = np.inf
+        apart_s = np.abs(self.seconds - self.seconds[:, None])
+        is_near = apart_s <= min(KEEP_AWAY_S, length_s / 8)
+        distances[is_near] = np.inf
         bins = np.array_split(np.arange(len(points)), min(TIME_BINS, len(points)))
         best = np.stack([members[distances[:, members].argmin(axis=1)] for members in bins], axis=1)
         best_distances = np.take_along_axis(distances, best, axis=1)
         order = np.argsort(best_distances, axis=1, kind="stable")[:, :BACKGROUND_FRAMES]
-        return [best[f, kept][np.isfinite(best_distances[f, kept])].tolist() for f, kept in enumerate(order)]
+        chosen = [best[f, kept][np.isfinite(best_distances[f, kept])].tolist() for f, kept in enumerate(order)]
+        if not self.is_sparse:
+            return chosen
+        # In a trail camera's burst after snow or fog, only the frames next to this one show the same scene.
+        for frame, far in enumerate(chosen):
+            near = np.flatnonzero(is_near[frame] & (apart_s[frame] > 0))
+            if far and len(near):
+                unlike = np.median(np.abs(points[[far[0], *near]] - points[frame]), axis=1) + 1
+                if len(same_scene := near[SCENE_JUMP * unlike[1:] < unlike[0]]) >= 2:
+                    chosen[frame] = same_scene[np.argsort(-apart_s[frame, same_scene], kind="stable")].tolist()
+        return chosen
 
     def _envelope_of(self, frame: int) -> tuple[Image, Image]:
         if frame not in self._envelopes:
@@ -125,27 +147,19 @@ class Background:
     def _distance(self, frame: int, other: int) -> Image:
         return _plane_sum(_outside(self.signatures[frame], *self._envelope_of(other)))
 
+    def _left_after_sway(self, frame: int, others: Sequence[int]) -> tuple[Floats, list[Comparison]]:
+        """The least difference from any of `others`, once each is bent to fit.
 
-def _left_after_sway(planes: Image, others: Sequence[Image]) -> Floats:
-    """The least difference from any of `others`, once each is bent to fit (one step of Lucas and Kanade's flow).
-
-    This finds a dull bird among busy leaves, where an allowance for sway is wide enough to hide it.
-    """
-    height = len(planes) // 3
-    luma = planes[:height].astype(np.float32)
-    across, down = (cv2.Sobel(luma, -1, x, 1 - x, ksize=1, scale=0.5) for x in (1, 0))
-    xx, xy, yy = (cv2.blur(product, FLOW_WINDOW) for product in (across * across, across * down, down * down))
-    xx, yy = xx + FLOW_DAMPING, yy + FLOW_DAMPING
-    determinant = xx * yy - xy * xy
-    by_across, by_down = (yy * across - xy * down) / determinant, (xx * down - xy * across) / determinant
-    leftovers = []
-    for other in others:
-        difference = luma - other[:height]
-        explained = cv2.blur(across * difference, FLOW_WINDOW) * by_across
-        explained += cv2.blur(down * difference, FLOW_WINDOW) * by_down
-        tint = cv2.absdiff(planes[height:], other[height:])
-        leftovers.append(cv2.blur(np.abs(difference - explained) + cv2.add(tint[:height], tint[height:]), (3, 3)))
-    return np.asarray(np.minimum.reduce(leftovers), np.float32)
+        This finds a dull bird among busy leaves, where an allowance for sway is wide enough to hide it.
+        """
+        planes, height = self.signatures[frame], len(self.visible)
+        sway, leftovers, comparisons = Sway(planes[:height]), [], []
+        for other in others:
+            shift, left = sway.compare(self.signatures[other][:height])
+            tint = cv2.absdiff(planes[height:], self.signatures[other][height:])
+            leftovers.append(cv2.blur(left + cv2.add(tint[:height], tint[height:]), (3, 3)))
+            comparisons.append((other, shift))
+        return np.asarray(np.minimum.reduce(leftovers), np.float32), comparisons
 
 
 def _envelope(planes: Image) -> tuple[Image, Image]:

@@ -23,6 +23,8 @@ Backbone = Annotated[str | None, Option(metavar="FOLDER", help="The backbone's f
 Examples = Annotated[list[Path] | None, Option(metavar="PHOTO", help="A photo filled by the target. Can be repeated.")]
 Earlier = Annotated[Path | None, Option(metavar="PROJECT", help="Start from what an earlier project learned.")]
 
+Words = Annotated[str | None, Option(metavar="TEXT", help='Start from words, such as "a hummingbird".')]
+
 
 def run(
     videos: Videos,
@@ -38,12 +40,14 @@ def run(
     previews: o.Previews = True,
     example: Examples = None,
     start_from: Earlier = None,
+    looks_like: Words = None,
 ) -> None:
     """Scan what is new, import filled-in lists, and write the next list and the visits. Safe to repeat."""
     opened = Project(project, target=target, preset=preset)
-    opened.scan(videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster)
-    opened.head_start(examples=example or (), earlier=start_from)
-    done = opened.round(previews=previews, count=count, selector=selector, cluster=cluster)
+    done = opened.run(
+        videos, previews=previews, count=count, selector=selector, frame_interval=frame_interval, quick=quick,
+        backbone=backbone, cluster=cluster, examples=example or (), earlier=start_from, looks_like=looks_like,
+    )  # fmt: skip
     print(in_words(opened.status()))
     print(f"\nThe visits so far are in {done.visits}")
     o.print_lists(done.lists)
@@ -62,11 +66,13 @@ def scan(
     cluster: o.Cluster = None,
     retry: Annotated[bool, Option("--retry", help="Try the files with problems again.")] = False,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if any file has a problem.")] = False,
+    rescan: Annotated[bool, Option("--rescan", help="Add the closer look to footage scanned without it.")] = False,
 ) -> None:
     """Read the videos that are new or changed. Creates the project."""
     facts = Project(project, preset=preset).scan(
-        videos, frame_interval=frame_interval, quick=quick, retry=retry, backbone=backbone, cluster=cluster
-    )
+        videos, frame_interval=frame_interval, quick=quick, retry=retry, backbone=backbone, cluster=cluster,
+        rescan=rescan,
+    )  # fmt: skip
     print(in_words(facts))
     if strict and facts["problems"]:
         raise RarefindError(
@@ -86,10 +92,11 @@ def next_(
     overlap: o.Overlap = 0,
     example: Examples = None,
     start_from: Earlier = None,
+    looks_like: Words = None,
 ) -> None:
     """Retrain if the labels changed, and write a list of clips to watch."""
     opened = Project(project, target=target)
-    opened.head_start(examples=example or (), earlier=start_from)
+    opened.head_start(examples=example or (), earlier=start_from, looks_like=looks_like)
     o.print_lists(
         opened.next(
             count=count,

@@ -56,6 +56,23 @@ class ArchiveSpace(SearchSpace):
         by_count = np.arange(len(self.answers)) * self._snapshot.settings.clips.seconds
         return np.asarray(np.where(np.isnan(epochs_s), by_count, epochs_s) // 3600, np.int64)
 
+    def seconds_to_next(self, clips: Clips) -> Floats:
+        timeline = self._snapshot.timeline
+        firsts = np.array([video.first_clip for video in timeline.videos])
+        usual_s = np.array([video.grid.clip_s * video.grid.speed for video in timeline.videos], np.float32)
+        by_clock_s = timeline.epochs_s[np.minimum(clips + 1, timeline.clip_count - 1)] - timeline.epochs_s[clips]
+        return np.where(by_clock_s > 0, by_clock_s, usual_s[firsts.searchsorted(clips, side="right") - 1]).astype(
+            np.float32
+        )
+
+    @property
+    def knows_target(self) -> bool:
+        return super().knows_target or self.scoring.default.setup.head_start.resemblance is not None
+
+    def resemblance(self, clips: Clips) -> Floats:
+        words = self.scoring.default.setup.head_start.resemblance
+        return words.of(clips) if words else super().resemblance(clips)
+
     def regions(self, clips: Clips) -> Regions:
         return self._snapshot.features.regions(clips)
 

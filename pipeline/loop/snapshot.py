@@ -74,7 +74,7 @@ class Snapshot:
 
     @cached_property
     def detector_setup(self) -> DetectorSetup:
-        workspace, start = self.workspace, load_start(self.workspace, self.target)
+        workspace, start = self.workspace, load_start(self.workspace, self.target, self.timeline)
         cache = workspace.cache(self.target) if self.as_of is None else MemoryCache()
         return DetectorSetup(workspace, self.target, self.labels, self.features, start, cache, self.settings.detector)
 

@@ -104,6 +104,7 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
 def warnings(workspace: Workspace) -> list[str]:
     timeline = workspace.timeline
     irregular, chunks = timeline.irregular.values(), timeline.irregular_chunks
+    lacking = workspace.footage.videos_lacking_close_ups() if workspace.close_up_model else set()
     found = [
         *warning_about(
             [v for v in irregular if sum(chunk.clip_count for chunk in chunks[v.id]) < v.grid.count],
@@ -117,6 +118,11 @@ def warnings(workspace: Workspace) -> list[str]:
         *warning_about(
             [v for v in irregular if any(chunk.backbone != workspace.backbone_digest for chunk in chunks[v.id])],
             "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
+        ),
+        *warning_about(
+            [v for v in timeline.videos if v.id in lacking],
+            "scanned without the closer look, and searched all the same. `rarefind scan VIDEOS --rescan` adds it, "
+            "which takes as long as a scan, keeps the labels, and tells species apart better.",
         ),
         *cautions(timeline),
     ]

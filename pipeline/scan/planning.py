@@ -11,7 +11,7 @@ from ...models.regions import Box
 from ..store.workspace import Workspace
 from .tasks import ChunkTask
 
-RECIPE_VERSION = 1  # raise it when the scan's features change, and projects rescan
+RECIPE_VERSION = 1  # raise it when new features cannot stand beside old ones, and projects rescan
 # A chunk's small frames are all in memory at once, each as background for the rest. At 4 frames a second
 # this is three minutes and 250 MB. No chunk needs frames of another, so nothing is decoded twice.
 CHUNK_FRAMES = 720
@@ -65,5 +65,6 @@ def tasks_of(
     for clips in todo:
         yield ChunkTask(
             video.id, recording, video.grid, clips, spacing_s, quick, plan.masks, companions,
-            workspace.backbone_name, device, workspace.settings.scan.hardware_decoding,
+            workspace.backbone_name, "" if quick else workspace.close_up_model, device,
+            workspace.settings.scan.hardware_decoding,
         )  # fmt: skip

@@ -2,7 +2,6 @@
 
 import json
 import time
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from ...models.regions import Records
 from ..runtime.cluster import open_pool
 from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, Pool
-from ..store.features import FreeRows
+from ..store.features import FreeRows, checksum_of
 from ..store.workspace import Workspace
 from .inventory import Listing, set_copies_aside, take_inventory
 from .planning import COMPANIONS, Plan, plan_video, tasks_of
@@ -36,6 +35,7 @@ class ScanOptions:
     frame_interval_s: float | None = None  # 0 takes an earlier interval back
     quick: bool = False
     retry: bool = False
+    rescan: bool = False  # also read what was scanned with no closer look, or with another model
     cluster: str | None = None
 
 
@@ -132,7 +132,9 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
     workspace.database.set_fact("backbone", backbone)
     videos = workspace.timeline.videos
     plans = {v.id: plan_video(v, workspace.settings, backbone) for v in videos if v.row.fingerprint in prints}
-    kept = _discard_stale_chunks(workspace, plans, options)
+    # The model is loaded before anything is discarded, and not at all when there is nothing to read.
+    close_ups = _close_ups_digest(workspace, options) if options.rescan else None
+    kept = _discard_stale_chunks(workspace, plans, options, close_ups)
     done = {(chunk.video_id, chunk.first_clip) for chunk in kept}
     todo = {n: [clips for clips in plan.chunks if (n, clips.start) not in done] for n, plan in plans.items()}
     total = sum(len(clips) for chunks in todo.values() for clips in chunks)
@@ -143,7 +145,7 @@ def _scan_videos(workspace: Workspace, pool: Pool, prints: set[str | None], opti
         and (device := choose_device(device, worth_importing_torch=False)) != "cpu"
     ):
         pool.limit(GPU_WORKER_BYTES, GPU_WORKERS)
-    recorder = _Recorder(workspace, plans, kept, backbone)
+    recorder = _Recorder(workspace, plans, kept, backbone, _close_ups_digest(workspace, options) if total else "")
 
     def tasks() -> Iterator[ChunkTask]:
         for place, video in enumerate(videos):
@@ -175,7 +177,19 @@ def _in_words(plans: dict[int, Plan], todo: dict[int, list[range]]) -> str:
     return " and ".join([*parts, counted(photos, "photo")] if photos else parts)
 
 
-def _discard_stale_chunks(workspace: Workspace, plans: dict[int, Plan], options: ScanOptions) -> list[Chunk]:
+def _close_ups_digest(workspace: Workspace, options: ScanOptions) -> str:
+    if options.quick or not workspace.close_up_model:
+        return ""
+    from ...models.embedding.close_ups import exported_close_ups
+
+    digest = exported_close_ups(workspace.close_up_model)[1]
+    workspace.database.set_fact("close_ups", digest)
+    return digest
+
+
+def _discard_stale_chunks(
+    workspace: Workspace, plans: dict[int, Plan], options: ScanOptions, close_ups: str | None
+) -> list[Chunk]:
     """Returns the chunks that are kept. Those of videos that are not in this folder always are."""
     chunks, current = workspace.footage.chunks(), workspace.timeline.by_id
     damaged = set(workspace.damaged_chunks())
@@ -187,7 +201,8 @@ def _discard_stale_chunks(workspace: Workspace, plans: dict[int, Plan], options:
             return chunk.video_id not in current
         wanted_again = (chunk.quick and not options.quick) or (options.retry and bool(chunk.problem))
         lost_features = chunk in damaged or (chunk.first_row is None and not chunk.problem)
-        return chunk.recipe != plan.recipe or wanted_again or lost_features
+        is_outdated = options.rescan and not options.quick and chunk.close_ups != close_ups
+        return chunk.recipe != plan.recipe or wanted_again or is_outdated or lost_features
 
     stale = {chunk for chunk in chunks if is_stale(chunk)}
     with workspace.database.transaction():
@@ -200,8 +215,10 @@ def _discard_stale_chunks(workspace: Workspace, plans: dict[int, Plan], options:
 class _Recorder:
     """Saves finished chunks, features first and then the database rows that claim them."""
 
-    def __init__(self, workspace: Workspace, plans: dict[int, Plan], kept: Sequence[Chunk], backbone: str) -> None:
-        self._workspace, self._plans, self._backbone = workspace, plans, backbone
+    def __init__(
+        self, workspace: Workspace, plans: dict[int, Plan], kept: Sequence[Chunk], backbone: str, close_ups: str
+    ) -> None:
+        self._workspace, self._plans, self._backbone, self._close_ups = workspace, plans, backbone, close_ups
         self._free = FreeRows(kept)
         self._chunks: list[Chunk] = []
         self._blocks: list[tuple[int, Records]] = []
@@ -221,12 +238,12 @@ class _Recorder:
         if not task.recording.is_at_hand():
             return  # unplugged, swapped or overwritten meanwhile: it stays unscanned, and the next scan tries again
         if isinstance(outcome, Scanned):
-            first_row, checksum = self._free.take(len(task.clips)), zlib.crc32(outcome.records.tobytes())
+            first_row, checksum = self._free.take(len(task.clips)), checksum_of(outcome.records)
             self._blocks.append((first_row, outcome.records))
         self._chunks.append(
             Chunk(
                 task.video_id, task.clips.start, len(task.clips), task.grid.clip_s, plan.recipe, self._backbone,
-                task.quick, first_row, checksum, json.dumps(unread) if unread else "", problem,
+                task.quick, first_row, checksum, json.dumps(unread) if unread else "", problem, self._close_ups,
             )
         )  # fmt: skip
         if time.monotonic() - self._saved_at > SAVE_EVERY_S:

@@ -4,6 +4,7 @@ import itertools
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...clips.grid import ClipGrid, PhotoGrid
 from ...clips.recording import Recording
@@ -12,7 +13,12 @@ from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
 from ..runtime.workers import SetUpError, heartbeat
 
+if TYPE_CHECKING:
+    from ...models.describing import Sample
+    from ...models.embedding.close_ups import Summarise
+
 PICTURE_PIXELS = 640 * 360
+SHARP_PIXELS = 3840 * 2160
 GAP_REAL_S = 1.0  # a longer stretch with no frame is unread
 
 
@@ -27,6 +33,7 @@ class ChunkTask:
     masks: list[Box]
     companions: list[Recording]  # other files of the same view, for a file too short to show its own
     backbone: str
+    close_up_model: str  # empty for no closer look
     device: str
     hardware_decoding: bool
 
@@ -59,11 +66,13 @@ def scan_chunk(task: ChunkTask) -> Scanned:
     from ...clips.video.pictures import to_i420
     from ...models.describing import Sample, describe
     from ...models.embedding.backbone import load_backbone
+    from ...models.embedding.close_ups import load_close_ups
     from ...models.proposals.change import signature
 
     cv2.setNumThreads(1)
     try:
         embed = load_backbone(task.backbone, task.device)
+        summarise = load_close_ups(task.close_up_model) if task.close_up_model else None
     except RarefindError as error:
         raise SetUpError(str(error)) from error
     grid, size = task.grid, fitted_size(task.recording.info, PICTURE_PIXELS, multiple=4)
@@ -80,8 +89,34 @@ def scan_chunk(task: ChunkTask) -> Scanned:
         with suppress(UnreadableVideo, OSError):
             frames = companion.reader(rough=True).frames(0, companion.info.duration_s)
             other_files += [to_i420(frame, companion.info, size) for _, frame in itertools.islice(frames, 1)]
-    records = describe(samples, len(task.clips), other_files, task.masks, embed, heartbeat)
+    records = describe(samples, len(task.clips), other_files, task.masks, embed, heartbeat, with_specks=not task.quick)
+    if summarise:
+        _look_closer(task, samples, times_s, records, summarise)
     return Scanned(records, [] if task.quick else _gaps(task, times_s), reader.damaged)
+
+
+def _look_closer(
+    task: ChunkTask, samples: "list[Sample]", times_s: list[float], records: Records, summarise: "Summarise"
+) -> None:
+    from ...clips.video.info import fitted_size
+    from ...clips.video.pictures import Image, to_rgb
+    from ...models.closer_look import add_close_ups
+
+    info = task.recording.info
+    has_more_detail = info.width * info.height >= 2 * PICTURE_PIXELS
+
+    def picture(clip: int, slot: int, is_small: bool) -> Image:
+        heartbeat()
+        moment = records["regions"]["moment"][clip, slot] / 65535
+        frame = min((n for n, s in enumerate(samples) if s.clip == clip), key=lambda n: abs(samples[n].moment - moment))
+        if is_small and has_more_detail:
+            with suppress(UnreadableVideo):
+                reader = task.recording.reader(rough=True, on_progress=heartbeat)
+                for _, decoded in reader.frames(times_s[frame], task.span[1], task.spacing_s):
+                    return to_rgb(decoded, info, fitted_size(info, SHARP_PIXELS))
+        return samples[frame].rgb()
+
+    add_close_ups(records, len(samples), picture, summarise)
 
 
 def _gaps(task: ChunkTask, times_s: list[float]) -> list[tuple[float, float]]:

@@ -1,36 +1,46 @@
-"""The default selector: one chance of a find for each clip, from its score, its look and the labels around it."""
+"""The default selector: one chance of a find for each clip, from its appearance, its place and the labels near it."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...configs.settings import Start
 from ...labels.entries import Answer
 from ...labels.reasons import Reason
-from ...models.regions import Floats, confidence, share_of_smaller
+from ...models.detectors.logistic import fit_logistic
+from ...models.regions import Floats, confidence
 from .baselines import Rank
-from .clues import CLUES, Clues, gather_clues
+from .features import NEAR_S, REGION_SHARPNESS, Candidates, candidates_of
+from .first_sample import unusual
 from .neighbours import Indexes, smallest
 from .selector import Selector, near
 from .space import Pick, SearchSpace
 
-# Where the weights start. benchmarks/fit_auto.py fits them, on archives that no reported target comes from.
-# Those hold no bird that sits still, so the fit's harsh view of `lasting` (-2.3) is softened.
+# Where the weights start, in log odds. They are round numbers that do well on real and on synthetic footage alike.
+# A region's kind and its persistence were left out: each counted for a find on one archive and against it on another.
 PRIOR = {
-    "constant": -6.75, "strength": 1.25, "solid": 1.6, "persistence": -0.65, "lasting": -1.0, "likeness": 1.4,
-    "solid_likeness": 5.3, "solid_novelty": 3.15, "next_to_hit": 0.8, "near_hit": 1.55, "far_hit": 0.65,
-    "between_hits": 0.25, "behind_a_no": 0.45, "solid_near_hit": 0.0, "like_near_hit": 1.1, "continues_hit": 0.0,
-    "continues_no": -2.65,
-}  # fmt: skip
-PRIOR_FIRMNESS = 4.0  # one over the variance of each weight before the archive has its say
+    "constant": -5.5,
+    "strength": 1.5,
+    "likeness": 6.0,
+    "novelty": 1.5,
+    "close_likeness": 8.0,
+    "close_novelty": 1.5,
+    "words": 2.0,
+    "place": 1.5,
+    "visit_goes_on": 3.5,
+    "near_find": 1.0,
+    "near_no": -2.0,
+}
+PRIOR_FIRMNESS = 0.5  # one over the variance of each weight before the archive has its say
 # The default detector's score only draws up the shortlist: beside likeness it measured as adding nothing.
 OUTSIDE_SCORE_WEIGHT = 0.8
 SHORTLIST = 1500
 MAX_LABELLED = 4000
 MAX_WEIGHED_PICKS = 3000
-SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY = 3.0, 1.0
+SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY, CLOSE_UP_PENALTY = 1.0, 0.5, 1.5
+NEAR_COPY = 3  # the power that turns "similar" into "nearly the same"
+LAST = 1e4  # taken off a clip of which nothing is known
 FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment gets
 
 
@@ -44,90 +54,85 @@ class Auto(Selector):
         rank = Rank(self.start)
         is_random = self.start == "random" and not len(space.positives)
         is_video = space.regions(np.zeros(0, np.int64)) is not None
-        if not is_video or (not space.knows_target and (is_random or not space.answers.any())):
+        if not is_video or (is_random and not space.knows_target):
             return rank.select(space, count, rng)
-        clues, offsets = shortlist_clues(space, min(count, MAX_WEIGHED_PICKS), self.radius)
-        logits = np.where(_usable(clues), clues.values @ fit_weights(space, clues), -np.inf) + offsets[:, None]
-        picks = _pick(space, clues, logits, min(count, MAX_WEIGHED_PICKS))
+        candidates = self.candidates(space, min(count, MAX_WEIGHED_PICKS))
+        picks = _pick(space, candidates, region_logits(space, candidates), min(count, MAX_WEIGHED_PICKS))
         if len(picks) < count:
             taken = {pick.clip for pick in picks}
             picks += [pick for pick in rank.select(space, count, rng) if pick.clip not in taken]
         return picks[:count]
+
+    def candidates(self, space: SearchSpace, count: int) -> Candidates:
+        clips = _shortlist(space, max(SHORTLIST, 2 * count), self.radius)
+        regions = space.regions(clips)
+        assert regions is not None
+        return candidates_of(space, clips, regions, self.radius)
 
     def after_answer(self, space: SearchSpace, clip: int, answer: Answer) -> list[Pick]:
         """The adjoining clips come at once. Farther ones are weighed with the rest."""
         return near(space, [clip], min(1, self.radius)) if answer >= Answer.HARD else []
 
     def describe(self) -> str:
-        return "rarefind's auto selector, which weighs change, likeness to labelled clips and nearness to finds"
+        return "rarefind's auto selector, which weighs change, likeness to labelled clips, place in the view and nearness to finds"
 
 
-def _usable(clues: Clues) -> NDArray[np.bool_]:
-    """A clip with no features still has its neighbours' clues, in its first slot."""
-    usable = clues.regions.filled.copy()
-    usable[:, 0] = True
-    return usable
-
-
-def shortlist_clues(space: SearchSpace, count: int, radius: float) -> tuple[Clues, Floats]:
-    """Clues for the clips worth weighing and for labelled ones, and what the detector's score adds to each."""
-    available, scores, size = space.available, space.scores, max(SHORTLIST, 2 * count)
-    reached = space.graph.within(space.positives.tolist(), radius)
-    close = np.array([clip for clip in reached if available[clip]], np.int64)
+def _shortlist(space: SearchSpace, size: int, radius: float) -> Indexes:
+    """The clips worth weighing, and the latest labelled ones."""
+    available, scores = space.available, space.scores
+    near = np.array(
+        [clip for clip in space.graph.within(space.positives.tolist(), radius) if available[clip]], np.int64
+    )
     groups = [smallest(-scores, available, size), smallest(-space.strengths, available, size)]
-    groups += [close[:size], close[np.argsort(-scores[close], kind="stable")[: size // 2]]]
-    edges = [*space.deployment_starts.tolist(), len(scores)]
-    for first, stop in pairwise(edges):
+    groups += [near[:size], near[np.argsort(-scores[near], kind="stable")[: size // 2]]]
+    if not space.knows_target:
+        groups.append(np.array([pick.clip for pick in unusual(space, size // 2)], np.int64))
+    for first, stop in pairwise([*space.deployment_starts.tolist(), len(scores)]):
         groups.append(first + smallest(-scores[first:stop], available[first:stop], 3))
     for labelled in (space.positives, np.flatnonzero(space.answers == Answer.NO)):
         groups.append(labelled[np.argsort(space.asked_at[labelled], kind="stable")[-MAX_LABELLED // 2 :]])
-    clips = np.unique(np.concatenate(groups))
-    regions = space.regions(clips)
-    assert regions is not None
-    bounded = np.clip(scores[clips], 1e-3, 1 - 1e-3)
-    weight = OUTSIDE_SCORE_WEIGHT * space.outside_knowledge
-    return gather_clues(space, clips, regions, radius), (weight * (np.log(bounded / (1 - bounded)) + 3)).astype(
-        np.float32
-    )
+    return np.unique(np.concatenate(groups))
 
 
-def fit_weights(space: SearchSpace, clues: Clues) -> Floats:
-    """Logistic regression, drawn towards the prior. This is where the archive shows how far its visits reach."""
-    prior = np.array([PRIOR[name] for name in CLUES])
-    answers = space.answers[clues.clips]
+def region_logits(space: SearchSpace, candidates: Candidates) -> Floats:
+    """The weights start at the prior, and are fitted to this archive's labels."""
+    values, prior = np.stack([candidates.features[name] for name in PRIOR], axis=-1), np.array(list(PRIOR.values()))
+    usable = candidates.regions.filled.copy()
+    usable[:, 0] = True  # a clip with no features still has neighbours
+    answers = space.answers[candidates.clips]
     rows = np.flatnonzero(answers >= Answer.NO)
-    slots = np.where(_usable(clues), clues.values @ prior, -np.inf)[rows].argmax(axis=1)
-    inputs, outcomes, weights = clues.values[rows, slots], answers[rows] >= Answer.HARD, prior.copy()
-    for _ in range(12):  # Newton's method, in steps short enough not to overshoot
-        chances = confidence(inputs @ weights)
-        gradient = inputs.T @ (chances - outcomes) + PRIOR_FIRMNESS * (weights - prior)
-        curvature = (inputs.T * chances * (1 - chances)) @ inputs + PRIOR_FIRMNESS * np.eye(len(prior))
-        step = np.linalg.solve(curvature, gradient)
-        weights -= step / max(1.0, np.abs(step).max())
-    return weights.astype(np.float32)
+    slots = np.where(usable, values @ prior, -np.inf)[rows].argmax(axis=1)
+    weights = fit_logistic(values[rows, slots], answers[rows] >= Answer.HARD, prior, PRIOR_FIRMNESS)
+    logits = np.where(usable, values @ weights, -np.inf)
+    if space.outside_knowledge:
+        bounded = np.clip(space.scores[candidates.clips], 1e-3, 1 - 1e-3)[:, None]
+        logits += OUTSIDE_SCORE_WEIGHT * (np.log(bounded / (1 - bounded)) + 3)
+    logits[~candidates.regions.filled[:, 0] & (candidates.features["near_find"][:, 0] == 0)] -= LAST
+    return np.asarray(logits, np.float32)
 
 
-def _pick(space: SearchSpace, clues: Clues, logits: Floats, count: int) -> list[Pick]:
-    """Best first. Answers come back only with the list, so near-copies of a doubtful pick wait for the next one."""
-    rows = np.flatnonzero(space.available[clues.clips])
-    slots = logits[rows].argmax(axis=1)
-    clips, merit, values = clues.clips[rows], logits[rows, slots].astype(np.float64), clues.values[rows, slots]
-    looks, boxes = clues.looks[rows, slots], clues.regions.records["box"][rows, slots]
-    doubt, waiting = 1 - confidence(merit), np.zeros(len(rows))
+def _pick(space: SearchSpace, candidates: Candidates, logits: Floats, count: int) -> list[Pick]:
+    """Best first. Answers come back only with the list, so what resembles a doubtful pick waits for the next one."""
+    clips, window, slots = candidates.clips, candidates.window, logits.argmax(axis=1)
+    merit = np.where(space.available[clips], logits.max(axis=1), -np.inf)
+    embeddings, has_close_up = candidates.embeddings[np.arange(len(clips)), slots], candidates.has_close_up
+    doubt, waiting = 1 - confidence(merit), np.zeros(len(clips))
     deployments = space.deployment_starts.searchsorted(clips, side="right") - 1
     owed = _owed(space, count)
     picks: list[Pick] = []
-    for place in range(min(count, len(rows))):
+    for place in range(min(count, int(np.isfinite(merit).sum()))):
         standing = merit - waiting
         best, reason = int(standing.argmax()), None
         if place % 10 == 9 and (due := (owed[deployments] >= 1) & np.isfinite(merit)).any():
             best, reason = int(np.where(due, standing, -np.inf).argmax()), Reason.SHARE
-        picks.append(Pick(int(clips[best]), reason or _reason(values[best], space.knows_target)))
+        picks.append(Pick(int(clips[best]), reason or _reason(space, candidates, best, slots[best])))
         owed[deployments[best]] -= 1
-        close = np.flatnonzero(np.abs(clips - clips[best]) <= 3)
-        same_event = close[share_of_smaller(boxes[close], boxes[best] + np.array([-10, -10, 10, 10])) > 0.25]
-        waiting[same_event] += SAME_EVENT_PENALTY * doubt[best]
-        waiting += LOOK_ALIKE_PENALTY * doubt[best] * np.exp(-24 * (1 - looks @ looks[best]))
+        penalty = LOOK_ALIKE_PENALTY * np.exp(NEAR_COPY * REGION_SHARPNESS * (embeddings @ embeddings[best] - 1))
+        alike = candidates.close_ups.similarity(np.array([best]))[0]
+        penalty += CLOSE_UP_PENALTY * has_close_up[best] * has_close_up * alike**NEAR_COPY
+        is_read = window.rows[best] >= 0
+        penalty[window.rows[best, is_read]] += SAME_EVENT_PENALTY * np.exp(-window.apart_s[best, is_read] / NEAR_S)
+        waiting += doubt[best] * penalty
         merit[best] = -np.inf
     return picks
 
@@ -138,10 +143,11 @@ def _owed(space: SearchSpace, count: int) -> Floats:
     return np.asarray(np.ceil(FAIR_SHARE * (labelled.sum() + count) / len(labelled)) - labelled, np.float32)
 
 
-def _reason(values: Floats, knows_target: bool) -> Reason:
-    clue = dict(zip(CLUES, values, strict=True))
-    if clue["near_hit"] > 0.12:
+def _reason(space: SearchSpace, candidates: Candidates, row: int, slot: int) -> Reason:
+    value = {name: values[row, slot] for name, values in candidates.features.items()}
+    if value["near_find"] > 0.5:
         return Reason.NEAR
-    if clue["solid_novelty"] > 0.5 and clue["likeness"] < 0.1:
-        return Reason.NOVEL
-    return Reason.SCORE if knows_target else Reason.UNUSUAL
+    if not space.knows_target:
+        return Reason.UNUSUAL
+    is_alike = max(value["likeness"], value["close_likeness"]) > 0.1 or value["words"] > 1
+    return Reason.NOVEL if max(value["novelty"], value["close_novelty"]) > 0.5 and not is_alike else Reason.SCORE

@@ -108,6 +108,14 @@ class SearchSpace(ABC):
         """Each clip's hour, counted so that 24 make a day."""
         return np.zeros(len(self.answers), np.int64)
 
+    def seconds_to_next(self, clips: Indexes) -> Floats:
+        """Real seconds from each clip's start to that of the next, where the graph links them."""
+        return np.ones(clips.shape, np.float32)
+
+    def resemblance(self, clips: Indexes) -> Floats:
+        """How well each clip fits the user's words, in standard deviations. NaN where that is not known."""
+        return np.full(len(clips), np.nan, np.float32)
+
     def regions(self, clips: Indexes) -> Regions | None:
         """None for data that is not video."""
         return None

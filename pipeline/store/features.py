@@ -1,5 +1,6 @@
-"""The feature file: one fixed-size record for each clip, in whatever order the chunks were finished.
+"""The feature files: one fixed-size record for each clip, in whatever order the chunks were finished.
 
+A record's regions are in one file, and its details in the same row of another, which older scans did not write.
 Records are written and flushed before the database mentions them, so a kill leaves only unclaimed rows,
 which the next scan writes over.
 """
@@ -7,6 +8,7 @@ which the next scan writes over.
 import os
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,49 +18,74 @@ from numpy.typing import NDArray
 from ...clips.catalogue import Chunk
 from ...clips.timeline import Timeline
 from ...configs.io.digests import digest
-from ...models.regions import CLIP_RECORD, Records
+from ...models.regions import CLIP_RECORD, DETAILS, Records
 
 NO_ROW = -1
 ROWS_PER_MAPPING = 2048  # each scattered row draws in 64 KB or more around it
 
 
+REGION_BYTES = CLIP_RECORD.itemsize - DETAILS.itemsize
+
+
+def checksum_of(records: Records) -> int:
+    """Details that were never written are zeros, and leave the checksum as the regions alone give it."""
+    rows = _bytes_of(records)
+    regions, details = zlib.crc32(rows[:, :REGION_BYTES].tobytes()), rows[:, REGION_BYTES:]
+    return zlib.crc32(details.tobytes(), regions) if details.any() else regions
+
+
+def _bytes_of(records: Records) -> NDArray[np.uint8]:
+    return records.view(np.uint8).reshape(len(records), CLIP_RECORD.itemsize)
+
+
 class FeatureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._parts = [
+            (path, slice(0, REGION_BYTES)),
+            (path.with_name("details.bin"), slice(REGION_BYTES, CLIP_RECORD.itemsize)),
+        ]
 
     def stamp(self) -> str:
-        """Changes whenever anything writes to the file, so that checksums need verifying only then."""
-        return f"{self.path.stat().st_size}-{self.path.stat().st_mtime_ns}" if self.path.exists() else "absent"
+        """Changes whenever anything writes to the files, so that checksums need verifying only then."""
+        present = [path.stat() for path, _ in self._parts if path.exists()]
+        return " ".join(f"{stat.st_size}-{stat.st_mtime_ns}" for stat in present) or "absent"
 
     def read(self, rows: NDArray[np.integer]) -> Records:
-        """Copies of the records. Mapping the file anew each time keeps it out of the process's memory."""
-        copies = np.empty((len(rows), CLIP_RECORD.itemsize), np.uint8)
-        for first in range(0, len(rows), ROWS_PER_MAPPING):
-            shape = self.path.stat().st_size // CLIP_RECORD.itemsize, CLIP_RECORD.itemsize
-            part = slice(first, first + ROWS_PER_MAPPING)
-            copies[part] = np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)).take(rows[part], axis=0)
-        return copies.view(CLIP_RECORD)[:, 0]
+        """Copies of the records, with zeros for what is not there.
+
+        Mapping the files anew each time keeps them out of the process's memory.
+        """
+        records = np.zeros(len(rows), CLIP_RECORD)
+        for path, columns in self._parts:
+            width = columns.stop - columns.start
+            shape = path.stat().st_size // width if path.exists() else 0, width
+            present = np.flatnonzero((rows >= 0) & (rows < shape[0]))
+            for first in range(0, len(present), ROWS_PER_MAPPING):
+                part = present[first : first + ROWS_PER_MAPPING]
+                mapped = np.asarray(np.memmap(path, np.uint8, "r", shape=shape))
+                _bytes_of(records)[part, columns] = mapped.take(rows[part], axis=0)
+        return records
 
     def write(self, blocks: Iterable[tuple[int, Records]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("r+b" if self.path.exists() else "wb") as file:
+        with ExitStack() as stack:
+            files = [stack.enter_context(path.open("r+b" if path.exists() else "wb")) for path, _ in self._parts]
             for first_row, records in blocks:
-                file.seek(first_row * CLIP_RECORD.itemsize)
-                file.write(records.tobytes())
-            file.flush()
-            os.fsync(file.fileno())
+                for file, (_, columns) in zip(files, self._parts, strict=True):
+                    file.seek(first_row * (columns.stop - columns.start))
+                    file.write(_bytes_of(records)[:, columns].tobytes())
+            for file in files:
+                file.flush()
+                os.fsync(file.fileno())
 
     def damaged(self, chunks: Sequence[Chunk]) -> list[Chunk]:
         stored = sorted((chunk for chunk in chunks if chunk.first_row is not None), key=lambda p: p.first_row or 0)
-        if not self.path.exists():
-            return stored
-        found = []
-        with self.path.open("rb") as file:
-            for chunk in stored:
-                file.seek((chunk.first_row or 0) * CLIP_RECORD.itemsize)
-                if zlib.crc32(file.read(chunk.clip_count * CLIP_RECORD.itemsize)) != chunk.checksum:
-                    found.append(chunk)
-        return found
+        return [
+            chunk
+            for chunk in stored
+            if checksum_of(self.read((chunk.first_row or 0) + np.arange(chunk.clip_count))) != chunk.checksum
+        ]
 
 
 class FreeRows:
@@ -86,11 +113,13 @@ class FeatureIndex:
     """Where each clip's record lies in the feature file."""
 
     rows: NDArray[np.int32]  # NO_ROW for a clip with no features
+    has_close_ups: NDArray[np.bool_]  # from the model now in use
     key: str  # changes when any clip's number or features do
 
     @classmethod
-    def of(cls, timeline: Timeline, chunks: Iterable[Chunk], backbone: str) -> "FeatureIndex":
+    def of(cls, timeline: Timeline, chunks: Iterable[Chunk], backbone: str, close_ups: str) -> "FeatureIndex":
         rows, contents = np.full(timeline.clip_count, NO_ROW, np.int32), []
+        has_close_ups = np.zeros(timeline.clip_count, bool)
         for chunk in chunks:
             video = timeline.by_id.get(chunk.video_id)
             if video and video.is_cut_into(chunk.clip_s):
@@ -98,5 +127,7 @@ class FeatureIndex:
                 contents.append((clips.start, chunk.checksum, chunk.unread))
                 if chunk.first_row is not None and chunk.backbone == backbone:
                     rows[clips] = np.arange(chunk.first_row, chunk.first_row + chunk.clip_count)
+                    has_close_ups[clips] = chunk.close_ups == close_ups
         rows[~timeline.seen] = NO_ROW
-        return cls(rows, digest(backbone, sorted(contents), timeline.deployment_starts.tolist(), timeline.clip_count))
+        key = digest(backbone, close_ups, sorted(contents), timeline.deployment_starts.tolist(), timeline.clip_count)
+        return cls(rows, has_close_ups, key)

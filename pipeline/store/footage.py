@@ -124,8 +124,12 @@ class Footage:
             [backbone],
         )
 
+    def videos_lacking_close_ups(self) -> set[int]:
+        sql = "SELECT DISTINCT video_id FROM pieces WHERE coalesce(close_ups, '') = '' AND first_row >= 0 AND NOT quick"
+        return {video_id for (video_id,) in self._db.run(sql)}
+
     def save_chunks(self, chunks: Iterable[Chunk]) -> None:
-        self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", chunks)
+        self._db.run_many("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", chunks)
 
     def forget_scan(self, video_id: int, only_if_faulty: bool = False) -> None:
         self._db.run("DELETE FROM pieces WHERE video_id = ? AND (problem != '' OR NOT ?)", [video_id, only_if_faulty])

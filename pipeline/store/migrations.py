@@ -94,6 +94,7 @@ CREATE TABLE photos (
 ) WITHOUT ROWID;
 CREATE INDEX photos_by_path ON photos (source_id, folder, path);
 INSERT INTO facts SELECT 'each_folder_is_a_camera', 'yes' WHERE EXISTS (SELECT 1 FROM videos);
+ALTER TABLE pieces ADD COLUMN close_ups TEXT;
 """
 
 MIGRATIONS = [FORMAT_1, FORMAT_2]

@@ -141,6 +141,10 @@ class Workspace:
     def backbone_name(self) -> str:
         return self.file_or_name(self.settings.scan.backbone)
 
+    @property
+    def close_up_model(self) -> str:
+        return self.file_or_name(self.settings.scan.close_up_model)
+
     def file_or_name(self, setting: str) -> str:
         """A path in the settings counts from the project folder. Anything else is a name on huggingface.co."""
         path = self.folder / Path(setting).expanduser()

@@ -18,7 +18,8 @@ from .features import FeatureCache, region_seconds, spread
 from .starts import HeadStart
 
 MAX_REJECTED_CLIPS = 60_000
-SCORES_VERSION = 1  # raise it when the head changes, so that cached scores are not reused
+WORDS_EXAMPLES = 5
+SCORES_VERSION = 2  # raise it when the head changes, so that cached scores are not reused
 LEAST_SEEN_CHANGE = 0.02
 
 
@@ -26,9 +27,14 @@ def _train(features: FeatureCache, answers: NDArray[np.int8], start: HeadStart, 
     easy = np.flatnonzero(answers >= (Answer.HARD if with_hard else Answer.YES))
     rejected = np.flatnonzero(answers == Answer.NO)
     rejected = rejected[spread(range(len(rejected)), MAX_REJECTED_CLIPS)]
+    examples = start.examples
+    if start.resemblance and not examples and not len(easy):
+        # Until there is a find, the clips that fit the words best stand in for one.
+        best_first = start.resemblance.clips[np.argsort(-start.resemblance.values, kind="stable")]
+        examples = features.regions(best_first[answers[best_first] != Answer.NO][:WORDS_EXAMPLES]).strongest()
     # With only a photo, quiet clips would teach only "something is there". Most that moves is not the target.
-    background = features.sample if start.examples and not len(easy) else features.quiet
-    head = train_head(features.regions(easy), features.regions(rejected), background, start.examples)
+    background = features.sample if examples and not len(easy) else features.quiet
+    head = train_head(features.regions(easy), features.regions(rejected), background, examples)
     return head.blended(start.head, len(easy)) if start.head else head
 
 
@@ -82,7 +88,7 @@ class DefaultDetector(Detector):
         regions = self.features.regions(clips)
         logits = self.head.logits(regions)
         return {
-            "scores": confidence(logits.max(axis=1)) * regions.filled[:, 0],
+            "scores": np.where(regions.filled[:, 0], confidence(logits.max(axis=1)), np.float32(np.nan)),
             "strengths": regions.strengths.max(axis=1).astype(np.float16),
             "slots": logits.argmax(axis=1).astype(np.uint8),
         }

@@ -11,22 +11,14 @@ from ....clips.grid import SLACK_S
 from ....clips.timeline import Clips, Flags, Timeline
 from ....configs.io.errors import RarefindError
 from ....models.detectors.head import BLOCK_REGIONS, Regions
-from ....models.regions import CLIP_RECORD, Floats, Records, embeddings_of
+from ....models.regions import Floats, Kind, Records, embeddings_of
 from ...store.features import NO_ROW, FeatureIndex
 from ...store.workspace import Workspace
 
-QUIET_CHANGE, QUIET_PRIOR_CLIPS = 2.45, 15  # what a camera with few clips is assumed to be like
-
-
+QUIET_CHANGE, QUIET_PRIOR_CLIPS = 2.5, 15  # what a camera with few clips is assumed to be like
 SAMPLE_PER_DEPLOYMENT = 500
-
-
 QUIET_CLIPS, QUIET_STRENGTH = 1000, 0.15
-
-
 FULL_EMBEDDING_CLIPS, REDUCED_SIZE = 200_000, 64
-
-
 FAR_AWAY = 10.0  # where a clip with no features lies, so that covering comes to it last
 
 
@@ -39,7 +31,9 @@ class FeatureCache:
 
     @cached_property
     def index(self) -> FeatureIndex:
-        return FeatureIndex.of(self._timeline, self._workspace.footage.chunks(), self._workspace.backbone_digest)
+        workspace = self._workspace
+        close_ups = workspace.database.fact("close_ups")
+        return FeatureIndex.of(self._timeline, workspace.footage.chunks(), workspace.backbone_digest, close_ups)
 
     @cached_property
     def _rows(self) -> NDArray[np.int32]:
@@ -51,28 +45,31 @@ class FeatureCache:
     def has_features(self) -> Flags:
         return np.asarray(self._rows != NO_ROW)
 
+    def clip_records(self, clips: Clips | slice) -> Records:
+        """Regions and details. A clip with no features has zeros."""
+        records = self._workspace.features.read(self._rows[clips])
+        foreign = ~self.index.has_close_ups[clips]
+        for name in ("close_up_slot", "close_up", "scene"):
+            records["details"][name][foreign] = 0
+        return records
+
     def records(self, clips: Clips | slice) -> Records:
-        rows = self._rows[clips]
-        if (rows != NO_ROW).all():
-            return self._workspace.features.read(rows)["regions"]
-        records = np.zeros(len(rows), CLIP_RECORD)
-        records[rows != NO_ROW] = self._workspace.features.read(rows[rows != NO_ROW])
-        return records["regions"]
+        return self.clip_records(clips)["regions"]
 
     def __len__(self) -> int:
         return self._timeline.clip_count
 
     def __getitem__(self, clips: Any, /) -> Floats:
-        """Clip embeddings: the look of each clip's most changed region."""
+        """Clip embeddings: that of each clip's most changed region."""
         first = self.records(clips)[:, 0]
         parts = (embeddings_of(part) for part in np.array_split(first, 1 + len(first) // BLOCK_REGIONS))
-        looks = np.concatenate([part if self._axes is None else part @ self._axes for part in parts])
-        looks[first["change"] == 0] = FAR_AWAY / np.sqrt(looks.shape[1])
-        return looks
+        embeddings = np.concatenate([part if self._axes is None else part @ self._axes for part in parts])
+        embeddings[first["change"] == 0] = FAR_AWAY / np.sqrt(embeddings.shape[1])
+        return embeddings
 
     @cached_property
     def _axes(self) -> Floats | None:
-        """In a large archive, the main axes of the looks: measuring distances along all of them would take hours."""
+        """In a large archive, the main axes of the embeddings: measuring distances along all of them would take hours."""
         if len(self) <= FULL_EMBEDDING_CLIPS:
             return None
         sample = embeddings_of(self.records(spread(range(len(self)), 20_000))[:, 0])
@@ -80,24 +77,26 @@ class FeatureCache:
 
     @cached_property
     def _usual_change(self) -> Floats:
-        """For each deployment, the change in an ordinary clip: passing, then lasting."""
+        """For each deployment, the change in an ordinary clip, for each kind of region."""
         usual = []
         for _, clips in self._timeline.deployments.values():
             records = self.records(spread(clips, SAMPLE_PER_DEPLOYMENT))
             records = records[records["change"][:, 0] > 0]
-            passing, lasting = (
-                np.where(records["lasting"] == kind, records["change"], 0).max(axis=1) for kind in (0, 1)
+            passing, lasting, specks = (
+                np.where(records["kind"] == kind, records["change"], 0).max(axis=1) for kind in Kind
             )
             quiet = max(1.0, np.quantile(np.append(passing, [QUIET_CHANGE] * QUIET_PRIOR_CLIPS), 0.4))
-            usual.append([quiet, max(quiet, np.quantile(np.append(lasting, [0] * 6 * QUIET_PRIOR_CLIPS), 0.8))])
-        return np.array(usual, np.float32).reshape(-1, 2)
+            rare = [0] * 6 * QUIET_PRIOR_CLIPS
+            usual_lasting = max(quiet, np.quantile(np.append(lasting, rare), 0.8))
+            usual.append([quiet, usual_lasting, max(QUIET_CHANGE, np.quantile(np.append(specks, 0), 0.6))])
+        return np.array(usual, np.float32).reshape(-1, len(Kind))
 
     def regions(self, clips: Clips) -> Regions:
-        records = self.records(clips)
-        usual = self._usual_change[
-            self.deployment_starts.searchsorted(clips, side="right")[:, None] - 1, records["lasting"]
-        ]
-        return Regions(records, np.log(np.maximum(records["change"].astype(np.float32), 0.01) / usual))
+        stored = self.clip_records(clips)
+        records, deployments = stored["regions"], self.deployment_starts.searchsorted(clips, side="right") - 1
+        usual = self._usual_change[deployments[:, None], records["kind"]]
+        strengths = np.log(np.maximum(records["change"].astype(np.float32), 0.01) / usual)
+        return Regions(records, strengths, stored["details"])
 
     @cached_property
     def sample(self) -> Regions:
@@ -106,8 +105,7 @@ class FeatureCache:
     @cached_property
     def quiet(self) -> Regions:
         """Ordinary background. It is chosen without looking at labels, so a hard label cannot reach training by it."""
-        is_quiet = self.sample.strengths.max(axis=1) < QUIET_STRENGTH
-        return Regions(self.sample.records[is_quiet], self.sample.strengths[is_quiet])
+        return self.sample[self.sample.strengths.max(axis=1) < QUIET_STRENGTH]
 
 
 def spread(clips: range, count: int) -> Clips:

@@ -1,4 +1,4 @@
-"""Other ways to a first positive: photos of the target, and the head of an earlier project."""
+"""Other ways to a first positive: photos of the target, words, and the head of an earlier project."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from ....clips.timeline import Timeline
 from ....configs.io.digests import digest
 from ....configs.io.files import MEGABYTE, replacing, require_small
 from ....models.detectors.head import Head, Regions, load_head
-from ....models.regions import Records
+from ....models.regions import DETAILS, REGION, Records
 from ...runtime.caching import cached
 from ...scan.planning import RECIPE_VERSION
 from ...store.workspace import Workspace
+from .words import Resemblance, load_resemblance
 
 MAX_PHOTO_BYTES = 100 * MEGABYTE
 PHOTO_STRENGTH = 1.0  # that of a clear visitor
@@ -32,23 +34,26 @@ class HeadStart:
 
     examples: Regions | None = None
     head: Head | None = None
-    key: str = ""  # changes when either does
+    resemblance: Resemblance | None = None
+    key: str = ""  # changes when any of them does
 
 
 def earlier_head_path(workspace: Workspace, target: str) -> Path:
     return workspace.target_folder(target) / "earlier-head.npz"
 
 
-def load_start(workspace: Workspace, target: str) -> HeadStart:
+def load_start(workspace: Workspace, target: str, timeline: Timeline) -> HeadStart:
     head_path, photos, examples = earlier_head_path(workspace, target), _photos(workspace, target), None
     names = [photo.name for photo in photos]
     if photos:
-        key = digest(names, features_name(workspace))
+        key = digest(names, features_name(workspace), REGION.names)
         arrays = cached(workspace.cache(target), "examples", key, lambda: {"regions": _embed(workspace, photos)})
         records = arrays["regions"][:, None]
-        examples = Regions(records, np.full(records.shape, PHOTO_STRENGTH, np.float32))
+        examples = Regions(records, np.full(records.shape, PHOTO_STRENGTH, np.float32), np.zeros(len(records), DETAILS))
     head = load_head(head_path, features_name(workspace)) if head_path.exists() else None
-    return HeadStart(examples, head, digest(names, head is not None and head_path.read_bytes()))
+    words = load_resemblance(workspace, target, timeline)
+    key = digest(names, head is not None and head_path.read_bytes(), *((words.clips, words.values) if words else ()))
+    return HeadStart(examples, head, words, key)
 
 
 def _embed(workspace: Workspace, photos: Sequence[Path]) -> Records:

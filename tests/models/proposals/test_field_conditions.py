@@ -1,6 +1,7 @@
 """The default detector, with no labels, on the kinds of footage that defeat plain motion detection."""
 
 import shutil
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -8,7 +9,11 @@ import pytest
 
 from rarefind.models.devices import Batcher, choose_device
 from rarefind.models.embedding.backbone import exported, load_backbone, with_torch
+from rarefind.models.regions import box_of
+from rarefind.models.tracks import tracks_of
 from rarefind.pipeline import RarefindError
+from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.store.workspace import Workspace
 
 import helpers
 from drawing import bird, painter, write_video
@@ -18,6 +23,12 @@ BACKBONE = "timm/resnet18.a1_in1k"
 
 def scores(project):
     return np.array([float(row["score"]) for row in helpers.exported(project, "scores")])
+
+
+def records_of(project):
+    workspace = Workspace(project.folder)
+    with closing(workspace.database):
+        return Snapshot(workspace).features.clip_records(slice(None))
 
 
 def infrared(picture, seconds):
@@ -74,6 +85,45 @@ def test_a_trail_camera_file_with_a_still_animal_in_every_frame_stands_out(fresh
     monkeypatch.undo()
     fresh.scan(videos)
     assert sorted(np.argsort(-scores(fresh))[:5]) == list(range(10, 15))
+
+
+def test_a_white_square_outranks_the_noise_of_poor_mjpeg(fresh, videos):
+    def square(picture, seconds):
+        noisy = np.clip(picture + np.random.default_rng(int(seconds * 4)).normal(0, 25, picture.shape), 0, 255)
+        if 20 <= seconds < 22:
+            noisy[100:154, 200:254] = 255
+        return noisy.astype(np.uint8)
+
+    write_video(videos / "a.avi", 40, painter(effect=square), codec="mjpeg", options={"qmin": "31", "qmax": "31"})
+    fresh.scan(videos)
+    assert scores(fresh)[10] > 0.5 > np.delete(scores(fresh), 10).max()
+
+
+def test_a_large_dark_bird_back_at_its_flower_stands_out_each_time_and_is_boxed_whole(fresh, videos):
+    def dark_bird(picture, seconds):
+        is_there = 2 <= seconds % 16 < 4
+        return cv2.ellipse(picture, (240, 130), (70, 45), 0, 0, 360, (25, 30, 25), -1) if is_there else picture
+
+    write_video(videos / "a.mp4", 64, painter(effect=dark_bird))
+    fresh.scan(videos)
+    assert sorted(np.argsort(-scores(fresh))[:4]) == [1, 9, 17, 25] and scores(fresh)[[1, 9, 17, 25]].min() > 0.25
+    left, top, right, bottom = np.multiply(box_of(records_of(fresh)["regions"][9, 0]), (480, 270, 480, 270))
+    assert left <= 170 and top <= 85 and right >= 310 and bottom >= 175
+    assert right - left < 2 * 140 and bottom - top < 2 * 90
+
+
+def test_an_insect_of_two_percent_of_the_height_is_seen_timed_and_tracked(fresh, videos):
+    def insect(picture, seconds):
+        return cv2.circle(picture, (300, 100), 3, (20, 20, 10), -1) if 10.5 <= seconds < 13.5 else picture
+
+    write_video(videos / "a.mp4", 30, painter(effect=insect, size=(480, 270)))
+    fresh.scan(videos)
+    assert sorted(np.argsort(-scores(fresh))[:2]) == [5, 6]
+    records = records_of(fresh)
+    track = max(tracks_of(records, records["regions"]["change"] > 3.5), key=len)
+    assert [sighting.clip for sighting in track] == [5, 6]
+    assert (track[0].first_seen, track[1].last_seen) == pytest.approx((0.25, 0.625), abs=0.001)
+    assert records["details"]["close_up_slot"][[5, 6]].all() and not records["details"]["close_up_slot"].all()
 
 
 def test_a_mask_silences_part_of_one_view_and_rescans_only_that_deployment(fresh, videos, capsys):

@@ -9,6 +9,7 @@ import pytest
 
 from rarefind.pipeline import Project
 
+from drawing import bird, painter, write_video
 from helpers import exported, fill, labels_of, places
 
 FIRST, SECOND = "north/20260531_060000.mp4", "north/20260531_060020.mp4"
@@ -58,3 +59,16 @@ def test_each_of_its_folders_stays_a_deployment(stored):
     with closing(sqlite3.connect(stored.folder / "rarefind.sqlite")) as database, database:
         database.execute("UPDATE videos SET path = replace(path, 'south/', 'trail/DCIM/100MEDIA/')")
     assert "trail/DCIM/100MEDIA" in {row["deployment"] for row in stored.clocks()}
+
+
+def test_a_new_card_joins_its_features_and_the_rescan_is_only_offered(stored, videos, real_backbone):
+    def scores():
+        return {(row["file"], row["start_s"]): row["score"] for row in exported(stored, "scores")}
+
+    before = scores()
+    assert any("--rescan" in warning for warning in stored.status()["warnings"])
+    write_video(videos / "west" / "a.mp4", 8, painter([bird(2, 4)]))
+    stored.scan(videos)
+    after = scores()
+    assert all(after[clip] for clip, score in before.items() if score) and len(after) == len(before) + 4
+    assert stored.check() == [] and not any("a.mp4" in w for w in stored.status()["warnings"] if "--rescan" in w)

@@ -1,0 +1,195 @@
+"""What speaks for and against each region, in the terms that `auto` weighs.
+
+A labelled clip's features are worked out from the labels that came before it, just as they stood when it was
+asked about. So the archive's own labels can say how much each feature is worth, without flattering any.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...labels.entries import Answer
+from ...models.detectors.head import Regions
+from ...models.regions import EMBEDDING_SIZE, JUMP_UNIT, Floats, Kind, embeddings_of, unpack_close_ups
+from .graph import ProximityGraph
+from .likeness import Embeddings, likeness_and_novelty
+from .neighbours import Indexes
+from .space import SearchSpace
+
+REGION_SHARPNESS, CLOSE_UP_SHARPNESS = 6.0, 1.5
+SCENE_WEIGHT = 1.4  # beside the crop
+SCENE_TRUST = 0.3  # a scene can show an animal that the change missed
+WINDOW = 30  # clips on either side in which a label counts
+NEAR_S, FAR_S, POOLING_S = 6.0, 30.0, 6.0
+CALM_JUMP, SECONDS_PER_JUMP = 1.4, 6.0
+PLACE_REACH = 0.03  # of the picture, beyond a share of the find's own size
+LEAST_VISIT_S = 4.0
+PLACE_GAIN = 2.0
+MAX_PLACES = 500
+
+
+@dataclass(frozen=True)
+class Candidates:
+    clips: Indexes  # sorted
+    regions: Regions
+    features: dict[str, Floats]  # each (clips, slots)
+    embeddings: Floats  # (clips, slots, size)
+    close_ups: Embeddings  # one for each clip
+    has_close_up: Floats  # from 0 to 1, since a clip can borrow its neighbours'
+    window: "Window"
+
+
+class Window:
+    """Each clip's neighbours in time, one column for each offset."""
+
+    def __init__(self, space: SearchSpace, clips: Indexes, regions: Regions) -> None:
+        wanted = clips[:, None] + np.arange(-WINDOW, WINDOW + 1)
+        self.clips = np.clip(wanted, 0, len(space.answers) - 1)
+        rows = np.minimum(clips.searchsorted(self.clips), len(clips) - 1)
+        self.rows = np.where(clips[rows] == wanted, rows, -1)  # -1 where no regions were read
+        # A jump in the picture is a gap in time that no clock shows, as between a trail camera's bursts.
+        jumps = np.where(self.rows >= 0, regions.details["jump"][self.rows] / JUMP_UNIT, 0)
+        steps_s = space.seconds_to_next(self.clips) + SECONDS_PER_JUMP * np.maximum(jumps - CALM_JUMP, 0)
+        steps_s = np.where(space.graph.linked[self.clips] & (wanted == self.clips), steps_s, np.inf)
+        earlier, later = steps_s[:, WINDOW - 1 :: -1].cumsum(axis=1)[:, ::-1], steps_s[:, WINDOW:-1].cumsum(axis=1)
+        self.apart_s = np.hstack([earlier, np.zeros((len(clips), 1)), later]).astype(np.float32)
+        is_known = space.asked_at[self.clips] < space.asked_at[clips][:, None]
+        self.answers = np.where(is_known & np.isfinite(self.apart_s), space.answers[self.clips], Answer.NONE)
+
+    def nearest_s(self, among: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """How far the nearest such neighbour lies before each clip, and after it."""
+        apart_s = np.where(among, self.apart_s, np.inf)
+        return apart_s[:, :WINDOW].min(axis=1), apart_s[:, WINDOW + 1 :].min(axis=1)
+
+    def visit_goes_on(self) -> Floats:
+        """The chance that a visit on either side reaches each clip, added up. One that has lasted tends to go on."""
+        total = np.zeros(len(self.answers), np.float32)
+        for side in (np.s_[:, WINDOW - 1 :: -1], np.s_[:, WINDOW + 1 :]):
+            answers, apart_s = self.answers[side], self.apart_s[side]
+            is_hit = (answers >= Answer.HARD) & ~np.logical_or.accumulate(answers == Answer.NO, axis=1)
+            rows = np.flatnonzero(is_hit.any(axis=1))
+            gap_s = np.where(is_hit, apart_s, np.inf)[rows].min(axis=1)
+            lasted_s = np.where(is_hit, apart_s, 0)[rows].max(axis=1) - gap_s + LEAST_VISIT_S
+            total[rows] += lasted_s / (lasted_s + gap_s)
+        return total
+
+    def pooled(self, values: Floats, reach: int = 4) -> Floats:
+        """Each clip's values, plus those of its neighbours, which count for less the further off they are."""
+        total = np.zeros_like(values)
+        for column in range(WINDOW - reach, WINDOW + reach + 1):
+            rows = self.rows[:, column]
+            total += (np.exp(-self.apart_s[:, column] / POOLING_S) * (rows >= 0))[:, None] * values[rows]
+        return total
+
+
+def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: float) -> Candidates:
+    filled, solid = regions.filled, regions.solidity
+    answers, asked_at = space.answers[clips], space.asked_at[clips]
+    is_hit, is_no = answers >= Answer.HARD, answers == Answer.NO
+    window = Window(space, clips, regions)
+    embeddings = np.zeros((*filled.shape, EMBEDDING_SIZE), np.float32)
+    embeddings[filled] = embeddings_of(regions.records[filled])
+    is_target = _targets(regions, embeddings, is_hit, is_no)
+
+    likeness, novelty = np.zeros_like(solid), np.zeros_like(solid)
+    likeness[filled], novelty[filled] = likeness_and_novelty(
+        Embeddings(embeddings[filled], REGION_SHARPNESS),
+        is_target[filled],
+        ((is_no[:, None] | is_target) * (0.1 + solid))[filled],
+        np.broadcast_to(asked_at[:, None], filled.shape)[filled],
+    )
+    close_ups, has_close_up = _close_ups(regions, window)
+    close_likeness, close_novelty = likeness_and_novelty(
+        close_ups, is_hit, (is_hit | is_no) * has_close_up * (has_close_up > 0.1), asked_at
+    )
+
+    hit_before_s, hit_after_s = window.nearest_s(window.answers >= Answer.HARD)
+    no_before_s, no_after_s = window.nearest_s(window.answers == Answer.NO)
+    hit_s = np.minimum(np.minimum(hit_before_s, hit_after_s), _through_other_edges_s(space, clips, radius))
+    place = _place(space, clips, regions, is_target)
+    features: dict[str, ArrayLike] = {
+        "constant": 1,
+        "strength": np.clip(regions.strengths, -0.5, 1.5),
+        "likeness": solid * likeness,
+        "novelty": solid * novelty,
+        "close_likeness": (has_close_up * close_likeness)[:, None],
+        "close_novelty": (has_close_up * close_novelty)[:, None],
+        "words": _words(space, clips, regions, window)[:, None],
+        "place": place,
+        "visit_goes_on": window.visit_goes_on()[:, None],
+        "near_find": np.exp(-hit_s / FAR_S)[:, None],
+        "near_no": (np.exp(-no_before_s / NEAR_S) + np.exp(-no_after_s / NEAR_S))[:, None],
+    }
+    columns = {name: np.broadcast_to(np.asarray(values, np.float32), filled.shape) for name, values in features.items()}
+    return Candidates(clips, regions, columns, embeddings, close_ups, has_close_up, window)
+
+
+def _targets(
+    regions: Regions, embeddings: Floats, is_hit: NDArray[np.bool_], is_no: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Which regions of each positive clip are the target: the strongest, unless it is just like a rejected thing."""
+    rejected = embeddings[is_no[:, None] & (regions.solidity > 0.6)][-2000:]
+    merit = np.where(regions.filled, regions.strengths, -np.inf)
+    if len(rejected) and is_hit.any():
+        merit[is_hit] -= 8 * np.maximum((embeddings[is_hit] @ rejected.T).max(axis=2) - 0.85, 0)
+    return regions.same_place_as(merit.argmax(axis=1)) & is_hit[:, None]
+
+
+def _close_ups(regions: Regions, window: Window) -> tuple[Embeddings, Floats]:
+    """An animal that is half out of one clip's picture is known from the clips around it."""
+    details, solid = regions.details, regions.solidity.max(axis=1, keepdims=True)
+    parts, presence = [], np.zeros((len(solid), 1), np.float32)
+    for name, weight, trust in (("close_up", 1.0, solid + 0.05), ("scene", SCENE_WEIGHT, solid + SCENE_TRUST)):
+        vectors = unpack_close_ups(details[name])
+        is_there = vectors.any(axis=1, keepdims=True)
+        # What all of a camera's pictures share says nothing about any of them.
+        vectors = _unit(vectors - vectors.sum(axis=0) / (is_there.sum() + 2)) * (is_there * trust)
+        amount = np.minimum(window.pooled(np.asarray(is_there * trust, np.float32)), 1)
+        parts.append(weight * amount * _unit(window.pooled(vectors)))
+        presence = np.maximum(presence, amount)
+    return Embeddings(_unit(np.hstack(parts)), CLOSE_UP_SHARPNESS), presence[:, 0]
+
+
+
+
+def _words(space: SearchSpace, clips: Indexes, regions: Regions, window: Window) -> Floats:
+    resemblance = space.resemblance(clips)
+    weights = np.isfinite(resemblance) * (regions.solidity.max(axis=1) + SCENE_TRUST)
+    total, weight = window.pooled(np.stack([np.nan_to_num(resemblance) * weights, weights], axis=1)).T
+    return np.asarray(total / (weight + 0.2), np.float32)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9), np.float32)
+
+
+def _place(space: SearchSpace, clips: Indexes, regions: Regions, is_target: NDArray[np.bool_]) -> Floats:
+    """How far a region lies where this camera's finds were, such as at a flower. A smaller place says more."""
+    boxes = regions.records["box"] / np.float32(255)
+    centres = (boxes[..., :2] + boxes[..., 2:]) / 2
+    trust = is_target * regions.solidity
+    rows = np.flatnonzero(trust.any(axis=1))
+    rows = rows[np.argsort(-trust[rows].max(axis=1), kind="stable")[:MAX_PLACES]]
+    slots = trust[rows].argmax(axis=1)
+    reach = PLACE_REACH + 0.3 * (boxes[rows, slots, 2:] - boxes[rows, slots, :2]).max(axis=1)
+    squared = sum(np.square(centres[..., axis, None] - centres[rows, slots, axis]) for axis in (0, 1))
+    deployments, asked_at = space.deployment_starts.searchsorted(clips, side="right"), space.asked_at[clips]
+    counts = (deployments[:, None] == deployments[rows]) & (asked_at[:, None] > asked_at[rows])
+    weights = counts * (trust[rows, slots] * np.square(PLACE_REACH / reach))
+    density = np.einsum("csf,cf->cs", np.exp(-squared / np.square(reach)), weights.astype(np.float32))
+    return np.asarray(1 - np.exp(-PLACE_GAIN * density), np.float32)
+
+
+
+
+def _through_other_edges_s(space: SearchSpace, clips: Indexes, radius: float) -> Floats:
+    """How near a find is on another camera, or by the user's own edges, which count in clips."""
+    graph, apart_s = space.graph, np.full(len(clips), np.inf, np.float32)
+    if graph.edges or graph.same_moments:
+        hits = space.positives.tolist()
+        by_time = ProximityGraph(graph.linked).within(hits, radius)
+        reached = {clip: steps for clip, steps in graph.within(hits, radius).items() if clip not in by_time}
+        steps = np.array([reached.get(clip, np.inf) for clip in clips.tolist()])
+        apart_s[:] = np.where(space.available[clips], np.maximum(steps, 1) * space.seconds_to_next(clips), np.inf)
+    return apart_s
