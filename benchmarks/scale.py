@@ -7,7 +7,6 @@ and a fifth have a close-up.
 import shutil
 import tempfile
 import time
-import zlib
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from rarefind.clips.catalogue import Chunk, FileRow
 from rarefind.clips.video.info import VideoInfo
 from rarefind.labels.entries import Answer, Label
 from rarefind.models.regions import CLIP_RECORD, EMBEDDING_SIZE, REGION, SLOTS, pack_embeddings
+from rarefind.pipeline.store.features import checksum_of
 from rarefind.pipeline.store.workspace import Workspace
 
 from common import arguments, fill, measured
@@ -56,9 +56,7 @@ def build(folder, clips, rng):
                 close_ups["close_up_slot"] = 1
                 close_ups["close_up"] = rng.integers(256, size=close_ups["close_up"].shape)
                 pieces.append(
-                    Chunk(
-                        video + 1, first, PIECE_CLIPS, 2.0, "", "b", False, row, checksum_of(records), "", "", "c"
-                    )
+                    Chunk(video + 1, first, PIECE_CLIPS, 2.0, "", "b", False, row, checksum_of(records), "", "", "c")
                 )
                 yield row, records
 

@@ -14,7 +14,14 @@ from rarefind.configs.settings import load_settings
 from rarefind.labels.entries import Answer, Label
 from rarefind.labels.label_set import LabelSet
 from rarefind.models.detectors.head import Regions
-from rarefind.models.regions import CLIP_RECORD, CLOSE_UP_SIZE, EMBEDDING_SIZE, JUMP_UNIT, pack_close_ups, pack_embeddings
+from rarefind.models.regions import (
+    CLIP_RECORD,
+    CLOSE_UP_SIZE,
+    EMBEDDING_SIZE,
+    JUMP_UNIT,
+    pack_close_ups,
+    pack_embeddings,
+)
 
 
 def timeline_of(*durations_s, speed=1.0):

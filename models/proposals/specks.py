@@ -49,7 +49,7 @@ class Specks:
         differences = []
         for other, shift in comparisons:
             places = cv2.scaleAdd(cv2.resize(shift, self._size), 2 * FLOW_GAIN, self._grid)
-            bent = cv2.remap(self._details[other], places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            bent = cv2.remap(self._details[other], places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             # Blurring before the sign is dropped cancels the light and dark halves of a shifted edge.
             signed = cv2.GaussianBlur(cv2.addWeighted(self._details[frame], 2, bent, -2, 128), (5, 5), 0.9)
             size = cv2.absdiff(signed, (128, 128, 128, 128))  # type: ignore[call-overload]

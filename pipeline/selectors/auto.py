@@ -74,7 +74,7 @@ class Auto(Selector):
         return near(space, [clip], min(1, self.radius)) if answer >= Answer.HARD else []
 
     def describe(self) -> str:
-        return "rarefind's auto selector, which weighs change, likeness to labelled clips, place in the view and nearness to finds"
+        return "rarefind's auto selector, which weighs change, likeness to labelled clips, place and nearness to finds"
 
 
 def _shortlist(space: SearchSpace, size: int, radius: float) -> Indexes:

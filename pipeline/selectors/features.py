@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...labels.entries import Answer
 from ...models.detectors.head import Regions
-from ...models.regions import EMBEDDING_SIZE, JUMP_UNIT, Floats, Kind, embeddings_of, unpack_close_ups
+from ...models.regions import EMBEDDING_SIZE, JUMP_UNIT, Floats, embeddings_of, unpack_close_ups
 from .graph import ProximityGraph
 from .likeness import Embeddings, likeness_and_novelty
 from .neighbours import Indexes
@@ -26,6 +26,7 @@ CALM_JUMP, SECONDS_PER_JUMP = 1.4, 6.0
 PLACE_REACH = 0.03  # of the picture, beyond a share of the find's own size
 LEAST_VISIT_S = 4.0
 PLACE_GAIN = 2.0
+CENTRING = 0.8  # all of it would leave only noise of the commonest kind, so that its members seemed unrelated
 MAX_PLACES = 500
 
 
@@ -144,13 +145,11 @@ def _close_ups(regions: Regions, window: Window) -> tuple[Embeddings, Floats]:
         vectors = unpack_close_ups(details[name])
         is_there = vectors.any(axis=1, keepdims=True)
         # What all of a camera's pictures share says nothing about any of them.
-        vectors = _unit(vectors - vectors.sum(axis=0) / (is_there.sum() + 2)) * (is_there * trust)
+        vectors = _unit(vectors - CENTRING * vectors.sum(axis=0) / (is_there.sum() + 2)) * (is_there * trust)
         amount = np.minimum(window.pooled(np.asarray(is_there * trust, np.float32)), 1)
         parts.append(weight * amount * _unit(window.pooled(vectors)))
         presence = np.maximum(presence, amount)
     return Embeddings(_unit(np.hstack(parts)), CLOSE_UP_SHARPNESS), presence[:, 0]
-
-
 
 
 def _words(space: SearchSpace, clips: Indexes, regions: Regions, window: Window) -> Floats:
@@ -179,8 +178,6 @@ def _place(space: SearchSpace, clips: Indexes, regions: Regions, is_target: NDAr
     weights = counts * (trust[rows, slots] * np.square(PLACE_REACH / reach))
     density = np.einsum("csf,cf->cs", np.exp(-squared / np.square(reach)), weights.astype(np.float32))
     return np.asarray(1 - np.exp(-PLACE_GAIN * density), np.float32)
-
-
 
 
 def _through_other_edges_s(space: SearchSpace, clips: Indexes, radius: float) -> Floats:

@@ -69,7 +69,7 @@ class FeatureCache:
 
     @cached_property
     def _axes(self) -> Floats | None:
-        """In a large archive, the main axes of the embeddings: measuring distances along all of them would take hours."""
+        """In a large archive, the embeddings' main axes: measuring distances along all would take hours."""
         if len(self) <= FULL_EMBEDDING_CLIPS:
             return None
         sample = embeddings_of(self.records(spread(range(len(self)), 20_000))[:, 0])
