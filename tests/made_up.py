@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import cache
 
-from rarefind.clips.arranging import Holdings, arrange_videos
 import numpy as np
 
+from rarefind.clips.arranging import Holdings, arrange_videos
 from rarefind.clips.catalogue import Source, Video, VideoRow
 from rarefind.clips.deployments import Deployment
 from rarefind.clips.grid import ClipGrid

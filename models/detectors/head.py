@@ -23,7 +23,7 @@ from .logistic import fit_logistic
 REGULARISATION_C = 12.0
 STRENGTH_FIRMNESS, BIAS_FIRMNESS = 1 / 3, 1e-3
 MAX_NEGATIVE_REGIONS = 12_000
-UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -4.0
+UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -3.5
 EARLIER_HEAD_WORTH_CLIPS = 20
 BLOCK_REGIONS = 512  # small enough to stay in the processor's cache
 INPUT_SIZE = EMBEDDING_SIZE + 2 * CLOSE_UP_SIZE  # a region's embedding, its close-up and its clip's scene
@@ -50,6 +50,11 @@ class Regions:
         return np.asarray(self.records["change"] > 0)
 
     @property
+    def clearness(self) -> Floats:
+        """The strength, nearly level past that of a clear visitor: a larger thing is no likelier to be the target."""
+        return np.minimum(self.strengths, 0.9 + 0.1 * self.strengths)
+
+    @property
     def in_close_up(self) -> NDArray[np.bool_]:
         slots = self.details["close_up_slot"].astype(np.int64) - 1
         return np.asarray(self.same_place_as(slots) & (slots >= 0)[:, None])
@@ -58,7 +63,7 @@ class Regions:
         """For these regions: the three embeddings, the strength, and a 1."""
         details = self.details[np.nonzero(which)[0]]
         close_ups = unpack_close_ups(details["close_up"]) * self.in_close_up[which][:, None]
-        strengths = self.strengths[which][:, None]
+        strengths = self.clearness[which][:, None]
         parts = [embeddings_of(self.records[which]), close_ups, unpack_close_ups(details["scene"])]
         return np.hstack([*parts, strengths, np.ones_like(strengths)], dtype=np.float32)
 
@@ -82,7 +87,7 @@ class Head:
 
     def logits(self, regions: Regions) -> Floats:
         filled = regions.filled
-        logits = np.where(filled, self.strength_weight * regions.strengths + self.bias, -np.inf).astype(np.float32)
+        logits = np.where(filled, self.strength_weight * regions.clearness + self.bias, -np.inf).astype(np.float32)
         if self.embedding_weights is not None and filled.any():
             own, close_up, scene = np.split(self.embedding_weights, [EMBEDDING_SIZE, -CLOSE_UP_SIZE])
             records = regions.records[filled]

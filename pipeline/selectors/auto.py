@@ -118,12 +118,18 @@ def _pick(space: SearchSpace, candidates: Candidates, logits: Floats, count: int
     embeddings, has_close_up = candidates.embeddings[np.arange(len(clips)), slots], candidates.has_close_up
     doubt, waiting = 1 - confidence(merit), np.zeros(len(clips))
     deployments = space.deployment_starts.searchsorted(clips, side="right") - 1
-    owed = _owed(space, count)
+    owed, hours = _owed(space, count), space.hours()[clips]
+    # In the first list, deployments, days and hours take turns, so that no gust can fill it.
+    is_first = not space.knows_target and not space.answers.any()
+    turns = clips.searchsorted([pick.clip for pick in unusual(space, count)]).tolist() if is_first else []
     picks: list[Pick] = []
     for place in range(min(count, int(np.isfinite(merit).sum()))):
         standing = merit - waiting
         best, reason = int(standing.argmax()), None
-        if place % 10 == 9 and (due := (owed[deployments] >= 1) & np.isfinite(merit)).any():
+        if turns:
+            in_turn = (deployments == deployments[turns[place]]) & (hours == hours[turns[place]])
+            best = int(np.where(in_turn, standing, -np.inf).argmax())
+        elif place % 10 == 9 and (due := (owed[deployments] >= 1) & np.isfinite(merit)).any():
             best, reason = int(np.where(due, standing, -np.inf).argmax()), Reason.SHARE
         picks.append(Pick(int(clips[best]), reason or _reason(space, candidates, best, slots[best])))
         owed[deployments[best]] -= 1

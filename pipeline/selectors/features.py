@@ -107,7 +107,8 @@ def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: 
 
     hit_before_s, hit_after_s = window.nearest_s(window.answers >= Answer.HARD)
     no_before_s, no_after_s = window.nearest_s(window.answers == Answer.NO)
-    hit_s = np.minimum(np.minimum(hit_before_s, hit_after_s), _through_other_edges_s(space, clips, radius))
+    elsewhere_s = _through_other_edges_s(space, clips, radius)
+    hit_s = np.minimum(np.minimum(hit_before_s, hit_after_s), elsewhere_s)
     place = _place(space, clips, regions, is_target)
     features: dict[str, ArrayLike] = {
         "constant": 1,
@@ -118,7 +119,7 @@ def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: 
         "close_novelty": (has_close_up * close_novelty)[:, None],
         "words": _words(space, clips, regions, window)[:, None],
         "place": place,
-        "visit_goes_on": window.visit_goes_on()[:, None],
+        "visit_goes_on": (window.visit_goes_on() + LEAST_VISIT_S / (LEAST_VISIT_S + elsewhere_s))[:, None],
         "near_find": np.exp(-hit_s / FAR_S)[:, None],
         "near_no": (np.exp(-no_before_s / NEAR_S) + np.exp(-no_after_s / NEAR_S))[:, None],
     }
