@@ -1,6 +1,6 @@
 """The default detector's second stage: a linear head on cached regions, trained from clip labels alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +116,9 @@ def train_head(easy: Regions, rejected: Regions, quiet: Regions, examples: Regio
 
     All regions of `rejected` and `quiet` clips are negatives, and all those of `examples` (photos) positives.
     """
+    if not easy.details["close_up_slot"].any() and not (examples and examples.details["close_up_slot"].any()):
+        # Photos and older scans have no close-ups, and having one must not come to count against a region.
+        rejected, quiet = (replace(own, details=np.zeros_like(own.details)) for own in (rejected, quiet))
     negatives = [regions.inputs(_at_most(regions, MAX_NEGATIVE_REGIONS)) for regions in (rejected, quiet)]
     given = [examples.inputs(examples.filled)] if examples else []
     head = Head(None)

@@ -29,7 +29,7 @@ PRIOR = {
     "words": 2.0,
     "place": 1.5,
     "visit_goes_on": 3.5,
-    "near_find": 1.0,
+    "near_find": 1.5,
     "near_no": -2.0,
 }
 PRIOR_FIRMNESS = 0.5  # one over the variance of each weight before the archive has its say
