@@ -111,7 +111,8 @@ def _look_closer(
         frame = min((n for n, s in enumerate(samples) if s.clip == clip), key=lambda n: abs(samples[n].moment - moment))
         if is_small and has_more_detail:
             with suppress(UnreadableVideo):
-                reader = task.recording.reader(rough=True, on_progress=heartbeat)
+                is_video = not isinstance(task.grid, PhotoGrid)  # a rough photo is a small one
+                reader = task.recording.reader(rough=is_video, on_progress=heartbeat)
                 for _, decoded in reader.frames(times_s[frame], task.span[1], task.spacing_s):
                     return to_rgb(decoded, info, fitted_size(info, SHARP_PIXELS))
         return samples[frame].rgb()
