@@ -94,10 +94,10 @@ def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Ca
             raise UnreadableVideo("has no frame that decodes at this time. Try copying it from the card again.")
         yield offset_s - 0.02, image  # or players would drop the last picture at once
 
-    _encode(pictures(), size, out)
+    encode(pictures(), size, out)
 
 
-def _encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: Path) -> None:
+def encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: Path) -> None:
     millisecond = Fraction(1, 1000)
     with replacing(out) as partial, av.open(str(partial.absolute()), "w", options={"movflags": "+faststart"}) as file:
         stream = file.add_stream("libx264", rate=50)

@@ -1,9 +1,11 @@
-"""The audit's statistics: a stratified sample, and an interval for the positives that it implies."""
+"""The audits' statistics: a stratified sample of clips or stretches, and a 95% interval for what it implies."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,14 @@ STRATUM_EDGES = (0, 0.002, 0.01, 0.05, 0.2, 1)  # shares of the clips, from the 
 TOP_STRATA, TOP_SHARE = 3, 0.2
 MIN_SAMPLE = 20
 TAIL = 0.025
+NO_EXTRA = (1.0, 0.0)
+Floats = NDArray[np.float64]
+
+
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
 
 
 def allocate(population: int, sample: int) -> list[tuple[int, int]]:
@@ -47,39 +57,77 @@ class Stratum:
     undecided: int = 0  # unanswered or unsure
 
 
-def estimate_positives(strata: Sequence[Stratum]) -> tuple[float, float, float]:
-    """Positives among all the strata's clips: the estimate, and a 95% interval.
+def _unseen(weights: Floats, counts: Floats, squares: Floats, extra: tuple[float, float], quantile: float) -> float:
+    """A bound on what lies outside the sample, by Fay and Feuer's gamma method for a weighted sum of counts.
 
-    The interval is Fay and Feuer's for a weighted sum of counts, applied to the clips outside the sample. Its upper
-    end allows for one more hit at the greatest weight, so it holds when the sample finds none.
+    `extra` is the weight and the count of one more hit, which makes the upper end hold when the sample finds none.
     """
     from scipy.special import gammaincinv
 
+    weight, count = extra
+    mean = (weights - 1) @ counts + (weight - 1) * count
+    variance = (weights * (weights - 1)) @ squares + weight * (weight - 1) * count**2
+    return float(gammaincinv(mean**2 / variance, quantile) * variance / mean) if mean > 0 else 0.0
+
+
+def estimate_positives(strata: Sequence[Stratum]) -> Interval:
+    """Positives among all the strata's clips."""
     sizes, sampled, hits, undecided = np.array([[s.size, s.sampled, s.hits, s.undecided] for s in strata], float).T
-    weights = sizes / sampled
-
-    def bound(counts: NDArray[np.float64], extra_weight: float, quantile: float) -> float:
-        mean = (weights - 1) @ counts + extra_weight - 1
-        variance = (weights * (weights - 1)) @ counts + extra_weight * (extra_weight - 1)
-        unseen = gammaincinv(mean**2 / variance, quantile) * variance / mean if mean > 0 else 0.0
-        return float(counts.sum() + min(unseen, (sizes - sampled).sum()))
-
-    low, high = math.floor(bound(hits, 1, TAIL)), math.ceil(bound(hits + undecided, weights.max(), 1 - TAIL))
-    return min(high, float((sizes * hits / np.maximum(sampled - undecided, 1)).sum())), low, high
+    weights, outside, most = sizes / sampled, (sizes - sampled).sum(), hits + undecided
+    low = math.floor(hits.sum() + min(_unseen(weights, hits, hits, NO_EXTRA, TAIL), outside))
+    high = math.ceil(most.sum() + min(_unseen(weights, most, most, (weights.max(), 1), 1 - TAIL), outside))
+    return Interval(min(high, float((sizes * hits / np.maximum(sampled - undecided, 1)).sum())), low, high)
 
 
-def best_lower_bound(found: int, population: int, sample: int) -> float:
+@dataclass(frozen=True)
+class StretchStratum:
+    size: int
+    watched: int
+    # New visits in each stretch that may have any. One that lies in two stretches is shared between them.
+    hits: Sequence[Interval] = ()
+
+
+def estimate_visits(strata: Sequence[StretchStratum], crowding: float = 1) -> Interval:
+    """New visits in all the strata's stretches. `crowding` is how many come in one stretch, where any do."""
+    unwatched = sum(stratum.size for stratum in strata if not stratum.watched)
+    watched = [stratum for stratum in strata if stratum.watched]
+    weights = np.array([stratum.size / stratum.watched for stratum in watched for _ in stratum.hits])
+    likely, least, most = np.array([hit for stratum in watched for hit in stratum.hits]).reshape(-1, 3).T
+    thinnest = max((stratum.size / stratum.watched for stratum in watched), default=1)
+    low = least.sum() + _unseen(weights, least, least**2, NO_EXTRA, TAIL)
+    high = most.sum() + _unseen(weights, most, most**2, (thinnest, crowding), 1 - TAIL) + unwatched * crowding
+    return Interval(float(weights @ likely), math.floor(low + 1e-9), math.ceil(high - 1e-9))
+
+
+def still_missed(when_drawn: Interval, found_since: int, high_with_no_hits: float) -> Interval:
+    """Later finds are taken off, but never so far as to claim more than an audit with no hits could have shown."""
+    estimate, low, high = (max(0.0, count - found_since) for count in when_drawn)
+    return Interval(estimate, low, max(high, min(high_with_no_hits, when_drawn.high)))
+
+
+def recall_of(found: int, missed: Interval) -> Interval | None:
+    if not found:
+        return None
+    return Interval(found / (found + missed.estimate), found / (found + missed.high), found / (found + missed.low))
+
+
+def best_lower_bound(found: int, population: int, sample: int, crowding: float = 1) -> float:
     """The recall that an audit of this size proves if it finds nothing."""
-    high = estimate_positives([Stratum(size, count, 0) for size, count in allocate(population, sample)])[2]
+    high = estimate_visits([StretchStratum(*sizes) for sizes in allocate(population, sample)], crowding).high
+    high = min(high, math.ceil(crowding * (population - min(sample, population))))
     return found / (found + high) if found else 0.0
 
 
-def sample_to_prove(recall: float, found: int, population: int) -> int:
-    low, high = min(MIN_SAMPLE, population), population
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if best_lower_bound(found, population, middle) >= recall else (middle + 1, high)
-    return low
+def sample_to_prove(recall: float, found: int, population: int, crowding: float = 1) -> int:
+    def is_enough(sample: int) -> bool:
+        return best_lower_bound(found, population, sample, crowding) >= recall
+
+    return first_that(is_enough, min(MIN_SAMPLE, population), population)
+
+
+def first_that(holds: Callable[[int], bool], least: int, most: int) -> int:
+    """Of a test that holds from some number on. It gives `most` if that is never."""
+    return least + bisect_left(range(least, most), True, key=holds)
 
 
 def exact_share_interval(hits: int, trials: int) -> tuple[float, float]:

@@ -1,97 +1,130 @@
 """What an audit's answers, and footage watched in full, say was missed."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Literal, TypedDict
 
 import numpy as np
 
-from ..clips.timeline import Flags
+from ..clips.timeline import Timeline
 from ..configs.io.wording import counted
-from . import audit_statistics
+from .audit_scope import AuditDesign, Coverage, audited_clips, coverage_of
+from .audit_statistics import Interval, Stratum, estimate_positives, exact_share_interval, recall_of, still_missed
 from .entries import Answer, Label
 from .label_set import LabelSet
 from .visits import Visit
 
 
-class AuditDesign(TypedDict):
-    """Stored when the sample is drawn."""
-
-    id: str
-    strata: list[tuple[int, int]]  # the size of each, and of its sample
-    deployments: list[str]
-    batch: int  # the point of the log
-    videos: list[int]
+class Hit(TypedDict):
+    file: str
+    start_s: float
+    new_visit: bool
 
 
 @dataclass(frozen=True)
 class AuditResult:
-    """Counts are of clips. `missed` and `recall` are as of now: every find since the draw counts as found."""
+    """`missed` and `recall` are as of now: every find since the draw counts as found."""
 
     list: int
     deployments: Sequence[str]
     sampled: int
     undecided: int
     found: int
-    missed: tuple[float, float, float]  # estimate, then the 95% interval
-    recall: tuple[float, float, float] | None
-    recall_when_drawn: tuple[float, float, float] | None  # of the search alone, before the audit added its hits
-    hits: Sequence[dict[str, Any]]
+    missed: Interval
+    recall: Interval | None
+    recall_when_drawn: Interval | None  # of the search alone, before the audit added its hits
+    hits: Sequence[Hit]
+    coverage: Coverage
+    found_since: int
+    unit: Literal["clips", "visits"] = "clips"  # of `found`, `missed` and `recall`
+
+    @property
+    def is_answered(self) -> bool:
+        return self.undecided < self.sampled
 
     def __str__(self) -> str:
-        where = f" of {', '.join(self.deployments)}" if self.deployments else ""
-        lines = [f"Audit {self.list:03}{where}: {counted(len(self.hits), 'hit')} in {self.sampled:,} sampled clips."]
-        if self.undecided == self.sampled:
-            return f"Audit {self.list:03}{where} has no answers yet."
+        name = f"Audit {self.list:03}{' of ' + ', '.join(self.deployments) if self.deployments else ''}"
+        if not self.is_answered:
+            return f"{name} has no answers yet."
+        lines = [f"{name}: {self._sample_in_words()}.", self.coverage.in_words()]
         if self.recall:
-            estimate, low, high = self.recall
-            lines.append(
-                f"Recall of clips (not of visits) is about {estimate:.0%} (95% interval {low:.0%} to {high:.0%})."
-            )
+            of = "visits" if self.unit == "visits" else "clips (not of visits)"
+            lines.append("Recall of {} is about {} (95% interval {} to {}).".format(of, *percentages(self.recall)))
         if self.recall_when_drawn and self.recall_when_drawn != self.recall:
-            lines.append("When the audit was drawn it was {:.0%} ({:.0%} to {:.0%}).".format(*self.recall_when_drawn))
-        lines.append("Positive clips still missed: about {:,.0f} ({:,.0f} to {:,.0f}).".format(*self.missed))
+            lines.append("When the audit was drawn it was {} ({} to {}).".format(*percentages(self.recall_when_drawn)))
+        things = "Visits" if self.unit == "visits" else "Positive clips"
+        lines.append("{} still missed: about {:,.0f} ({:,.0f} to {:,.0f}).".format(things, *self.missed))
         if self.undecided:
             lines.append(
-                f"{self.undecided:,} unanswered or unsure rows count as positives for the lower bound on recall."
+                f"The lower bound on recall takes {counted(self.undecided, 'unanswered or unsure row')} as hits."
             )
+        lines += self._caveats()
         for hit in self.hits:
             lines.append(
                 f"{hit['file']} at {hit['start_s']:g} s is {'a new' if hit['new_visit'] else 'part of a known'} visit."
             )
-        return "\n".join(lines)
+        return "\n".join(filter(None, lines))
+
+    def _sample_in_words(self) -> str:
+        return f"{counted(len(self.hits), 'hit')} in {counted(self.sampled, 'sampled clip')}"
+
+    def _caveats(self) -> Sequence[str]:
+        return []
+
+
+def percentages(recall: Interval) -> tuple[str, str, str]:
+    """The ends are rounded outwards, so that 99.6% is never claimed as 100%."""
+    low, high = math.floor(100 * recall.low + 1e-9), math.ceil(100 * recall.high - 1e-9)
+    return f"{recall.estimate:.0%}", f"{low}%", f"{high}%"
+
+
+def recall_when_drawn(recall: Interval | None, found: int, found_since: int) -> Interval | None:
+    return recall and Interval(*(share * (1 - found_since / found) for share in recall))
 
 
 def read_audit(
-    number: int, design: AuditDesign, sample: Mapping[int, int | None], labels: LabelSet, visits: Sequence[Visit]
+    number: int,
+    design: AuditDesign,
+    sample: Mapping[int, int | None],
+    labels: LabelSet,
+    before: LabelSet,
+    visits: Sequence[Visit],
 ) -> AuditResult:
-    """`sample` gives the stratum of each sampled clip."""
-    timeline, strata = labels.timeline, []
+    """`sample` gives the stratum of each sampled clip, and `before` has the labels as they stood at the draw."""
+    timeline, strata, scope = labels.timeline, [], audited_clips(design, labels, before)
     for stratum, (size, sampled) in enumerate(design["strata"]):
-        answers = labels.answers[[clip for clip in sample if sample[clip] == stratum]]
+        clips = [clip for clip in sample if sample[clip] == stratum]
+        # A clip that has been excluded since is no longer part of the question, whatever it shows.
+        answers = np.where(labels.excluded[clips], Answer.NO, labels.answers[clips])
         decided = int((answers >= Answer.NO).sum())
-        strata.append(audit_statistics.Stratum(size, sampled, int((answers >= Answer.HARD).sum()), sampled - decided))
-    videos = [timeline.by_id[video_id] for video_id in design["videos"] if video_id in timeline.by_id]
-    scope = clip_flags(timeline.clip_count, [range(v.first_clip, v.first_clip + v.grid.count) for v in videos])
-    scope &= timeline.read & ~labels.excluded
-    before = LabelSet([entry for entry in labels.entries if entry.batch_id <= design["batch"]], timeline)
+        strata.append(Stratum(size, sampled, int((answers >= Answer.HARD).sum()), sampled - decided))
     known_before = before.answers != Answer.NONE
     found, found_since = (int((labels.positive & scope & which).sum()) for which in (scope, ~known_before))
-    estimate, low, high = (max(0.0, count - found_since) for count in audit_statistics.estimate_positives(strata))
-    high += int((scope & known_before & (labels.answers <= Answer.UNSURE)).sum())
-    recall = (found / (found + estimate), found / (found + high), found / (found + low)) if found else None
-    earlier = 1 - found_since / max(1, found)
-    then = (recall[0] * earlier, recall[1] * earlier, recall[2] * earlier) if recall else None
+    with_no_hits = estimate_positives([Stratum(stratum.size, stratum.sampled, 0) for stratum in strata])
+    missed = still_missed(estimate_positives(strata), found_since, with_no_hits.high)
+    missed = missed._replace(high=missed.high + int((scope & known_before & (labels.answers <= Answer.UNSURE)).sum()))
+    recall = recall_of(found, missed)
     new = {clip for visit in visits if not before.positive[visit.clips].any() for clip in visit.clips}
-    hits = [
-        {"file": video.file_at(span[0]), "start_s": round(span[0], 3), "new_visit": clip in new}
-        for clip in sorted(clip for clip in sample if labels.answers[clip] >= Answer.HARD)
-        for video, span in [timeline.locate(clip)]
-    ]
-    sampled, undecided = sum(s.sampled for s in strata), sum(s.undecided for s in strata)
+    hit_clips = [clip for clip in sorted(sample) if labels.answers[clip] >= Answer.HARD and scope[clip]]
     return AuditResult(
-        number, design["deployments"], sampled, undecided, found, (estimate, low, high), recall, then, hits
+        list=number,
+        deployments=design["deployments"],
+        sampled=sum(stratum.sampled for stratum in strata),
+        undecided=sum(stratum.undecided for stratum in strata),
+        found=found,
+        missed=missed,
+        recall=recall,
+        recall_when_drawn=recall_when_drawn(recall, found, found_since),
+        hits=[hit_at(timeline, clip, clip in new) for clip in hit_clips],
+        coverage=coverage_of(scope, labels, before),
+        found_since=found_since,
     )
+
+
+def hit_at(timeline: Timeline, clip: int, is_new_visit: bool) -> Hit:
+    video, (start_s, _) = timeline.locate(clip)
+    return Hit(file=video.file_at(start_s), start_s=round(start_s, 3), new_visit=is_new_visit)
 
 
 @dataclass(frozen=True)
@@ -100,9 +133,9 @@ class FullWatchCheck:
     found_by_search: int
 
     def __str__(self) -> str:
-        low, high = audit_statistics.exact_share_interval(self.found_by_search, self.visits)
+        low, high = exact_share_interval(self.found_by_search, self.visits)
         return (
-            f"In footage watched in full there are {counted(self.visits, 'visit')}, and the search had found "
+            f"Footage watched in full has {counted(self.visits, 'visit')}, and the search had found "
             f"{self.found_by_search} ({self.found_by_search / self.visits:.0%}, 95% interval {low:.0%} to {high:.0%}). "
             "This is fair only if that log was imported after the search."
         )
@@ -114,10 +147,3 @@ def check_full_watch(labels: LabelSet, visits: Sequence[Visit], searches: Collec
     finds = (label for label in labels.of_kind(Label) if label.list_id in searches and label.answer >= Answer.HARD)
     clips = {clip for label in finds for clip in labels.clips_of(label)}
     return FullWatchCheck(len(watched), sum(not clips.isdisjoint(v.clips) for v in watched)) if watched else None
-
-
-def clip_flags(count: int, ranges: Sequence[range]) -> Flags:
-    flags = np.zeros(count, bool)
-    for clips in ranges:
-        flags[clips.start : clips.stop] = True
-    return flags

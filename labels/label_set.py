@@ -10,7 +10,7 @@ import numpy as np
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span, without
 from ..clips.timeline import Flags, Timeline
-from .acts import in_order_given, standing
+from .acts import act_key, in_order_given, standing
 from .entries import (
     PERSON_TAG,
     Answer,
@@ -35,7 +35,11 @@ class LabelSet:
 
     def __init__(self, entries: Sequence[Entry], timeline: Timeline) -> None:
         self.entries, self.timeline = entries, timeline
-        self.opinions = self._gather(self.of_kind(Label))
+        self._labels = [label for label in self.of_kind(Label) if label.reason is not Reason.STRETCH]
+        self.opinions = self._gather(self._labels)
+        if marks := self._new_marks():
+            self._labels += marks
+            self.opinions = self._gather(self._labels)
         self.watched = self._covered_by(self.of_kind(Watched))
         self.answers = np.zeros(timeline.clip_count, np.int8)
         if self.of_kind(Watched):
@@ -64,6 +68,31 @@ class LabelSet:
             opinions[clip] = _opinions_of(self.timeline.locate(clip)[1], touching[clip])
         return {clip: said for clip, said in opinions.items() if said}
 
+    @cached_property
+    def _skimmed(self) -> list[Label]:
+        """What stands of the answers in audits of visits. A later audit corrects nothing in an earlier one."""
+        labels = [label for label in self.of_kind(Label) if label.reason is Reason.STRETCH]
+        latest = {(label.list_id, act_key(label)): label for label in sorted(labels, key=in_order_given)}
+        return [label for label in latest.values() if label.answer]
+
+    @cached_property
+    def stretch_answers(self) -> dict[tuple[int | None, range], Answer]:
+        """By list and clips. Such an answer labels no clip: footage that was watched fast stays open to the search."""
+        in_order = sorted(self._skimmed, key=lambda label: label.answer)
+        return {(label.list_id, self.clips_of(label)): label.answer for label in in_order}
+
+    def _new_marks(self) -> list[Label]:
+        """An auditor's mark on one clip is a find. Known visits are shown to test the auditor, and stay as they are."""
+        marks: dict[int, Label] = {}
+        for label in self._skimmed:
+            if label.answer >= Answer.HARD and len(clips := self.clips_of(label)) == 1:
+                marks.setdefault(clips[0], label)
+        return [
+            mark
+            for clip, mark in marks.items()
+            if all(other.answer < Answer.HARD for other in self.opinions.get(clip, {}).values())
+        ]
+
     def _covered_by(self, entries: Iterable[Entry]) -> Flags:
         flags = np.zeros(self.timeline.clip_count, bool)
         for entry in entries:
@@ -74,7 +103,7 @@ class LabelSet:
     @cached_property
     def own_opinions(self) -> Opinions:
         """What each person said for themselves, whatever was settled afterwards."""
-        return self._gather(label for label in self.of_kind(Label) if not isinstance(label, FinalSay))
+        return self._gather(label for label in self._labels if not isinstance(label, FinalSay))
 
     @cached_property
     def disputed(self) -> list[int]:

@@ -15,6 +15,7 @@ class Reason(Enum):
     HOLE = "hole"
     DISPUTED = "disputed"
     AUDIT = "audit"
+    STRETCH = "stretch"
     CORRECTION = "correction"
     VISIT_LOG = "log"
 
@@ -31,6 +32,7 @@ REASON_WORDS = {
     Reason.HOLE: "hole in a visit",
     Reason.DISPUTED: "people disagree",
     Reason.AUDIT: "audit",
+    Reason.STRETCH: "audit of visits",
     Reason.CORRECTION: "correction",
     Reason.VISIT_LOG: "visit log",
 }

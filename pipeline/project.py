@@ -25,6 +25,7 @@ from .loop.lists_out import ListOptions, write_lists
 from .loop.simulation import Game, project_board
 from .loop.snapshot import Snapshot
 from .results import audit, status
+from .results.advice import advice_for
 from .results.checking import check
 from .results.effort import write_rates
 from .results.exports import EXPORTS
@@ -43,7 +44,7 @@ StrPath = str | os.PathLike[str]
 @dataclass(frozen=True)
 class Round:
     imported: ImportSummary
-    lists: list[Path]  # what to label now; empty when nothing is left
+    lists: list[Path]  # what to label now; empty once the advice is to stop, unless a count or selector is given
     visits: Path
 
 
@@ -155,11 +156,9 @@ class ProjectBase:
             snapshot = Snapshot(workspace, self._target)
             visits = write_own_visits(snapshot)
             lists = rounds.untouched_lists(snapshot)
-            return Round(
-                imported,
-                lists or rounds.next_list(snapshot, count, selector, None, ListOptions(None, previews)),
-                visits,
-            )
+            if not lists and (count or selector or not advice_for(snapshot).should_stop):
+                lists = rounds.next_list(snapshot, count, selector, None, ListOptions(None, previews))
+            return Round(imported, lists, visits)
 
     def next(
         self,
@@ -237,9 +236,12 @@ class ProjectBase:
     def split(self, number: int, people: Sequence[str], *, overlap: float = 0, previews: bool = True) -> list[Path]:
         with self._open(writing=True) as workspace:
             record = find_list(workspace, number)
-            return rounds.split_list(
-                Snapshot(workspace, record.target), record, ListOptions(None, previews, people, overlap)
-            )
+            snapshot, options = Snapshot(workspace, record.target), ListOptions(None, previews, people, overlap)
+            if record.has_stretches:
+                from .results.stretch_audit import split_stretch_audit
+
+                return split_stretch_audit(snapshot, record, options)
+            return rounds.split_list(snapshot, record, options)
 
     def agreement(self) -> list[dict[str, Any]]:
         """For each pair of people, over the clips that both labelled, whatever was settled afterwards."""
@@ -267,16 +269,24 @@ class ProjectBase:
         out: StrPath | None = None,
         previews: bool = True,
         dry_run: bool = False,
+        minutes: float | None = None,
     ) -> list[Path]:
-        """Says first what a sample of this size can show. With `dry_run` that is all."""
+        """Of `count` clips, or of visits for some `minutes`. Says first what that shows; `dry_run` stops there."""
+        from .results.stretch_audit import plan_stretch_audit
+        from .results.stretch_lists import write_stretch_lists
+
         with self._snapshot(writing=not dry_run) as snapshot:
-            plan = audit.plan_audit(snapshot, count, deployments, seed)
+            if minutes is None:
+                plan = audit.plan_audit(snapshot, count, deployments, seed)
+            else:
+                plan = plan_stretch_audit(snapshot, minutes, deployments, seed)
             print(plan.outlook, flush=True)
-            return (
-                []
-                if dry_run
-                else write_lists(snapshot, plan.picks, "audit", ListOptions(_path(out), previews), design=plan.design)
-            )
+            options = ListOptions(_path(out), previews)
+            if dry_run:
+                return []
+            if minutes is None:
+                return write_lists(snapshot, plan.picks, "audit", options, design=plan.design)
+            return write_stretch_lists(snapshot, plan.picks, plan.design, options)
 
     def recall(self) -> dict[str, Any]:
         """What the audits, and footage watched in full, say was missed. Each entry has its `text` in words."""

@@ -11,6 +11,8 @@ from ..results.exports import EXPORTS
 from ..results.status import in_words
 from . import options as o
 
+CLIPS_IN_AN_AUDIT = 500
+
 
 def status(
     project: o.Folder = o.DEFAULT_PROJECT,
@@ -57,18 +59,26 @@ def report(
 def audit(
     project: o.Folder = o.DEFAULT_PROJECT,
     target: o.Target = None,
-    count: Annotated[int, Option(min=1, metavar="N", help="Clips in the sample.")] = 500,
+    count: Annotated[int, Option(min=1, metavar="N", help="Clips in the sample.")] = CLIPS_IN_AN_AUDIT,
     deployment: Annotated[list[str] | None, Option(metavar="NAME", help="Audit only this. Can be repeated.")] = None,
     seed: o.Seed = None,
     out: o.ListOut = None,
     previews: o.Previews = True,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what a sample of this size can show.")] = False,
+    minutes: Annotated[
+        float | None, Option(metavar="N", help="Audit visits, in fast stretches that take about this long to watch.")
+    ] = None,
 ) -> None:
-    """Draw a random sample of the unlabelled clips, to estimate what the search missed."""
-    opened = Project(project, target=target)
-    if paths := opened.audit(
-        count, deployments=deployment or (), seed=seed, out=out, previews=previews, dry_run=dry_run
-    ):
+    """Draw a random sample of the footage, to measure what the search missed."""
+    if minutes is not None and count != CLIPS_IN_AN_AUDIT:
+        raise BadParameter("give --minutes for an audit of visits or --count for one of clips, not both")
+    paths = Project(project, target=target).audit(
+        count, deployments=deployment or (), seed=seed, out=out, previews=previews, dry_run=dry_run, minutes=minutes
+    )
+    if paths and minutes is not None and previews:
+        print(f"Open {out.with_suffix('.html') if out else paths[0].with_name('index.html')} and mark the visits.")
+        print("Import the CSV that it saves, then see `rarefind recall`.")
+    elif paths:
         o.print_lists(paths)
         print("Label every row and import them, then see `rarefind recall`.")
 
@@ -78,5 +88,7 @@ def recall(project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None, as_js
     results = Project(project, target=target).recall()
     text = "\n\n".join(result["text"] for result in [*results["audits"], results["watched_in_full"]] if result)
     print(
-        json.dumps(results, indent=1) if as_json else text or "There is no estimate yet. Start with `rarefind audit`."
+        json.dumps(results, indent=1)
+        if as_json
+        else text or "There is no estimate yet. Start with `rarefind audit --minutes 30`."
     )

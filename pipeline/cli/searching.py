@@ -50,10 +50,9 @@ def run(
     )  # fmt: skip
     print(in_words(opened.status()))
     print(f"\nThe visits so far are in {done.visits}")
-    o.print_lists(done.lists)
-    print(
-        "Save the answers in the list's folder, and run this command again." if done.lists else "Next: rarefind report"
-    )
+    o.print_lists(done.lists, "No new list was written. To search on all the same, use `rarefind next`.")
+    if done.lists:
+        print("Save the answers in the list's folder, and run this command again.")
 
 
 def scan(

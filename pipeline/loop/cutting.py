@@ -1,15 +1,16 @@
 """Cutting previews and whole visits, in worker processes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from ...clips.catalogue import Video
 from ...clips.previews import PREVIEW_PIXELS, Excerpt, cut
+from ...clips.skimming import SkimJob
 from ...clips.video.container import MAX_PIXELS
 from ...configs.io.files import admit
 from ...labels.visits import Visit
@@ -45,6 +46,10 @@ class CutJob:
         }
 
 
+Job = TypeVar("Job", CutJob, SkimJob)
+Outcome = TypeVar("Outcome")
+
+
 def run_cut(job: CutJob) -> None:
     cut(job.excerpts, job.out, job.max_pixels, heartbeat)
 
@@ -74,20 +79,26 @@ def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0
 
 def cut_all(workspace: Workspace, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
     """Returns the files that were written. The others are named, with the reason."""
+    return set(cut_with(run_cut, workspace, jobs, videos))
+
+
+def cut_with(
+    run: Callable[[Job], Outcome], workspace: Workspace, jobs: Sequence[Job], videos: Sequence[Video]
+) -> dict[Path, Outcome]:
     admit(*(job.out for job in jobs))
     name_absent_sources(videos)
-    possible = []
+    possible, sources = [], {job.out: video.path for job, video in zip(jobs, videos, strict=True)}
     for job, video in zip(jobs, videos, strict=True):
         if workspace.holds(video):
             possible.append(job)
         elif video.path.exists():
             notice(f"{video.path} has changed since it was scanned, so nothing was cut from it. Scan it again.")
-    scan, done = workspace.settings.scan, set()
+    scan, done = workspace.settings.scan, {}
     with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Cutting videos", len(possible)) as advance:
-        for job, outcome in pool.run(run_cut, possible):
+        for job, outcome in pool.run(run, possible):
             if isinstance(outcome, Failure):
-                notice(f"{job.out.name} was not made: {job.excerpts[0].recording.path} {outcome.reason}")
+                notice(f"{job.out.name} was not made: {sources[job.out]} {outcome.reason}")
             else:
-                done.add(job.out)
+                done[job.out] = outcome
             advance(1)
     return done

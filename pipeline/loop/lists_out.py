@@ -58,11 +58,7 @@ def write_lists(
     design: Mapping[str, object] | None = None,
 ) -> list[Path]:
     """Write the picks as one list, or one for each person, and return the CSV files."""
-    people = list(dict.fromkeys(person_name(person) for person in options.people if person.strip()))
-    if options.out and len(people) > 1:
-        raise RarefindError("Each person's list gets its own folder in lists/. Leave out --out.")
-    if not 0 <= options.overlap <= 1 or (options.overlap and len(people) < 2):
-        raise RarefindError("The overlap is a share from 0 to 1, and needs at least two people. Correct it.")
+    people = named_people(options)
     hands = share_out(len(picks), max(1, len(people)), options.overlap)
     with list_gate(snapshot.workspace, options.out):
         return [
@@ -72,6 +68,15 @@ def write_lists(
             for person, hand in zip(people or [""], hands, strict=True)
             if hand or options.out
         ]
+
+
+def named_people(options: ListOptions) -> list[str]:
+    people = list(dict.fromkeys(person_name(person) for person in options.people if person.strip()))
+    if options.out and len(people) > 1:
+        raise RarefindError("Each person's list gets its own folder in lists/. Leave out --out.")
+    if not 0 <= options.overlap <= 1 or (options.overlap and len(people) < 2):
+        raise RarefindError("The overlap is a share from 0 to 1, and needs at least two people. Correct it.")
+    return people
 
 
 def list_gate(workspace: Workspace, out: Path | None) -> AbstractContextManager[None]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...clips.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.settings import MAX_LIST_ROWS
 from ...labels.acts import act_in_words
@@ -21,14 +20,13 @@ from .loop import Loop
 from .snapshot import Snapshot
 
 
-def round_design(loop: Loop[ArchiveSpace], timeline: Timeline) -> dict[str, object]:
-    """Kept with a list: how it was chosen, and which videos a trained detector ranked for it."""
-    is_ranked, rescoring = loop.space.knows_target and timeline.read.any(), loop.space.scoring.rescoring
-    unread = [video.id for video in timeline.irregular.values() if not timeline.read[video.clips].any()]
+def round_design(loop: Loop[ArchiveSpace], snapshot: Snapshot) -> dict[str, object]:
+    """Kept with a list, and with each person's share of it: how it was chosen, for the report's methods."""
+    scoring, start = loop.space.scoring, snapshot.detector_setup.head_start
     return {
-        "ranked_videos": max(timeline.by_id, default=0) if is_ranked else 0,
-        "unranked_videos": unread if is_ranked else [],
-        "detector": rescoring.name if rescoring else "default",
+        "round": snapshot.workspace.lists.next_id(),
+        "detector": scoring.rescoring.name if scoring.rescoring else "default",
+        "head_start": bool(start.examples or start.head or start.resemblance),
         "parameters": loop.selector.parameters,
     }
 
@@ -56,7 +54,7 @@ def next_list(
     loop = start_loop(snapshot, selector, snapshot.workspace.lists.next_id() if seed is None else seed)
     picks = loop.ask(count)
     snapshot.scores = loop.space.scoring  # the same labels, and already trained
-    return write_lists(snapshot, picks, "search", options, selector, round_design(loop, snapshot.timeline))
+    return write_lists(snapshot, picks, "search", options, selector, round_design(loop, snapshot))
 
 
 def verdict_list(snapshot: Snapshot, options: ListOptions) -> list[Path]:

@@ -10,6 +10,7 @@ from ...configs.io.errors import require_choice
 from ...labels.entries import Answer, Note, PersonFlag
 from ...labels.formats.lists import ClipId, clip_id
 from ...labels.label_set import LabelSet
+from ...labels.remaining import unsearched_clips
 from ...labels.species import SpeciesBook
 from ...labels.visits import Visit, find_visits
 from ..runtime.caching import MemoryCache
@@ -99,7 +100,24 @@ class Snapshot:
     @property
     def open_lists(self) -> Counter[int]:
         """How many rows of each list still wait for an answer."""
-        return Counter(list_id for list_id, _ in self._unanswered)
+        waiting = Counter(list_id for list_id, _ in self._unanswered)
+        for record in self.lists:
+            for row in self.workspace.lists.rows(record.id) if record.has_stretches and not record.released else []:
+                clips = self.timeline.clips_in(row.video_id, row.start_ms / 1000, row.end_ms / 1000)
+                if clips and (record.id, clips) not in self.labels.stretch_answers:
+                    waiting[record.id] += 1
+        return waiting
+
+    @cached_property
+    def undecided(self) -> Flags:
+        """Clips that may or may not show the target, whether or not they are out on a list."""
+        flags = self.timeline.seen & (self.labels.answers <= Answer.UNSURE) & ~self.labels.excluded
+        flags[self._named_otherwise] = False
+        return np.asarray(flags)
+
+    @cached_property
+    def unsearched(self) -> Flags:
+        return unsearched_clips(self.timeline, self.undecided, self.visits, self.settings.visits.gap_seconds)
 
     def available(self) -> Flags:
         """Clips that a selector may pick."""

@@ -29,3 +29,7 @@ def labelling_page(data: dict[str, Any]) -> str:
 
 def visits_page(data: dict[str, Any]) -> str:
     return _page("visits.html", data)
+
+
+def audit_page(data: dict[str, Any]) -> str:
+    return _page("audit.html", data)

@@ -7,6 +7,7 @@ import { learnSpecies } from "rarefind/species";
 
 const token = new URLSearchParams(location.search).get("token");
 const POLL_MS = 400;
+const ADVICE_MS = 5000;
 const WAITING_POLL_MS = 50;
 const NEVER_ACCEPTED = [404, 413, 422];
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -97,6 +98,20 @@ export function liveSource(page) {
     }
   }
 
+  // The estimate takes a second or more of the computer's time, so it gets a tenth of that time at most.
+  async function keepAdvising() {
+    for (let advisedAt; ; await pause(POLL_MS)) {
+      if (advisedAt === state.revision || state.revision < 0) continue;
+      const [revision, startMs] = [state.revision, performance.now()];
+      const advice = await call("advice").catch(() => undefined); // keepInStep says what is wrong
+      if (advice) {
+        advisedAt = revision;
+        Object.assign($("advice"), { textContent: advice.text.replaceAll("`", ""), className: advice.advice === "stop" ? "stop" : "", hidden: false });
+      }
+      await pause(Math.max(ADVICE_MS, 9 * (performance.now() - startMs)));
+    }
+  }
+
   function save() {
     const rows = new Map();
     for (const act of inOrderGiven(outbox.entries().flatMap(([, acts]) => acts))) {
@@ -122,6 +137,7 @@ export function liveSource(page) {
   $("who").disabled = $("name-row").hidden = $("save").hidden = $("progress").hidden = true;
   $("charts").hidden = false;
   keepInStep();
+  keepAdvising();
   return {
     items,
     record,

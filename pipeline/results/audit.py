@@ -7,17 +7,23 @@ from typing import cast
 
 import numpy as np
 
+from ...clips.timeline import Flags
 from ...configs.io.errors import RarefindError
 from ...configs.io.wording import counted
 from ...configs.settings import MAX_LIST_ROWS
 from ...labels import audit_statistics
-from ...labels.audits import AuditDesign, AuditResult, FullWatchCheck, check_full_watch, clip_flags, read_audit
+from ...labels.audit_scope import AuditDesign, clips_to_audit, describe_scope
+from ...labels.audits import AuditResult, FullWatchCheck, check_full_watch, read_audit
 from ...labels.entries import Answer
+from ...labels.label_set import LabelSet
 from ...labels.reasons import Reason
+from ...labels.stretch_audits import Stretch, read_stretch_audit
 from ..loop.rounds import listed_picks
 from ..loop.snapshot import Snapshot
 from ..selectors.space import Pick
 from ..store.lists import ListRecord
+
+NOTHING_TO_AUDIT = "There are no unlabelled clips from a full scan to audit. Scan without --quick first."
 
 
 @dataclass(frozen=True)
@@ -32,25 +38,30 @@ def plan_audit(snapshot: Snapshot, count: int, deployments: Sequence[str], seed:
         raise RarefindError(
             f"An audit takes from {audit_statistics.MIN_SAMPLE} to {MAX_LIST_ROWS:,} clips. Correct --count."
         )
-    labels, timeline = snapshot.labels, snapshot.timeline
-    scope = timeline.read & ~labels.excluded
-    if deployments:
-        scope &= clip_flags(timeline.clip_count, [timeline.deployment_clips(name) for name in deployments])
+    labels, scope = snapshot.labels, clips_to_audit(snapshot.labels, deployments)
     clips = np.flatnonzero(scope & (labels.answers == Answer.NONE))
     if not len(clips):
-        raise RarefindError("There are no unlabelled clips from a full scan to audit. Scan without --quick first.")
+        raise RarefindError(NOTHING_TO_AUDIT)
     strata, rng = audit_statistics.allocate(len(clips), count), np.random.default_rng(seed)
     samples = audit_statistics.draw(clips[np.argsort(-snapshot.scores.ranking[clips], kind="stable")], strata, rng)
     picks = [Pick(clip, Reason.AUDIT, stratum) for stratum, sample in enumerate(samples) for clip in sample.tolist()]
-    design: AuditDesign = {
+    design = new_design(snapshot, scope, strata, deployments)
+    outlook = _outlook(int((labels.positive & scope).sum()), len(clips), len(picks))
+    return AuditPlan([picks[place] for place in rng.permutation(len(picks))], design, outlook)
+
+
+def new_design(
+    snapshot: Snapshot, scope: Flags, strata: list[tuple[int, int]], deployments: Sequence[str]
+) -> AuditDesign:
+    videos, left_out = describe_scope(scope, snapshot.timeline)
+    return {
         "id": secrets.token_hex(4),
         "strata": strata,
         "deployments": list(deployments),
         "batch": snapshot.workspace.log.latest_batch(),
-        "videos": [v.id for v in timeline.videos if scope[v.clips].any()],
+        "videos": videos,
+        "left_out": left_out,
     }
-    outlook = _outlook(int((labels.positive & scope).sum()), len(clips), len(picks))
-    return AuditPlan([picks[place] for place in rng.permutation(len(picks))], design, outlook)
 
 
 def _outlook(found: int, population: int, sample: int) -> str:
@@ -62,7 +73,8 @@ def _outlook(found: int, population: int, sample: int) -> str:
         f"With {counted(found, 'positive clip')} found and {population:,} unlabelled, an audit of {sample:,} "
         "clips can at best (if it finds none) show that recall is at least "
         f"{audit_statistics.best_lower_bound(found, population, sample):.0%}. "
-        f"Showing 90% would take at least {audit_statistics.sample_to_prove(0.9, found, population):,} audited clips."
+        f"Showing 90% would take at least {audit_statistics.sample_to_prove(0.9, found, population):,} audited clips. "
+        "For the same time, `rarefind audit --minutes N` covers far more footage, and counts visits."
     )
 
 
@@ -72,12 +84,24 @@ def audit_results(snapshot: Snapshot) -> list[AuditResult]:
     for record in snapshot.lists:
         if record.kind == "audit" and (snapshot.as_of is None or record.design["batch"] <= snapshot.as_of):
             parts.setdefault(record.design["id"], []).append(record)
-    results = []
-    for records in parts.values():
-        sample = {pick.clip: pick.stratum for record in records for pick in listed_picks(snapshot, record)}
-        design = cast(AuditDesign, records[0].design)
-        results.append(read_audit(records[0].id, design, sample, snapshot.labels, snapshot.visits))
-    return results
+    return [_read(snapshot, records) for records in parts.values()]
+
+
+def _read(snapshot: Snapshot, records: Sequence[ListRecord]) -> AuditResult:
+    number, design = records[0].id, cast(AuditDesign, records[0].design)
+    before = LabelSet(snapshot.workspace.log.entries(snapshot.target, design["batch"]), snapshot.timeline)
+    if records[0].has_stretches:
+        stretches = [stretch for record in records for stretch in listed_stretches(snapshot, record)]
+        return read_stretch_audit(number, design, stretches, snapshot.labels, before, snapshot.visits)
+    sample = {pick.clip: pick.stratum for record in records for pick in listed_picks(snapshot, record)}
+    return read_audit(number, design, sample, snapshot.labels, before, snapshot.visits)
+
+
+def listed_stretches(snapshot: Snapshot, record: ListRecord) -> list[Stretch]:
+    """Less those whose footage has been replaced."""
+    rows, timeline = snapshot.workspace.lists.rows(record.id), snapshot.timeline
+    located = ((timeline.clips_in(row.video_id, row.start_ms / 1000, row.end_ms / 1000), row) for row in rows)
+    return [Stretch(record.id, clips, row.stratum) for clips, row in located if clips]
 
 
 def full_watch_check(snapshot: Snapshot) -> FullWatchCheck | None:

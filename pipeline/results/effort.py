@@ -21,10 +21,11 @@ from ...configs.io.values import parse_count, parse_moment
 from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
+from ..loop.estimating import HIGH_SCORE, estimate_of
 from ..loop.snapshot import Snapshot
 from .visits import own_columns
 
-HIGH_SCORE = 0.25
+MOST_LEFT_IN_A_ZERO = 0.25  # visits
 NA = "NA"
 EFFORT_COLUMNS = ["seconds_read", "seconds_excluded", "seconds_unread", "seconds_key_frames_only"]
 RATE_COLUMNS = [
@@ -45,8 +46,7 @@ class Hour:
     visits: int = 0
     labels_spent: int = 0
     high_scorers_unwatched: int = 0
-    looked_into: bool = False
-    ranked: bool = True  # all of it took part in a round that was answered
+    visits_left: float = 0  # by the estimate; NaN where there is none
     seconds_working: float | None = None  # only for a triggered camera
     is_day: bool = False
     visits_by_species: Counter[str] = field(default_factory=Counter)
@@ -57,10 +57,10 @@ class Hour:
 
     @property
     def reviewed(self) -> bool:
-        """A quiet hour is a zero too, once a trained detector has ranked it and has left no high scorer in it."""
+        """Whether its count stands. A quiet hour is a zero once the estimate leaves next to nothing in it."""
         if self.seconds_working and not self.seconds_read:  # nothing set it off, unless that went unread
             return not (self.seconds_unread or self.seconds_key_frames_only)
-        return self.effort_s > 0 and (self.looked_into or (self.ranked and not self.high_scorers_unwatched))
+        return self.effort_s > 0 and (self.visits > 0 or self.visits_left < MOST_LEFT_IN_A_ZERO)
 
 
 class Hours:
@@ -148,28 +148,26 @@ def by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
 
 def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
     labels, timeline, hours = snapshot.labels, snapshot.timeline, effort_by_hour(snapshot.labels)
-    answered = {entry.list_id for entry in labels.entries}
-    records = snapshot.lists
-    rounds = [record.design for record in records if record.id in answered and record.kind in ("search", "live")]
-    latest = rounds[-1] if rounds else {}
-    ranked = set(range(latest.get("ranked_videos", 0) + 1)) - set(latest.get("unranked_videos", []))
     decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
     waiting = (snapshot.scores.values >= HIGH_SCORE) & ~decided & ~labels.excluded
-    unscored = np.isnan(snapshot.scores.values) & timeline.read & ~decided & ~labels.excluded
-    with_labels = {name for name, (_, clips) in timeline.deployments.items() if decided[clips.start : clips.stop].any()}
+    estimate = estimate_of(snapshot)
+    unknown = np.where(snapshot.undecided, np.float32(np.nan), np.float32(0))
+    left = estimate.by_clip(snapshot) if estimate and estimate.remaining.tries else unknown
+    for _, own in timeline.deployments.values():
+        if not decided[own.start : own.stop].any():  # the model has not been tried on this view
+            left[own.start : own.stop] = unknown[own.start : own.stop]
     for video in timeline.videos:
         for hour, (start_s, end_s) in hours.across(video, video.grid.covered(range(video.grid.count))):
             first, stop = (video.grid.within(s, video.grid.duration_s).start for s in (start_s, end_s))
             clips = slice(video.first_clip + first, video.first_clip + min(stop, video.grid.count))
             hour.labels_spent += int(spent[clips].sum())
             hour.high_scorers_unwatched += int(waiting[clips].sum())
-            hour.looked_into |= bool(decided[clips].any())
-            hour.ranked &= video.id in ranked and video.deployment.name in with_labels and not unscored[clips].any()
+            hour.visits_left += float(left[clips].sum())
     for visit in snapshot.visits:
         if timeline.read[visit.clips].any():  # a visit counts where its effort does
             hour = hours.at(visit.video, visit.start_s)[0]
-            hour.visits, hour.looked_into = hour.visits + 1, True
+            hour.visits += 1
             hour.visits_by_species[visit.species or UNIDENTIFIED] += 1
     return hours.in_order()
 

@@ -15,6 +15,7 @@ from ..loop.archive_space import spaces_of
 from ..loop.snapshot import Snapshot
 from ..selectors.covering import check_assumptions, misses_to_stop
 from ..selectors.covering_selectors import covering_misses, density_radii
+from .advice import advice_facts, advice_for
 from .problems import problem_line, problems, warnings
 
 
@@ -57,6 +58,7 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "warnings": warnings(workspace),
         "photos": sum(roll.grid.count for roll in rolls),
         "other_targets": [target for target in workspace.log.targets() if target != snapshot.target],
+        "remaining": advice_facts(advice_for(snapshot)),
     }
 
 
@@ -81,15 +83,15 @@ def in_words(facts: dict[str, Any]) -> str:
     if facts["disputed"]:
         lines.append(f"People disagree on {counted(facts['disputed'], 'clip')}. Settle them with `rarefind settle`.")
     if rule["queries"]:
-        verdict = "so it says that you may stop" if rule["misses_in_a_row"] >= rule["misses_wanted"] else "so go on"
         lines.append(
             f"Covering's current run of misses is {rule['misses_in_a_row']:,} long, and its stopping rule wants "
-            f"{rule['misses_wanted']:,}, {verdict}. That rests on a risk (delta) of {rule['risk']:g}, on about "
+            f"{rule['misses_wanted']:,}. That rests on a risk (delta) of {rule['risk']:g}, on about "
             f"{rule['wasted_queries']:g} wasted queries (C), and on at least {rule['positive_share']:.0%} of a "
             "positive's neighbours being positive (C+). The last two are assumed, so this is no guarantee."
         )
     lines += [f"Problem: {problem_line(problem)}" for problem in facts["problems"]]
-    return "\n".join(lines + [f"Warning: {warning}" for warning in facts["warnings"]])
+    lines += [f"Warning: {warning}" for warning in facts["warnings"]]
+    return "\n".join([*lines, facts["remaining"]["text"]])
 
 
 def covering_assumptions(snapshot: Snapshot) -> dict[str, Any] | None:

@@ -24,6 +24,7 @@ class Uniform(Selector):
 @dataclass
 class Rank(Selector):
     start: Start
+    ranks_by_score = True
 
     def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
         if not space.knows_target:

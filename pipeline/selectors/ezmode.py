@@ -25,6 +25,7 @@ from .space import Pick, SearchSpace
 class Ezmode(Selector):
     start: Start
     radius: float  # R
+    ranks_by_score = True
 
     def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
         if not space.knows_target:

@@ -19,6 +19,7 @@ class Selector(ABC):
 
     # Where answers come at once: choose again after this many, and not only when a round's picks are used up.
     answers_between_plans: ClassVar[int | None] = None
+    ranks_by_score: ClassVar[bool] = False  # whether the detector's score decides what comes first
 
     @abstractmethod
     def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:

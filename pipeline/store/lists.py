@@ -22,6 +22,11 @@ class ListRecord(NamedTuple):
     released: bool
     design: dict[str, Any]  # an audit's strata, or the settings that chose the clips
 
+    @property
+    def has_stretches(self) -> bool:
+        """Whether it is an audit of visits."""
+        return "minutes" in self.design
+
 
 class ListRow(NamedTuple):
     video_id: int
@@ -66,11 +71,11 @@ class Lists:
         return [ListRow._make((*row[:3], Reason(row[3]), *row[4:])) for row in self._db.run(sql, [list_id])]
 
     def unreleased_clips(self, target: str) -> list[tuple[int, int, int]]:
-        """List id, video id and start of every row that is still out, answered or not."""
+        """List id, video id and start of every row that is still out, answered or not. Stretches are left out."""
         return self._db.run(
             """SELECT list_id, video_id, start_ms FROM list_rows JOIN lists ON lists.id = list_id
-            WHERE target = ? AND NOT released""",
-            [target],
+            WHERE target = ? AND NOT released AND reason != ?""",
+            [target, Reason.STRETCH.value],
         )
 
     def holding(self, clips: Iterable[tuple[int, int]]) -> Counter[int]:

@@ -16,6 +16,7 @@ from ..loop.cutting import CutJob, preview_job
 from ..loop.lists_out import list_cells, new_list_folder, species_keys
 from ..loop.rounds import checked_count, round_design, start_loop
 from ..loop.snapshot import Snapshot
+from ..results.advice import advice_facts, advice_for
 from ..selectors.space import Pick
 from ..store.database import account_name
 from .charts import charts
@@ -60,7 +61,7 @@ class LiveReview:
         self._planner.shutdown(wait=False, cancel_futures=True)
 
     def _add_list(self) -> int:
-        number, design = new_list_folder(self.workspace)[0], round_design(self._loop, self.timeline)
+        number, design = new_list_folder(self.workspace)[0], round_design(self._loop, self.snapshot)
         self.workspace.lists.add(number, self.snapshot.target, "live", [], selector=self._selector, design=design)
         return number
 
@@ -157,6 +158,10 @@ class LiveReview:
         job, pick = self._cutter.ready[clips], Pick(clips[0], self._loop.reason_for(clips[0]), length=len(clips))
         row = list_cells(self.snapshot, self._loop.space.scoring, pick) | {"preview": f"previews/{job.out.name}"}
         return {"row": row | self.labels.said_of(clips), **job.page_facts()}
+
+    def advice(self) -> dict[str, Any]:
+        """From the log, as `status` gives it. It takes no turn, so answers never wait for it."""
+        return advice_facts(advice_for(Snapshot(self.workspace, self.snapshot.target)))
 
     def charts(self) -> dict[str, Any]:
         with self._turn:

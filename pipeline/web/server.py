@@ -69,6 +69,10 @@ def make_app(review: LiveReview, token: str, port: int) -> FastAPI:
     def charts() -> Response:
         return JSONResponse(review.charts())
 
+    @app.get("/api/advice")
+    def advice() -> Response:
+        return JSONResponse(review.advice())
+
     @app.get("/api/clips/{clip}")
     def item(clip: str) -> Response:
         return JSONResponse(review.item(review.labels.clips_of(clip)))

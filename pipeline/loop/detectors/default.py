@@ -84,6 +84,12 @@ class DefaultDetector(Detector):
         self._ratings = self._ratings or cached(self.setup.cache, "scores", self.version, self._rate_all)
         return self._ratings
 
+    def use_latest_ratings(self) -> bool:
+        """Take those of the last round on this footage, though labels have come since. False if there are none."""
+        if latest := self.setup.cache.load("latest-scores", self.features.index.key):
+            self._ratings = self.setup.cache.load("scores", str(latest["version"]))
+        return self._ratings is not None
+
     def _rate(self, clips: Clips) -> Arrays:
         regions = self.features.regions(clips)
         logits = self.head.logits(regions)
@@ -104,4 +110,5 @@ class DefaultDetector(Detector):
 
         with progress("Scoring", len(self.features)) as advance:
             for_each_block(len(self.features), rate_block, advance)
+        self.setup.cache.save("latest-scores", self.features.index.key, {"version": np.array(self.version)})
         return arrays

@@ -105,7 +105,7 @@ def test_a_visit_keeps_its_id_as_it_grows_and_the_gap_is_a_setting(project):
 def test_rates_count_real_effort_and_tell_zero_from_not_looked_into(project):
     (project.folder / "deployments.csv").write_text(CAMERAS)
     (project.folder / "flowers.csv").write_text("Deployment;Date;Open flowers\nNorth;2026-05-31;4\n")
-    label(project, [(FIRST, 10, 14, "yes"), (SECOND, 40, 42, "yes"), (LATER, 0, 2, "no")])
+    label(project, [(FIRST, 10, 14, "yes"), (SECOND, 40, 42, "yes"), (LATER, 0, 60, "no")])
     assert project.exclude("north", "people", start="2026-05-31 06:01:30", end="2026-05-31 06:05") == 30
     columns = (
         "deployment",
@@ -120,7 +120,7 @@ def test_rates_count_real_effort_and_tell_zero_from_not_looked_into(project):
     rates = exported(project, "rates")
     assert [tuple(row[column] for column in columns) for row in rates] == [
         ("north", "6", "90.0", "1", "40.0", "10.0", "3", "Salvia"),
-        ("north", "8", "60.0", "0", "0.0", "0.0", "1", "Salvia"),
+        ("north", "8", "60.0", "0", "0.0", "0.0", "30", "Salvia"),
         ("south", "6", "60.0", "NA", "NA", "NA", "0", "Inga"),
     ]
     assert int(rates[0]["high_scorers_unwatched"]) >= 3
@@ -128,16 +128,21 @@ def test_rates_count_real_effort_and_tell_zero_from_not_looked_into(project):
     assert not [s for file, s in places(project.next(count=500, previews=False)[0]) if file == SECOND and s >= 30]
 
 
-def test_a_quiet_hour_is_zero_once_a_round_has_ranked_it_but_new_footage_is_not(fresh, videos, archive):
+def test_a_quiet_hour_is_zero_only_where_the_estimate_leaves_next_to_nothing(fresh, videos, archive):
     (videos / "20260531_060000.mp4").write_bytes((archive / FIRST).read_bytes())
     write_video(videos / "20260531_070000.mp4")
+    (videos / "20260531_080000.mp4").write_bytes((archive / LATER).read_bytes())
+    write_video(videos / "untried" / "20260531_090000.mp4")
     fresh.scan(videos)
-    label(fresh, [("20260531_060000.mp4", 10, 14, "yes")])
-    assert [row["visits"] for row in exported(fresh, "rates")] == ["1", "NA"]
-    fresh.import_files(fill(fresh.next(count=1, selector="rank", previews=False)[0], lambda _: "no"))
-    write_video(videos / "20260531_080000.mp4")
-    fresh.scan(videos)
-    assert [row["visits"] for row in exported(fresh, "rates")] == ["1", "0", "NA"]
+    label(fresh, [("20260531_060000.mp4", 10, 14, "yes"), ("20260531_080000.mp4", 0, 2, "no")])
+
+    def counts():
+        return [row["visits"] for row in sorted(exported(fresh, "rates"), key=lambda row: row["hour"])]
+
+    assert counts() == ["1", "NA", "NA", "NA"]
+    listed = fresh.next(count=500, previews=False)[0]
+    fresh.import_files(fill(listed, lambda row: "no" if "_06" in row["file"] and float(row["start_s"]) < 50 else ""))
+    assert counts() == ["1", "0", "NA", "NA"]  # one label does not vouch for the bird at 8 o'clock
 
 
 def test_an_audit_hides_scores_is_cautious_and_tells_new_visits(project):
@@ -251,11 +256,10 @@ def test_the_report_stands_alone_and_states_this_projects_numbers(finished):
     page = finished.report().read_text("utf-8")
     assert "120 clips of 2 s" in page and "10 showed the target (1 of them hard" in page and "giving 4 visits" in page
     assert "no flowers open”: 0:00:10" in page and 'src="http' not in page
-    assert len(list((finished.folder / "report-figures").glob("*.png"))) == 3
+    assert len(list((finished.folder / "report-figures").glob("*.png"))) == 4
 
 
-def test_an_audits_empty_clips_do_not_pass_for_a_search_that_has_run_dry(project, tmp_path):
+def test_an_audits_empty_clips_do_not_pass_for_a_search_that_has_run_dry(project):
     label(project, BIRDS)
-    project.audit(110, out=tmp_path / "audit.csv", previews=False)
-    project.import_files(fill(tmp_path / "audit.csv"))
-    assert "Go on: the last 120 labels found 4 new visits." in project.report().read_text("utf-8")
+    project.import_files(fill(project.audit(100, seed=0, previews=False)[0]))
+    assert project.status()["remaining"]["advice"] == "go on"

@@ -1,0 +1,124 @@
+"""The one piece of advice: whether to go on searching, why, and what to do next."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..configs.io.wording import counted, named
+from .audits import AuditResult, percentages
+from .remaining import GOAL, Remaining
+from .stretch_audits import VisitAuditResult
+
+MOST_RISK = 0.25  # the model's own chance of falling short. It overstates that, as the manual's table shows
+FEWEST_TRIES = 50
+LEAST_SEEN = 0.75  # of the known visits in an audit
+BLIND_SPOT = (
+    "That is a model's estimate: it cannot see visits that look unlike any found, or that hardly change the picture."
+)
+GO_ON = "label more, in `rarefind review` or in the next list from `rarefind run`."
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the advice rests on."""
+
+    found: int
+    remaining: Remaining | None  # None until it can be estimated
+    is_all_labelled: bool
+    seconds_a_label: float
+    glanced_clips: int = 0  # read as key frames only
+    undecided_clips: int = 0  # unsure, or disputed
+    disputed_clips: int = 0
+    unfinished_visits: int = 0
+    audits: Sequence[AuditResult] = ()
+
+
+@dataclass(frozen=True)
+class Advice:
+    should_stop: bool
+    reason: str
+    next_step: str
+    progress: Progress
+
+    @property
+    def verdict(self) -> str:
+        return "stop" if self.should_stop else "go on"
+
+    @property
+    def headline(self) -> str:
+        return f"{'You can stop searching' if self.should_stop else 'Go on'}: {self.reason}"
+
+    def __str__(self) -> str:
+        return f"{self.headline}\nNext: {self.next_step}"
+
+
+def advise(progress: Progress) -> Advice:
+    remaining = progress.remaining
+    if progress.is_all_labelled:
+        return Advice(True, "every clip that was read is labelled.", _after_the_search(progress), progress)
+    if not progress.found:
+        step = f"{GO_ON} A photo (--example) or a few words (--looks-like) can help the search to start."
+        return Advice(False, "nothing has been found yet, so what is left cannot be estimated.", step, progress)
+    if remaining is None:
+        reason = "what is left cannot be estimated until the footage has been scored."
+        return Advice(False, reason, "`rarefind run` scans what is missing, and scores it.", progress)
+    estimate = f"{_in_words(remaining, progress)} {BLIND_SPOT}"
+    if audit := _contrary_audit(progress.audits):
+        most = percentages(audit.recall)[2] if audit.recall else ""
+        reason = f"audit {audit.list:03} shows that at most {most} of the visits are found, whatever the model says."
+        return Advice(False, f"{reason} By the model, {estimate}", GO_ON, progress)
+    if remaining.risk > MOST_RISK or remaining.tries < FEWEST_TRIES:
+        step = "`rarefind run` scans the clips that have no score again." if remaining.unscored_clips else GO_ON
+        doubt = " The search has had too few misses to trust that." if remaining.risk <= MOST_RISK else ""
+        return Advice(False, estimate + doubt, step, progress)
+    reason = f"at least {GOAL:.0%} of the visits are probably found; {estimate}"
+    return Advice(True, reason, _after_the_search(progress), progress)
+
+
+def _in_words(remaining: Remaining, progress: Progress) -> str:
+    count = round(remaining.visits)
+    left = f"about {counted(count, 'visit')}" if count else "less than one visit"
+    words = f"{left} {'are' if count > 1 else 'is'} left to find ({remaining.low:,} to {remaining.high:,})"
+    by_size = sorted(remaining.by_deployment, key=lambda name: -remaining.by_deployment[name])
+    if count and len(by_size) > 1 and remaining.by_deployment[by_size[0]] > remaining.visits / 2:
+        words += f", most likely in {by_size[0]}"
+    words += f", beside the {progress.found:,} found."
+    if remaining.labels_to_next:
+        labels = counted(remaining.labels_to_next, "label")
+        minutes = counted(math.ceil(remaining.labels_to_next * progress.seconds_a_label / 60), "minute")
+        words += f" At the recent rate the next will take {labels} (about {minutes})."
+    if remaining.unscored_clips:
+        words += f" That allows the usual rate for {counted(remaining.unscored_clips, 'clip')} with no score."
+    if progress.glanced_clips:
+        words += " Where only key frames were read, short visits are not counted."
+    return words
+
+
+def _contrary_audit(audits: Sequence[AuditResult]) -> AuditResult | None:
+    """The latest audit of visits, if its whole interval lies under the goal."""
+    answered = [audit for audit in audits if audit.unit == "visits" and audit.is_answered]
+    return next((audit for audit in answered[-1:] if audit.recall and audit.recall.high < GOAL), None)
+
+
+def _after_the_search(progress: Progress) -> str:
+    if progress.disputed_clips:
+        return f"people disagree on {counted(progress.disputed_clips, 'clip')}. Use `rarefind settle`."
+    if progress.unfinished_visits:
+        return f"an end is unchecked in {counted(progress.unfinished_visits, 'visit')}. Use `rarefind finish`."
+    if progress.is_all_labelled and not progress.undecided_clips:
+        return "write up the results with `rarefind report`."
+    if progress.audits and not progress.audits[-1].is_answered:
+        return f"answer audit {progress.audits[-1].list:03}, which measures what was missed."
+    latest = progress.audits[-1] if progress.audits else None
+    if isinstance(latest, VisitAuditResult) and latest.known_visits_seen < LEAST_SEEN * latest.known_visits_shown:
+        return (
+            f"audit {latest.list:03} shows little, since only {latest.known_visits_seen:,} of its "
+            f"{counted(latest.known_visits_shown, 'known visit')} got a mark. Draw another, and watch it at half speed."
+        )
+    coverages = [audit.coverage for audit in progress.audits if audit.is_answered]
+    if not coverages:
+        return "measure what was missed, with `rarefind audit --minutes 30`."
+    outside = [n for n in coverages[0].deployments_outside if all(n in c.deployments_outside for c in coverages)]
+    if outside:
+        return f"no audit speaks for all of {named(outside)}. Draw one with `rarefind audit --minutes 30`."
+    return "write up the results with `rarefind report`."

@@ -1,0 +1,145 @@
+"""A model's estimate of the visits still to find. It costs no labels, and sees only what the detector can.
+
+The weights are round numbers near those that `benchmarks/stopping.py --fit` gives for simulated searches. A term in the
+manner of capture and recapture, from the chance that each find had before its own labels, added nothing to these.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..clips.grid import SLACK_S
+from ..clips.timeline import Clips, Flags, Timeline
+from .entries import Answer
+from .label_set import LabelSet
+from .reasons import Reason
+from .visits import Visit
+
+Floats = NDArray[np.float64]
+Outcomes = NDArray[np.int8]
+GOAL = 0.9  # of all visits
+RANGE = 0.9
+# Small chances are too large: the search asks only about the top, so no label has tested them.
+SHARPNESS = 1.5
+DISPERSION = 1.5  # the negative binomial's shape; a smaller one gives a wider range
+NOT_SEARCH = {None, Reason.RANDOM, Reason.AUDIT, Reason.STRETCH, Reason.VISIT_LOG}
+
+
+class Signs(NamedTuple):
+    """Five signs of visits left. The estimate is their sum, each times its weight."""
+
+    chances: float  # summed over the events that nobody has looked at
+    growing: float  # chances beside known visits: while those still grow, the search has not turned to new ones
+    recent: float  # new visits, which count for more the later they came
+    harvest: float  # those found, for less the more misses they took: some share is always too faint to stand out
+    early: float  # a search that has had few misses has not been tested
+
+
+WEIGHTS = Signs(chances=0.5, growing=0.08, recent=0.2, harvest=0.1, early=35)
+
+
+class Outcome(IntEnum):
+    MISS = 0
+    NEW_VISIT = 1
+    KNOWN_VISIT = 2
+
+
+@dataclass(frozen=True)
+class Remaining:
+    visits: float
+    low: int
+    high: int
+    risk: float  # that less than the goal has been found
+    tries: int  # the search's misses and new visits so far
+    labels_to_next: int | None  # None where the search has found nothing itself, or no visit is likely to be left
+    by_deployment: Mapping[str, float]
+    unscored_clips: int = 0
+
+
+def unsearched_clips(timeline: Timeline, undecided: Flags, visits: Sequence[Visit], gap_s: float) -> Flags:
+    """Where a new visit may be: the undecided clips that are too far from a known visit to join it."""
+    flags = undecided.copy()
+    for visit in visits:
+        (first, (start_s, _)), (last, (_, end_s)) = timeline.locate(visit.clips[0]), timeline.locate(visit.clips[-1])
+        before = timeline.clips_in(first.id, max(0, start_s - gap_s / first.grid.speed - 3 * SLACK_S), start_s)
+        after = timeline.clips_in(last.id, end_s, end_s + gap_s / last.grid.speed + 3 * SLACK_S)
+        flags[min(before.start, visit.clips[0]) : max(after.stop, visit.clips[-1])] = False
+    return flags
+
+
+def event_peaks(timeline: Timeline, clips: Clips, chances: Floats, gap_s: float) -> Flags:
+    """Of sorted clips, those with the best chance within `gap_s`. Each stands for one possible visit."""
+    located = map(timeline.locate, clips.tolist())
+    runs, times_s = np.array([(video.run, video.in_run(span[0])) for video, span in located]).reshape(-1, 2).T
+    # On one line of time, on which the runs lie well apart.
+    times_s = np.cumsum(np.where(np.diff(runs, prepend=-1), 2 * gap_s + 1, np.diff(times_s, prepend=0)))
+    firsts, stops = times_s.searchsorted(times_s - gap_s - SLACK_S), times_s.searchsorted(times_s + gap_s + SLACK_S)
+    bests = [first + chances[first:stop].argmax() for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True)]
+    return np.asarray(np.array(bests) == np.arange(len(clips)))
+
+
+def outcomes_of(labels: LabelSet, visits: Sequence[Visit]) -> Outcomes:
+    """Of each answer in turn. Clips that the search did not choose say nothing of how it is going."""
+    visit_of = {clip: place for place, visit in enumerate(visits) for clip in visit.clips}
+    known, outcomes = set[int](), dict[int, Outcome]()
+    for clip, label in labels.asked_in_order:
+        is_search, visit = label.reason not in NOT_SEARCH, visit_of.get(clip)
+        if is_search and visit is not None and visit not in known:
+            outcomes[label.id] = Outcome.NEW_VISIT
+        elif is_search and (visit is not None or label.answer == Answer.NO):
+            # One answer may cover a whole event.
+            outcomes.setdefault(label.id, Outcome.MISS if visit is None else Outcome.KNOWN_VISIT)
+        if visit is not None:
+            known.add(visit)
+    return np.array(list(outcomes.values()), np.int8)
+
+
+def tries_in(outcomes: Outcomes) -> Outcomes:
+    """Answers that only lengthen a visit say nothing of what is left."""
+    return np.asarray(outcomes[outcomes != Outcome.KNOWN_VISIT], np.int8)
+
+
+def _recent(outcomes: Outcomes) -> float:
+    """About a fifth of the new visits, if they came at a steady rate."""
+    lateness = (1 + np.flatnonzero(outcomes == Outcome.NEW_VISIT)) / max(1, len(outcomes))
+    return float((lateness**4).sum())
+
+
+def signs_of(chances: float, growing: float, outcomes: Outcomes, found: int, unsearched_share: float) -> Signs:
+    tries = tries_in(outcomes)
+    return Signs(
+        chances=chances,
+        growing=unsearched_share * growing,
+        recent=unsearched_share * _recent(tries),
+        harvest=unsearched_share * found * min(1, found / max(1, len(tries))) ** 0.5,
+        early=unsearched_share / (len(tries) + 10),
+    )
+
+
+def range_of(visits: float) -> tuple[int, int]:
+    counts, chances = _distribution(visits)
+    low, high = counts[np.minimum(chances.searchsorted([(1 - RANGE) / 2, (1 + RANGE) / 2]), len(counts) - 1)].tolist()
+    return min(low, round(visits)), max(high, round(visits))
+
+
+def risk_of(visits: float, found: int) -> float:
+    """The chance that those found are less than the goal."""
+    _, chances = _distribution(visits)
+    return max(0.0, 1 - float(chances[min(int(found * (1 - GOAL) / GOAL + 1e-9), len(chances) - 1)]))
+
+
+def _distribution(mean: float) -> tuple[Clips, Floats]:
+    """A negative binomial's counts and their cumulative chances. SciPy's takes a second to import, in every status."""
+    counts, odds = np.arange(int(15 * mean) + 20), mean / (mean + DISPERSION)
+    steps = np.append((1 - odds) ** DISPERSION, odds * (counts[:-1] + DISPERSION) / counts[1:])
+    return counts, np.cumsum(np.cumprod(steps))
+
+
+def labels_to_next(outcomes: Outcomes) -> int | None:
+    """What a new visit has cost lately. The chances of the best events foretold the wait 13 times too short."""
+    return math.ceil(len(outcomes) / (5 * _recent(outcomes) + 0.2)) if Outcome.NEW_VISIT in outcomes else None

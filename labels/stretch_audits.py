@@ -1,0 +1,179 @@
+"""The audit of visits: footage is cut into stretches, and a person watches a sample of them fast and marks visits."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..clips.timeline import Clips, Flags, Timeline
+from ..configs.io.wording import counted
+from .audit_scope import AuditDesign, audited_clips, coverage_of
+from .audit_statistics import Interval, StretchStratum, estimate_visits, exact_share_interval, recall_of, still_missed
+from .audits import AuditResult, hit_at, recall_when_drawn
+from .entries import Answer
+from .label_set import LabelSet
+from .visits import Edge, Visit
+
+STRETCH_S = 60
+SLIPPED_IN = -1  # in place of a stratum: the stretch was added because it holds a known visit
+
+
+def stretch_edges(scope: Flags, timeline: Timeline, most_clips: int) -> tuple[Clips, Clips]:
+    """The first clip of each stretch, and the clip after its last. None crosses a file's end or leaves the scope."""
+    cuts = np.zeros(timeline.clip_count + 1, bool)
+    for video in timeline.videos:
+        cuts[video.clips][::most_clips] = True
+    cuts |= np.diff(scope, prepend=False, append=False)
+    cuts[-1] = True
+    edges = np.flatnonzero(cuts)
+    is_inside = scope[edges[:-1]]
+    return edges[:-1][is_inside], edges[1:][is_inside]
+
+
+def crowding_of(stretches: Clips) -> float:
+    """How many visits the stretch of a typical known visit has. Missed visits may come in the same bouts."""
+    counts = np.unique(stretches, return_counts=True)[1]
+    return float(counts @ counts / counts.sum()) if len(counts) else 1.0
+
+
+class Stretch(NamedTuple):
+    list_id: int
+    clips: range
+    stratum: int | None
+
+
+@dataclass(frozen=True)
+class VisitAuditResult(AuditResult):
+    """`sampled` counts stretches, as far as they have been watched."""
+
+    unit: Literal["clips", "visits"] = "visits"
+    drawn: int = 0
+    known_visits_shown: int = 0
+    known_visits_seen: int = 0
+    hits_unmarked: int = 0  # stretches answered `yes` with no moment marked
+    hits_unfinished: int = 0
+
+    def _sample_in_words(self) -> str:
+        watched = f"{self.sampled:,} of {self.drawn:,}" if self.sampled < self.drawn else f"{self.sampled:,}"
+        hits = counted(len(self.hits) + self.hits_unmarked, "new visit")
+        return f"{hits} in {watched} sampled stretch{'' if self.drawn == 1 else 'es'}"
+
+    def _caveats(self) -> Sequence[str]:
+        lines = [self._seeing_in_words()]
+        if self.hits_unmarked:
+            lines.append(
+                f"No moment is marked for {counted(self.hits_unmarked, 'hit')}, which the table of visits therefore "
+                "lacks. Open the audit's page, mark a moment, and import it again."
+            )
+        if self.hits_unfinished:
+            lines.append("`rarefind finish` asks for the ends of the new visits, which narrows the interval.")
+        return lines
+
+    def _seeing_in_words(self) -> str:
+        shown, seen = self.known_visits_shown, self.known_visits_seen
+        if not shown:
+            return "The interval assumes that the auditor saw every visit shown. No known visit has tested that."
+        low, high = exact_share_interval(seen, shown)
+        words = (
+            f"The interval assumes that the auditor saw every visit shown. They marked {seen:,} of "
+            f"{counted(shown, 'known visit')} (95% interval {low:.0%} to {high:.0%}), and missed ones may be fainter."
+        )
+        if seen < shown:
+            words += " So recall may be lower than the interval says."
+        return words
+
+
+def read_stretch_audit(
+    number: int,
+    design: AuditDesign,
+    stretches: Sequence[Stretch],
+    labels: LabelSet,
+    before: LabelSet,
+    visits: Sequence[Visit],
+) -> VisitAuditResult:
+    """`stretches` are in the order listed, and `before` has the labels as they stood at the draw."""
+    scope, was_positive = audited_clips(design, labels, before), before.positive
+    visits = [visit for visit in visits if scope[visit.clips].any()]
+    is_new = [not was_positive[visit.clips].any() for visit in visits]
+    finds = sorted((clip, place) for place, visit in enumerate(visits) for clip in visit.clips if scope[clip])
+    sizes, said = Counter(place for _, place in finds), _Said(labels, stretches)
+    hits: dict[int | None, list[Interval]] = defaultdict(list)
+    watched, new, seen = Counter[int | None](), set[int](), dict[int, bool]()
+    undecided = unmarked = 0
+    for stretch in said.reached(stretches):
+        clips, answer, marks = stretch.clips, said.answer(stretch), said.marks(stretch)
+        inside = Counter(
+            place for _, place in finds[bisect_left(finds, (clips.start,)) : bisect_left(finds, (clips.stop,))]
+        )
+        is_bare_yes = answer >= Answer.HARD and not marks
+        for place in inside:
+            if not is_new[place] and answer >= Answer.NO and was_positive[clips.start : clips.stop].any():
+                first, last = visits[place].clips[0], visits[place].clips[-1]
+                is_marked = any(first - 1 <= mark <= last + 1 for mark in marks)
+                seen[place] = seen.get(place, False) or is_marked or is_bare_yes
+        if stretch.stratum in (None, SLIPPED_IN):
+            continue
+        shares = {place: count / sizes[place] for place, count in inside.items() if is_new[place]}
+        # A visit with an open end may run on into another stretch, which would then have a share of it.
+        least = sum(share / (1 + _open_ends(visits[place])) for place, share in shares.items())
+        counts_still = bool(scope[clips.start : clips.stop].any())
+        is_unplaced = counts_still and is_bare_yes and not inside
+        is_open = answer <= Answer.UNSURE or any(scope[m] and labels.answers[m] == Answer.UNSURE for m in marks)
+        likely = sum(shares.values()) + is_unplaced
+        if most := likely + (counts_still and is_open):
+            hits[stretch.stratum].append(Interval(likely, least, most))
+        watched[stretch.stratum] += 1
+        undecided, unmarked = undecided + (counts_still and is_open), unmarked + is_unplaced
+        new |= shares.keys()
+    strata = [StretchStratum(size, watched[n], hits[n]) for n, (size, _) in enumerate(design["strata"])]
+    crowding = design.get("crowding", 1)
+    with_no_hits = estimate_visits([StretchStratum(stratum.size, stratum.watched) for stratum in strata], crowding)
+    missed = still_missed(estimate_visits(strata, crowding), sum(is_new), with_no_hits.high)
+    recall = recall_of(len(visits), missed)
+    return VisitAuditResult(
+        list=number,
+        deployments=design["deployments"],
+        sampled=watched.total(),
+        undecided=undecided,
+        found=len(visits),
+        missed=missed,
+        recall=recall,
+        recall_when_drawn=recall_when_drawn(recall, len(visits), sum(is_new)),
+        hits=[hit_at(labels.timeline, visits[place].clips[0], True) for place in sorted(new)],
+        coverage=coverage_of(scope, labels, before),
+        found_since=sum(is_new),
+        drawn=sum(count for _, count in design["strata"]),
+        known_visits_shown=len(seen),
+        known_visits_seen=sum(seen.values()),
+        hits_unmarked=unmarked,
+        hits_unfinished=sum(_open_ends(visits[place]) > 0 for place in new),
+    )
+
+
+def _open_ends(visit: Visit) -> int:
+    return [visit.start_edge, visit.end_edge].count(Edge.UNCHECKED)
+
+
+class _Said:
+    """What the auditors said of each stretch. An audit that was dealt out among people is several lists."""
+
+    def __init__(self, labels: LabelSet, stretches: Sequence[Stretch]) -> None:
+        lists = {stretch.list_id for stretch in stretches}
+        self._by_list = labels.stretch_answers
+        in_order = sorted(labels.stretch_answers.items(), key=lambda pair: pair[1])
+        self._answers = {clips: answer for (list_id, clips), answer in in_order if list_id in lists}
+
+    def answer(self, stretch: Stretch) -> Answer:
+        return self._answers.get(stretch.clips, Answer.NONE)
+
+    def marks(self, stretch: Stretch) -> list[int]:
+        return [c for c in stretch.clips if self._answers.get(range(c, c + 1), Answer.NONE) >= Answer.HARD]
+
+    def reached(self, stretches: Sequence[Stretch]) -> list[Stretch]:
+        """Each list as far as its last answer. Lists are shuffled, so that is a smaller random sample."""
+        last = {s.list_id: place for place, s in enumerate(stretches) if (s.list_id, s.clips) in self._by_list}
+        reached = (stretch for place, stretch in enumerate(stretches) if place <= last.get(stretch.list_id, -1))
+        return list({stretch.clips: stretch for stretch in reached}.values())
