@@ -53,6 +53,7 @@ class ScanSettings(Section):
 
 class ListSettings(Section):
     count: int = Field(ge=1, le=MAX_LIST_ROWS)
+    events: bool
     selector: str
     start: Start
     radius: float = Field(ge=0, le=1000)

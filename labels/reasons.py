@@ -10,6 +10,7 @@ class Reason(Enum):
     NEAR = "near"
     COVERING = "covering"
     NOVEL = "novel"
+    RARE = "rare"
     SHARE = "share"
     EDGE = "edge"
     HOLE = "hole"
@@ -27,6 +28,7 @@ REASON_WORDS = {
     Reason.NEAR: "near a find",
     Reason.COVERING: "looks like a find (covering)",
     Reason.NOVEL: "unlike anything labelled",
+    Reason.RARE: "like a species with few finds",
     Reason.SHARE: "best of a deployment with few labels",
     Reason.EDGE: "edge of a visit",
     Reason.HOLE: "hole in a visit",

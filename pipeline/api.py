@@ -15,9 +15,10 @@ class Project(ProjectBase):
         browser: bool = True,
         count: int | None = None,
         seed: int | None = None,
+        events: bool | None = None,
     ) -> None:
         from .web.live_review import ReviewOptions
         from .web.server import serve
 
         with self._open() as workspace:
-            serve(workspace, self._target, ReviewOptions(selector, person, count, seed), port, browser)
+            serve(workspace, self._target, ReviewOptions(selector, person, count, seed, events), port, browser)

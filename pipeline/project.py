@@ -133,11 +133,12 @@ class ProjectBase:
         examples: Sequence[StrPath] = (),
         earlier: StrPath | None = None,
         looks_like: str | None = None,
+        events: bool | None = None,
     ) -> Round:
         """Scan, import what is in lists/, retrain, and write the visits table and the next list."""
         self.scan(videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster)
         self.head_start(examples=examples, earlier=earlier, looks_like=looks_like)
-        return self.round(previews=previews, count=count, selector=selector, cluster=cluster)
+        return self.round(previews=previews, count=count, selector=selector, cluster=cluster, events=events)
 
     def round(
         self,
@@ -146,6 +147,7 @@ class ProjectBase:
         count: int | None = None,
         selector: str | None = None,
         cluster: str | None = None,
+        events: bool | None = None,
     ) -> Round:
         """All that `run` does after the scan."""
         with self._open(writing=True) as workspace:
@@ -157,7 +159,7 @@ class ProjectBase:
             visits = write_own_visits(snapshot)
             lists = rounds.untouched_lists(snapshot)
             if not lists and (count or selector or not advice_for(snapshot).should_stop):
-                lists = rounds.next_list(snapshot, count, selector, None, ListOptions(None, previews))
+                lists = rounds.next_list(snapshot, count, selector, None, events, ListOptions(None, previews))
             return Round(imported, lists, visits)
 
     def next(
@@ -170,10 +172,13 @@ class ProjectBase:
         previews: bool = True,
         people: Sequence[str] = (),
         overlap: float = 0,
+        events: bool | None = None,
     ) -> list[Path]:
         """Write the next list, or one for each of `people`. Returns the CSV files: none if nothing is left."""
         with self._snapshot(writing=True) as snapshot:
-            return rounds.next_list(snapshot, count, selector, seed, ListOptions(_path(out), previews, people, overlap))
+            return rounds.next_list(
+                snapshot, count, selector, seed, events, ListOptions(_path(out), previews, people, overlap)
+            )
 
     def import_files(
         self,

@@ -14,6 +14,13 @@ PLAYING = "document.querySelector('#stage video')?.readyState >= 2 && !document.
 SHOWN = "document.querySelector('#stage[aria-busy=false] video') && !document.querySelector('#single').hidden"
 
 
+def opened(page, address):
+    page.goto(address)
+    if page.locator("#help").is_visible():
+        page.keyboard.press("Enter")
+    return page
+
+
 def press(page, *keys):
     for key in keys:
         page.wait_for_function(SHOWN)

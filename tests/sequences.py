@@ -131,9 +131,10 @@ class Study:
 
     def next(self):
         people = self.rng.sample(PEOPLE, self.rng.choice([0, 2]))
-        options = {"people": people, "overlap": len(people) / 2}
+        options = {"people": people, "overlap": len(people) / 2, "events": self.rng.random() < 0.5}
+        selector = self.rng.choice(["uniform", "uniform", "auto"])
         self.hand_out(
-            self.project(self.rng.choice(TARGETS)).next(count=3, selector="uniform", previews=False, **options)
+            self.project(self.rng.choice(TARGETS)).next(count=3, selector=selector, previews=False, **options)
         )
 
     def split(self):
@@ -189,14 +190,16 @@ class Study:
             snapshot.target,
             self.rng.choice(PEOPLE),
             self.rng.choice(["label", "label", "final_say"]),
-            range(clip, clip + 1),
+            range(clip, min(CLIPS, clip + self.rng.choice([1, 1, 3]))),
         )
         values = (
             dict(zip(("label", "species"), act.value, strict=True))
             if isinstance(act.value, tuple)
             else {act.part: act.value}
         )
-        request = ActRequest(clip=str(snapshot.clip_id(clip)), part=act.part, given_at_ms=act.at_ms, **values)
+        request = ActRequest(
+            clip=str(snapshot.clip_id(clip, len(act.clips))), part=act.part, given_at_ms=act.at_ms, **values
+        )
 
         def add_list():
             workspace.lists.add(number := new_list_folder(workspace)[0], act.target, "live", [])

@@ -15,7 +15,7 @@ from ...configs.io.values import parse_flag, parse_seconds
 from ..entries import VisitCheck
 from ..fields import SPECIES, FieldReader, species_of, split_species
 from ..merging import TOUCH_S
-from ..visits import visit_name
+from ..visits import unused_name, visit_name
 
 FACTS = ["visit", "file", "start_s", "end_s", "clock", "video"]
 EDITS = ["new_start_s", "new_end_s", "split_at_s", "merge_with"]
@@ -51,7 +51,7 @@ class SheetReader:
     def visits_after(self, rows: Mapping[str, Row]) -> Visits:
         visits = {name: replace(visit, details=dict(visit.details)) for name, visit in self.written.items()}
         for name, row in rows.items():
-            visits |= self._parts(name, row)
+            visits |= self._parts(name, row, visits)
         for name, row in rows.items():
             if row["merge_with"]:
                 self._merge(_root(self._known(row, "merge_with", visits), visits), _root(name, visits), row)
@@ -62,7 +62,7 @@ class SheetReader:
             raise row.error(f"'{row[column]}' is not a visit of this sheet, project and target. Correct it.")
         return row[column].lower()
 
-    def _parts(self, name: str, row: Row) -> Visits:
+    def _parts(self, name: str, row: Row, taken: Visits) -> Visits:
         written = self.written[self._known(row, "visit", self.written)]
         visit = replace(written, visit=name, struck_out=bool(row.parse("not_a_visit", parse_flag)))
         start_s, end_s = row.parse("new_start_s", parse_seconds), row.parse("new_end_s", parse_seconds)
@@ -75,7 +75,8 @@ class SheetReader:
         self._check_times(visit, covers, splits_s, row)
         ends_s, reaches_s, parts = [visit.start_s, *splits_s, visit.end_s], [covers[0], *splits_s, covers[1]], Visits()
         for number in range(len(splits_s) + 1):
-            own_name = f"{visit_name(self.timeline.by_id[visit.video_id], ends_s[number])}s" if number else name
+            part_name = f"{visit_name(self.timeline.by_id[visit.video_id], ends_s[number])}s"
+            own_name = unused_name(part_name, taken) if number else name
             part = replace(
                 visit,
                 visit=own_name,

@@ -64,10 +64,11 @@ def review(
     browser: Annotated[bool, Option(help="Open the page.")] = True,
     count: Annotated[int | None, Option(min=1, metavar="N", help="Clips in a round.")] = None,
     seed: o.Seed = None,
+    events: o.Events = None,
 ) -> None:
     """Label in the browser, with each answer stored at once and steering what comes next."""
     Project(project, target=target).review(
-        selector=selector, person=person, port=port, browser=browser, count=count, seed=seed
+        selector=selector, person=person, port=port, browser=browser, count=count, seed=seed, events=events
     )
 
 

@@ -41,12 +41,14 @@ def run(
     example: Examples = None,
     start_from: Earlier = None,
     looks_like: Words = None,
+    events: o.Events = None,
 ) -> None:
     """Scan what is new, import filled-in lists, and write the next list and the visits. Safe to repeat."""
     opened = Project(project, target=target, preset=preset)
     done = opened.run(
         videos, previews=previews, count=count, selector=selector, frame_interval=frame_interval, quick=quick,
         backbone=backbone, cluster=cluster, examples=example or (), earlier=start_from, looks_like=looks_like,
+        events=events,
     )  # fmt: skip
     print(in_words(opened.status()))
     print(f"\nThe visits so far are in {done.visits}")
@@ -92,6 +94,7 @@ def next_(
     example: Examples = None,
     start_from: Earlier = None,
     looks_like: Words = None,
+    events: o.Events = None,
 ) -> None:
     """Retrain if the labels changed, and write a list of clips to watch."""
     opened = Project(project, target=target)
@@ -105,6 +108,7 @@ def next_(
             previews=previews,
             people=o.names(people),
             overlap=overlap,
+            events=events,
         )
     )
 

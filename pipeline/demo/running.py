@@ -69,5 +69,5 @@ def _answer(path: Path, videos: Path, recordings: Sequence[Script]) -> None:
             if a.start_s < float(row["end_s"]) and a.end_s > float(row["start_s"])
         ]
         label = "no" if not seen else "hard" if all(appearance.is_faint for appearance in seen) else "yes"
-        rows.append([*(row.cells | {"label": label}).values(), "simulated"])
-    write_table(path, [*table.headings, "person"], rows, bom=True)
+        rows.append((row.cells | {"label": label, "person": "simulated"}).values())
+    write_table(path, list(table.headings), rows, bom=True)

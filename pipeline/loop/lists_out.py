@@ -96,7 +96,7 @@ def list_gate(workspace: Workspace, out: Path | None) -> AbstractContextManager[
 
 
 def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]:
-    """A list's cells for one clip."""
+    """A list's cells for one clip or event."""
     video, (start_s, end_s) = snapshot.timeline.locate_all(pick.clips)
     score = math.nan if pick.stratum is not None else max(map(scores.of, pick.clips))  # an audit's scores are hidden
     return {
@@ -109,6 +109,7 @@ def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]
         "score": "" if math.isnan(score) else float(f"{score:.4g}"),
         "reason": reason_in_words(pick.reason, pick.reason_detail),
         "source": video.source.name,
+        "suggested": "" if pick.stratum is not None else snapshot.suggester.suggest(pick.clips),
         "target": snapshot.target,
     }
 

@@ -2,7 +2,7 @@
 
 import contextvars
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Generic, TypeVar
 
@@ -12,11 +12,13 @@ from ...labels.entries import Answer
 from ...labels.reasons import Reason
 from ..selectors.selector import Selector
 from ..selectors.space import History, Pick, SearchSpace
+from .events import Edges, Events
 
 Space = TypeVar("Space", bound=SearchSpace)
 EARLIER_LISTS = -1
 PLANNED_AHEAD = 30  # by a selector that plans again every few answers; enough to keep a grid of clips full
 KEPT_ON_REPLANNING = 4  # the person answers these while the next plan is made
+PICKS_PER_EVENT = 4  # several picks often fall in one event
 
 
 class Loop(Generic[Space]):
@@ -24,6 +26,7 @@ class Loop(Generic[Space]):
 
     Clips come in rounds of `round_size`, and the detector is retrained for each. What an answer opens comes first,
     and does not count towards a round. With no `round_size`, a round is whatever fills up one `ask`: that is a list.
+    With `events`, each question is the whole event around the clip that was chosen.
 
     The clips asked depend only on the answers, never on timing: a `planner` thread only saves the person a wait.
     """
@@ -36,10 +39,15 @@ class Loop(Generic[Space]):
         rng: np.random.Generator,
         round_size: int | None = None,
         planner: Executor | None = None,
+        events: Events | None = None,
+        also_ask: Callable[[Space, History], list[Pick]] | None = None,
     ) -> None:
         self.history, self.selector = history, selector
         self._space_of, self._rng, self._round_size, self._planner = space_of, rng, round_size, planner
-        self.space = space_of(history.copy())  # as of the latest round
+        self._also_ask = also_ask  # for one place in each plan
+        self.events, self._widened = events, dict[Pick, Pick]()
+        self._edges = events.edges(history) if events else Edges([], set())
+        self.space = space_of(self._as_planned())  # as of the latest round
         self._opened = {EARLIER_LISTS: selector.left_open(self.space)}  # by the clip whose answer opened them
         self._round: list[Pick] = []
         self._planning: Future[tuple[Space, list[Pick]]] | None = None
@@ -51,24 +59,44 @@ class Loop(Generic[Space]):
 
         Without `wait`, it gives only those that are already chosen.
         """
-        if self._planning is None and (lacking := count - len(self.upcoming(count))) and self._has_more():
-            self._plan(self._round_size or lacking)
-        if self._planning and (self._planning.done() or (wait and len(self.upcoming(count)) < count)):
-            self._take_plan()
-        return self.upcoming(count)
+        while True:
+            chosen = len(self.upcoming(count))
+            if self._planning is None and chosen < count and self._has_more():
+                self._plan(self._round_size or count - chosen)
+            if self._planning and (self._planning.done() or (wait and chosen < count)):
+                self._take_plan()
+            picks = self.upcoming(count)
+            if not self.events or not wait or len(picks) in (chosen, count):
+                return picks
 
     def upcoming(self, count: int | None = None) -> list[Pick]:
         """The questions chosen so far, in order. Looking starts no new round."""
-        picks: dict[int, Pick] = {}
-        for pick in itertools.chain(*self._opened.values(), self._round):
+        picks, taken = list[Pick](), set[int]()
+        for pick in self._queued():
             if len(picks) == count:
                 break
-            if self.history.available[pick.clip]:
-                picks.setdefault(pick.clip, pick)
-        return list(picks.values())
+            if self.history.available[pick.clip] and pick.clip not in taken and pick.clip not in self._edges.settled:
+                picks.append(question := self.question_for(pick, taken))
+                taken.update(question.clips)
+                if self.events:
+                    taken.update((question.clips.start - 1, question.clips.stop))  # its edges wait for its answer
+        return picks
+
+    def question_for(self, pick: Pick, taken: Collection[int] = ()) -> Pick:
+        """The pick, or its event. That stays as it is for as long as all its clips are free."""
+        if not self.events:
+            return pick
+        event = self._widened.get(pick)
+        if not event or not all(self.history.available[clip] and clip not in taken for clip in event.clips):
+            event = self._widened[pick] = self.events.around(pick, self.history, taken)
+        return event
+
+    def _queued(self) -> Iterator[Pick]:
+        return itertools.chain(self._edges.questions, *self._opened.values(), self._round)
 
     def tell(self, answers: Iterable[tuple[int, Answer]]) -> None:
         """Take in each clip's answer, asked for or not. `Answer.NONE` takes one back, so the clip is asked again."""
+        answers = list(answers)
         for clip, answer in answers:
             self._reasons[clip] = reason = self.reason_for(clip)
             self.history.record({clip: reason}, [answer])
@@ -79,14 +107,17 @@ class Loop(Generic[Space]):
                 self._opened[clip] = self.selector.after_answer(self.space, clip, answer)
             else:
                 self._opened = {clip: [Pick(clip, reason)], **self._opened}
-            self._answers_since_plan += 1
+        self._answers_since_plan += bool(answers) if self.events else len(answers)
+        if self.events and answers:
+            self._edges = self.events.edges(self.history)
         if self._replans and self._answers_since_plan >= (self.selector.answers_between_plans or 0):
             self._take_plan()
             self._round = self._open(self._round)[:KEPT_ON_REPLANNING]
             self._plan(self._round_size or 0)
 
     def reason_for(self, clip: int) -> Reason:
-        queued = (pick.reason for pick in itertools.chain(*self._opened.values(), self._round) if pick.clip == clip)
+        picks = itertools.chain(reversed(self._widened.values()), self._queued())
+        queued = (pick.reason for pick in picks if clip in pick.clips)
         return self._reasons.get(clip) or next(queued, Reason.CORRECTION)
 
     def set_aside(self, clips: slice | int) -> None:
@@ -106,16 +137,31 @@ class Loop(Generic[Space]):
         return [pick for pick in picks if self.history.available[pick.clip]]
 
     def _has_more(self) -> bool:
-        return int(self.history.available.sum()) > len(self.upcoming())
+        spare = int(self.history.available.sum()) - sum(pick.length for pick in self.upcoming())
+        if spare <= len(self._edges.settled):
+            self._edges.settled.clear()  # nothing else is left
+        return spare > 0
+
+    def _as_planned(self) -> History:
+        """For choosing only, the clip beyond a seen arrival or departure is as good as a no."""
+        history = self.history.copy()
+        edges = [clip for clip in self._edges.settled if history.available[clip]]
+        history.answers[edges], history.asked_at[edges], history.available[edges] = Answer.NO, -1, False
+        return history
 
     def _plan(self, count: int) -> None:
-        history = self.history.copy()
-        history.available[[pick.clip for pick in self.upcoming()]] = False
+        history = self._as_planned()
+        history.available[[clip for pick in self.upcoming() for clip in pick.clips]] = False
+        extra = self._also_ask(self.space, history) if self._also_ask and count > KEPT_ON_REPLANNING else []
+        history.available[[pick.clip for pick in extra]] = False
+        count -= len(extra)
+        count *= PICKS_PER_EVENT if self.events else 1
         count = min(count, PLANNED_AHEAD) if self._replans else count
 
         def choose() -> tuple[Space, list[Pick]]:
             space = self._space_of(history)
-            return space, self.selector.select(space, count, self._rng) if history.available.any() else []
+            picks = self.selector.select(space, count, self._rng) if history.available.any() else []
+            return space, extra + sorted(picks, key=lambda pick: bool(self.events and self.events.can_wait(pick)))
 
         self._answers_since_plan = 0
         if self._planner:

@@ -15,6 +15,7 @@ from ..selectors import make_selector
 from ..selectors.space import Pick
 from ..store.lists import ListRecord
 from .archive_space import ArchiveSpace, spaces_of
+from .events import Events
 from .lists_out import ListOptions, write_lists
 from .loop import Loop
 from .snapshot import Snapshot
@@ -28,16 +29,24 @@ def round_design(loop: Loop[ArchiveSpace], snapshot: Snapshot) -> dict[str, obje
         "detector": scoring.rescoring.name if scoring.rescoring else "default",
         "head_start": bool(start.examples or start.head or start.resemblance),
         "parameters": loop.selector.parameters,
+        "events": loop.events is not None,
     }
 
 
 def start_loop(
-    snapshot: Snapshot, selector: str, seed: int, round_size: int | None = None, planner: Executor | None = None
+    snapshot: Snapshot,
+    selector: str,
+    seed: int,
+    events: bool | None,
+    round_size: int | None = None,
+    planner: Executor | None = None,
 ) -> Loop[ArchiveSpace]:
     if not snapshot.timeline.seen.any():
         raise RarefindError("No footage has been scanned with today's settings. Run `rarefind scan VIDEOS` first.")
     chosen, rng = make_selector(selector, snapshot.settings), np.random.default_rng(seed)
-    return Loop(snapshot.history(), spaces_of(snapshot), chosen, rng, round_size, planner)
+    widening = Events(snapshot) if (snapshot.settings.lists.events if events is None else events) else None
+    also_ask = snapshot.suggester.rare_pick if selector == "auto" else None  # the others are published methods
+    return Loop(snapshot.history(), spaces_of(snapshot), chosen, rng, round_size, planner, widening, also_ask)
 
 
 def checked_count(snapshot: Snapshot, count: int | None) -> int:
@@ -48,10 +57,15 @@ def checked_count(snapshot: Snapshot, count: int | None) -> int:
 
 
 def next_list(
-    snapshot: Snapshot, count: int | None, selector: str | None, seed: int | None, options: ListOptions
+    snapshot: Snapshot,
+    count: int | None,
+    selector: str | None,
+    seed: int | None,
+    events: bool | None,
+    options: ListOptions,
 ) -> list[Path]:
     count, selector = checked_count(snapshot, count), selector or snapshot.settings.lists.selector
-    loop = start_loop(snapshot, selector, snapshot.workspace.lists.next_id() if seed is None else seed)
+    loop = start_loop(snapshot, selector, snapshot.workspace.lists.next_id() if seed is None else seed, events)
     picks = loop.ask(count)
     snapshot.scores = loop.space.scoring  # the same labels, and already trained
     return write_lists(snapshot, picks, "search", options, selector, round_design(loop, snapshot))
@@ -75,8 +89,8 @@ def listed_picks(snapshot: Snapshot, record: ListRecord) -> list[Pick]:
     """A list's rows, less those whose footage has been replaced."""
     picks = []
     for row in snapshot.workspace.lists.rows(record.id):
-        if (clip := snapshot.timeline.clip_at(row.video_id, row.start_ms / 1000)) is not None:
-            picks.append(Pick(clip, row.reason, row.stratum, row.reason_detail))
+        if clips := snapshot.clips_listed(row.video_id, row.start_ms, row.end_ms):
+            picks.append(Pick(clips.start, row.reason, row.stratum, row.reason_detail, len(clips)))
     return picks
 
 
@@ -85,7 +99,7 @@ def split_list(snapshot: Snapshot, record: ListRecord, options: ListOptions) -> 
     is_open = snapshot.labels.answers == Answer.NONE
     if record.kind == "verdict":
         is_open[snapshot.labels.disputed] = True
-    picks = [pick for pick in listed_picks(snapshot, record) if is_open[pick.clip]]
+    picks = [pick for pick in listed_picks(snapshot, record) if is_open[pick.clips].all()]
     if not picks or not options.people:
         raise RarefindError(
             f"List {record.id} has no unanswered rows, or nobody was named. See `rarefind split --help`."

@@ -18,6 +18,7 @@ from ..pages import visits_page
 from .detectors.frames import Frame, save_stills
 from .lists_out import new_list_folder
 from .snapshot import Snapshot
+from .suggestions import likeness_order
 
 BEST_FRAMES = 3
 MARGIN_S = 4  # real seconds shown on both sides, so that an end can be moved outwards
@@ -32,8 +33,9 @@ def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path
     number, folder = new_list_folder(workspace)
     own = {*FACTS, *EDITS, *MORE}
     types = {name: kind for name, kind in workspace.settings.visits.fields.items() if tidy_name(name) not in own}
-    rows = []
-    for visit in visits:
+    rows, suggester = [], snapshot.suggester
+    spans = [range(visit.clips[0], visit.clips[-1] + 1) for visit in visits]
+    for visit, suggested in zip(visits, suggester.second_opinions(spans), strict=True):
         facts = {
             "visit": visit.name,
             "file": visit.video.file_at(visit.start_s),
@@ -43,16 +45,19 @@ def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path
             "video": "",
         }
         details = {name: visit.details.get(name, "") for name in types}
-        rows.append(facts | details | dict.fromkeys([*EDITS, *MORE], "") | {"list": number, "target": snapshot.target})
+        about = {"suggested": suggested, "list": number, "target": snapshot.target}
+        rows.append(facts | details | dict.fromkeys([*EDITS, *MORE], "") | about)
     if with_videos:
+        items, order = _page_items(snapshot, visits, rows, folder), likeness_order([suggester.look(s) for s in spans])
         data = {
             "list": f"{number:03}",
             "project": workspace.id,
             "columns": list(rows[0]),
             "fields": types,
             "species": snapshot.species.names,
+            "items": [item | {"likeness_order": place} for item, place in zip(items, order, strict=True)],
         }
-        write_text(folder / "index.html", visits_page(data | {"items": _page_items(snapshot, visits, rows, folder)}))
+        write_text(folder / "index.html", visits_page(data))
     parts = (
         (v.name, part) for v in visits for part in snapshot.timeline.across_run(v.video.run, v.start_run_s, v.end_run_s)
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...clips.timeline import Flags
-from ...configs.io.errors import require_choice
+from ...configs.io.errors import RarefindError, require_choice
 from ...labels.entries import Answer, Note, PersonFlag
 from ...labels.formats.lists import ClipId, clip_id
 from ...labels.label_set import LabelSet
@@ -25,6 +25,8 @@ from .detectors.rescoring import load_rescoring
 from .detectors.starts import load_start
 from .proximity import build_graph
 from .scoring import Scores
+from .sightings import Sightings
+from .suggestions import Suggester, named_spans
 
 
 class Snapshot:
@@ -67,7 +69,20 @@ class Snapshot:
 
     @cached_property
     def visits(self) -> list[Visit]:
-        return find_visits(self.labels, self.settings.visits.gap_seconds)
+        try:
+            seen = self.sightings.spans(np.flatnonzero(self.labels.positive))
+        except RarefindError:  # a damaged cache must not hold the visits back; each says where its times come from
+            seen = {}
+        return find_visits(self.labels, self.settings.visits.gap_seconds, seen.get)
+
+    @cached_property
+    def sightings(self) -> Sightings:
+        return Sightings(self.timeline, self.features, self.settings)
+
+    @cached_property
+    def suggester(self) -> Suggester:
+        named = named_spans(self.labels, self.visits) if self.species.names else {}
+        return Suggester(self.timeline, self.features, named)
 
     @cached_property
     def features(self) -> FeatureCache:
@@ -92,10 +107,18 @@ class Snapshot:
         return self.workspace.lists.all(self.target)
 
     @cached_property
-    def _unanswered(self) -> list[tuple[int, int]]:
-        rows, answers = self.workspace.lists.unreleased_clips(self.target), self.labels.answers
-        clips = ((list_id, self.timeline.clip_at(video_id, start_ms / 1000)) for list_id, video_id, start_ms in rows)
-        return [(list_id, clip) for list_id, clip in clips if clip is not None and not answers[clip]]
+    def _unanswered(self) -> list[tuple[int, range]]:
+        """Rows of which nothing is answered. What a person trims off an event is free to be asked about again."""
+        rows = ((n, self.clips_listed(*place)) for n, *place in self.workspace.lists.unreleased_rows(self.target))
+        return [(n, clips) for n, clips in rows if clips and not self.labels.answers[clips.start : clips.stop].any()]
+
+    def clips_listed(self, video_id: int, start_ms: int, end_ms: int) -> range:
+        """A row's clips: none if its footage has been replaced."""
+        if (first := self.timeline.clip_at(video_id, start_ms / 1000)) is None:
+            return range(0)
+        return range(
+            first, max(first + 1, self.timeline.clips_in(video_id, start_ms / 1000, end_ms / 1000, whole=True).stop)
+        )
 
     @property
     def open_lists(self) -> Counter[int]:
@@ -122,7 +145,7 @@ class Snapshot:
     def available(self) -> Flags:
         """Clips that a selector may pick."""
         flags = self.timeline.seen & (self.labels.answers == Answer.NONE) & ~self.labels.excluded
-        flags[[clip for _, clip in self._unanswered]] = False
+        flags[[clip for _, clips in self._unanswered for clip in clips]] = False
         flags[self._named_otherwise] = False
         return np.asarray(flags)
 

@@ -9,6 +9,7 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.tables import write_table
 from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
+from ...labels.visits import Visit
 from ..loop.second_pass import best_frames
 from ..loop.snapshot import Snapshot
 from ..runtime.progress import notice
@@ -49,9 +50,20 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
             visit.start_edge.value, visit.end_edge.value,
             best[0].video.file_at(best[0].seconds) if best else "", round(best[0].seconds, 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
-            *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value,
+            *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
         ])  # fmt: skip
-    return [*header, *own_names, "start_from", "end_from"], rows
+    return [*header, *own_names, "start_from", "end_from", "zones"], rows
+
+
+def _zones(snapshot: Snapshot, visit: Visit) -> str:
+    """NA where the scan cannot say, which is not the same as none."""
+    if visit.video.deployment.name not in snapshot.settings.zones:
+        return ""
+    try:
+        touched = snapshot.sightings.zones_touched(visit.clips)
+    except RarefindError:
+        touched = None
+    return "NA" if touched is None else "; ".join(touched) or "none"
 
 
 def write_visits(snapshot: Snapshot, out: Path) -> int:

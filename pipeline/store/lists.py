@@ -70,10 +70,10 @@ class Lists:
         sql = f"SELECT {', '.join(ListRow._fields)} FROM list_rows WHERE list_id = ? ORDER BY position"
         return [ListRow._make((*row[:3], Reason(row[3]), *row[4:])) for row in self._db.run(sql, [list_id])]
 
-    def unreleased_clips(self, target: str) -> list[tuple[int, int, int]]:
-        """List id, video id and start of every row that is still out, answered or not. Stretches are left out."""
+    def unreleased_rows(self, target: str) -> list[tuple[int, int, int, int]]:
+        """List id, video id, start and end of every row that is still out, answered or not. Stretches are left out."""
         return self._db.run(
-            """SELECT list_id, video_id, start_ms FROM list_rows JOIN lists ON lists.id = list_id
+            """SELECT list_id, video_id, start_ms, end_ms FROM list_rows JOIN lists ON lists.id = list_id
             WHERE target = ? AND NOT released AND reason != ?""",
             [target, Reason.STRETCH.value],
         )

@@ -35,6 +35,7 @@ class ReviewOptions:
     person: str | None = None
     count: int | None = None
     seed: int | None = None
+    events: bool | None = None
 
 
 class LiveReview:
@@ -48,7 +49,9 @@ class LiveReview:
         self._selector = options.selector or snapshot.settings.lists.selector
         self._planner, self._turn = ThreadPoolExecutor(1), threading.RLock()
         seed = len(snapshot.labels.opinions) if options.seed is None else options.seed
-        self._loop = start_loop(snapshot, self._selector, seed, checked_count(snapshot, options.count), self._planner)
+        self._loop = start_loop(
+            snapshot, self._selector, seed, options.events, checked_count(snapshot, options.count), self._planner
+        )
         self._loop.ask(1)
         self.labels = LiveLabels(snapshot, person_name(options.person or account_name()), self._add_list)
         self._changed: list[range] = []  # by each act so far
@@ -80,6 +83,7 @@ class LiveReview:
             for label in (act for act in acts if isinstance(act, Label)):
                 fresh = [name for name in label.species if all(name != each["name"] for each in self._species)]
                 self._species += [{"name": name, "is_target": label.answer >= Answer.HARD} for name in fresh]
+                self.snapshot.suggester.learn(self.snapshot.labels.clips_of(label), label.species)
             spans = [self.snapshot.labels.clips_of(act) for act in acts]
             self._changed += [self.labels.clips_of(request.clip) for request in requests]
             answers = {clip: Answer(self.labels.labels_at(clip).answers[clip]) for clips in spans for clip in clips}
@@ -127,6 +131,8 @@ class LiveReview:
         return str(self.snapshot.clip_id(clips[0], len(clips)))
 
     def _opened_by(self, clips: range) -> range | None:
+        if self._loop.events:
+            return None  # what comes next depends on the answer to the whole event
         picks = self._loop.selector.after_answer(self._loop.space, clips[0], Answer.YES)
         return next((p.clips for p in picks if p.clip not in clips and self._loop.history.available[p.clip]), None)
 

@@ -189,3 +189,14 @@ def test_results_by_species_and_plant(project, tmp_path):
         (8, "Colibri", 32),
         (9, "hermit", 36),
     ]
+
+
+def test_two_animals_split_at_the_same_moment_give_four_visits(project, tmp_path):
+    log = {"file": FIRST, "start_s": 10, "end_s": 20, "label": "yes", "species": "Colibri + Amazilia"}
+    project.import_files(write_rows(tmp_path / "log.csv", [log]))
+    sheet = project.second_pass(videos=False, everything=True)
+    project.import_files(write_rows(sheet, [row | {"split_at_s": 14} for row in rows_of(sheet)]))
+    assert sorted((visit["species"], visit["duration_s"]) for visit in exported(project, "visits")) == [
+        ("Amazilia", "4.0"), ("Amazilia", "6.0"), ("Colibri", "4.0"), ("Colibri", "6.0"),
+    ]  # fmt: skip
+    assert project.import_files(sheet).batch is None

@@ -9,15 +9,8 @@ from rarefind.pipeline import Project
 from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
-from browser import PLAYING, SHOWN, press, saved_csv, serving, showing
+from browser import PLAYING, SHOWN, opened, press, saved_csv, serving, showing
 from helpers import FIRST, LATER, exported, label, labels_of, places, wait_until
-
-
-def opened(page, address):
-    page.goto(address)
-    if page.locator("#help").is_visible():
-        page.keyboard.press("Enter")
-    return page
 
 
 def snapshot_of(project):

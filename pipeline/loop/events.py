@@ -1,0 +1,125 @@
+"""Events: a picked clip, widened to all that show the same thing, so that one answer does for them."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from ...clips.catalogue import PhotoRoll
+from ...clips.timeline import Clips, Flags
+from ...labels.entries import Answer
+from ...labels.reasons import Reason
+from ...models.detectors.head import Regions
+from ...models.regions import Floats, embeddings_of
+from ...models.tracks import Track, tracks_of
+from ..selectors.space import History, Pick
+from .sightings import CLEAR_STRENGTH, FAINT_STRENGTH, SCENE_CUT
+from .snapshot import Snapshot
+
+MAX_CLIPS_EACH_WAY = 45
+ALIKE = 0.88  # the cosine between two tracks' embeddings at which they are one animal that has hopped
+PROBE_STEPS = (3, 8, 18, 38)  # in clips
+
+
+class Edges(NamedTuple):
+    """What the finds so far leave open."""
+
+    questions: list[Pick]
+    settled: set[int]  # clips in which nothing stirs, just beyond where the animal was seen to arrive or to leave
+
+
+class Events:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._timeline, self._features, self._sightings = snapshot.timeline, snapshot.features, snapshot.sightings
+
+    def around(self, pick: Pick, history: History, taken: Collection[int] = ()) -> Pick:
+        """The pick, with the free clips of its file that belong with it."""
+        if isinstance(self._timeline.locate(pick.clip)[0], PhotoRoll):
+            return pick
+        clips = self._reach(pick.clip, history, taken)
+        own = clips if pick.reason is Reason.HOLE else self._tracked(pick.clip, clips)
+        return pick._replace(clip=own.start, length=len(own))
+
+    def edges(self, history: History) -> Edges:
+        is_find, linked = history.answers >= Answer.HARD, self._timeline.linked[:-1]
+        starts = np.flatnonzero(history.available[:-1] & linked & is_find[1:]) + 1
+        ends = np.flatnonzero(is_find[:-1] & linked & history.available[1:])
+        questions, settled = list[Pick](), set[int]()
+        for side, clips, step in ((0, starts, -1), (1, ends, 1)):
+            seen = self._sightings.spans(clips)
+            for clip, beyond in zip(clips.tolist(), self._strengths(clips + step), strict=True):
+                if (
+                    clip in seen
+                    and seen[clip][side] != self._timeline.locate(clip)[1][side]
+                    and beyond < CLEAR_STRENGTH
+                ):
+                    settled.add(clip + step)
+                else:
+                    questions += self._beyond(clip, step, history)
+        order = (Reason.HOLE, Reason.EDGE, Reason.NEAR)
+        return Edges(sorted(questions, key=lambda pick: order.index(pick.reason)), settled)
+
+    def can_wait(self, pick: Pick) -> bool:
+        """Whether it is only near a find, with nothing stirring. The find's own edges say more."""
+        return pick.reason is Reason.NEAR and bool(self._strengths(np.array([pick.clip]))[0] < FAINT_STRENGTH)
+
+    def _beyond(self, clip: int, step: int, history: History) -> list[Pick]:
+        """The questions past a find's doubtful edge.
+
+        An animal that keeps still leaves no track. So where a person has seen one in clips that show no change, single
+        clips further on are asked about, and then the whole stretch between two such finds. No event then runs on
+        past the animal's leaving.
+        """
+        edge = Pick(clip + step, Reason.EDGE)
+        if not self._is_still_find(clip, history) or isinstance(self._timeline.locate(clip)[0], PhotoRoll):
+            return [edge]
+        free = self._reach(edge.clip, history)[::step]
+        after = free[-1] + step
+        if self._is_still_find(after, history) and self._goes_on(np.array([min(after, free[-1])]))[0]:
+            return [Pick(edge.clip, Reason.HOLE)]
+        if not self._is_still_find(clip - step, history):
+            return [edge]  # one faint clip is usually just an arrival or a departure
+        return [edge, *(Pick(free[steps], Reason.NEAR) for steps in PROBE_STEPS if steps < len(free) - 1)]
+
+    def _is_still_find(self, clip: int, history: History) -> bool:
+        is_find = 0 <= clip < len(history.answers) and history.answers[clip] >= Answer.HARD
+        return bool(is_find and self._strengths(np.array([clip]))[0] <= CLEAR_STRENGTH)
+
+    def _strengths(self, clips: Clips) -> Floats:
+        return np.asarray(self._features.regions(clips).strengths.max(axis=1))
+
+    def _goes_on(self, clips: Clips) -> Flags:
+        """Whether the next clip follows each with no gap in time, and no cut in the picture."""
+        return np.asarray(
+            self._timeline.linked[clips] & (self._features.clip_records(clips)["details"]["jump"] < SCENE_CUT)
+        )
+
+    def _reach(self, clip: int, history: History, taken: Collection[int] = ()) -> range:
+        """As far as an event could go: not past a labelled clip, a gap, a cut or the file's end."""
+        own = self._timeline.locate(clip)[0].clips
+        clips = np.arange(max(own.start, clip - MAX_CLIPS_EACH_WAY), min(own.stop, clip + MAX_CLIPS_EACH_WAY + 1))
+        is_free = history.available[clips] & [other not in taken for other in clips.tolist()]
+        breaks = clips[1:][~(is_free[:-1] & is_free[1:] & self._goes_on(clips[:-1]))]
+        return range(breaks[breaks <= clip].max(initial=clips[0]), breaks[breaks > clip].min(initial=clips[-1] + 1))
+
+    def _tracked(self, clip: int, clips: range) -> range:
+        """The clip's strongest track, and those that look like it and take up where it ends."""
+        regions, row = self._features.regions(np.array(clips)), clip - clips.start
+        tracks = tracks_of(self._features.clip_records(np.array(clips)), regions.strengths > FAINT_STRENGTH)
+        strengths = [{each.clip: regions.strengths[each.clip, each.slot] for each in track} for track in tracks]
+        if not (here := [n for n, own in enumerate(strengths) if row in own]):
+            return range(clip, clip + 1)
+        joined = [max(here, key=lambda n: strengths[n][row])]
+        rows, looks = set(strengths[joined[0]]), np.array([_look(track, regions) for track in tracks])
+        for member in joined:
+            for n in np.flatnonzero(looks @ looks[member] > ALIKE).tolist():
+                adjoins = min(strengths[n]) <= max(rows) + 1 and max(strengths[n]) >= min(rows) - 1
+                if n not in joined and adjoins and max(strengths[n].values()) > CLEAR_STRENGTH:
+                    joined.append(n)
+                    rows.update(strengths[n])
+        return clips[min(rows) : max(rows) + 1]
+
+
+def _look(track: Track, regions: Regions) -> Floats:
+    total = embeddings_of(regions.records[[each.clip for each in track], [each.slot for each in track]]).sum(axis=0)
+    return np.asarray(total / np.linalg.norm(total), np.float32)
