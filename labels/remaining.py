@@ -27,6 +27,7 @@ RANGE = 0.9
 # Small chances are too large: the search asks only about the top, so no label has tested them.
 SHARPNESS = 1.5
 DISPERSION = 1.5  # the negative binomial's shape; a smaller one gives a wider range
+NEARLY_ALL_SEARCHED = 0.25  # with less than this share left, there is ever less room for a visit to hide in
 NOT_SEARCH = {None, Reason.RANDOM, Reason.AUDIT, Reason.STRETCH, Reason.VISIT_LOG}
 
 
@@ -40,7 +41,7 @@ class Signs(NamedTuple):
     early: float  # a search that has had few misses has not been tested
 
 
-WEIGHTS = Signs(chances=0.5, growing=0.08, recent=0.2, harvest=0.1, early=35)
+WEIGHTS = Signs(chances=0.5, growing=0.08, recent=0.5, harvest=0.1, early=30)
 
 
 class Outcome(IntEnum):
@@ -111,13 +112,13 @@ def _recent(outcomes: Outcomes) -> float:
 
 
 def signs_of(chances: float, growing: float, outcomes: Outcomes, found: int, unsearched_share: float) -> Signs:
-    tries = tries_in(outcomes)
+    tries, room = tries_in(outcomes), min(1, unsearched_share / NEARLY_ALL_SEARCHED)
     return Signs(
         chances=chances,
-        growing=unsearched_share * growing,
-        recent=unsearched_share * _recent(tries),
-        harvest=unsearched_share * found * min(1, found / max(1, len(tries))) ** 0.5,
-        early=unsearched_share / (len(tries) + 10),
+        growing=room * growing,
+        recent=room * _recent(tries),
+        harvest=room * found * min(1, found / max(1, len(tries))) ** 0.5,
+        early=room / (len(tries) + 10),
     )
 
 

@@ -15,12 +15,13 @@ from ...labels.remaining import SHARPNESS, WEIGHTS, Floats, Outcomes, Remaining,
 from ...models.regions import confidence
 from ..runtime.caching import Arrays
 from ..selectors import make_selector
-from ..selectors.auto import MAX_WEIGHED_PICKS, Auto, region_logits
+from ..selectors.auto import Auto, region_logits
 from ..selectors.space import NEVER
 from .archive_space import spaces_of
 from .snapshot import Snapshot
 
 ESTIMATE_VERSION = 1  # raise it when the chances change, so that cached ones are not reused
+MOST_TRIES_AHEAD = 1500  # a longer search gets a longer shortlist, up to what a status can afford
 HIGH_SCORE = 0.25
 MOST_CLIPS_TO_RESCORE = 100_000  # a larger archive is shortlisted by the scores of its last round
 
@@ -78,7 +79,7 @@ def _events(snapshot: Snapshot, tries: int) -> Arrays | None:
     scores, settings = space.scoring.values, snapshot.settings
     if np.isnan(scores).all():
         return None
-    candidates = cast(Auto, make_selector("auto", settings)).candidates(space, min(tries, MAX_WEIGHED_PICKS))
+    candidates = cast(Auto, make_selector("auto", settings)).candidates(space, min(tries, MOST_TRIES_AHEAD))
     is_open = unsearched[candidates.clips] & ~np.isnan(scores[candidates.clips])
     clips = candidates.clips[is_open]
     every_chance = confidence(region_logits(space, candidates).max(axis=1)).astype(np.float64)
