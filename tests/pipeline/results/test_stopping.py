@@ -40,7 +40,7 @@ def test_the_status_of_a_large_archive_never_scores_it(project, monkeypatch):
 
 def test_lost_features_give_no_estimate_and_no_advice_to_stop(project):
     label(project, BIRDS)
-    project.import_files(fill(project.next(count=80, previews=False)[0]))
+    project.import_files(fill(project.next(count=100, previews=False)[0]))
     assert project.status()["remaining"]["advice"] == "stop"
     for path in (project.folder / "cache").glob("*.*"):
         path.unlink()

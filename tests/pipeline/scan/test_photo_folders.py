@@ -1,6 +1,7 @@
 import json
 import shutil
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -140,3 +141,15 @@ def test_a_table_written_later_parts_the_photos_of_one_card(fresh, videos):
     assert fresh.scan(videos)["warnings"] == []
     assert [row["deployment"] for row in fresh.clocks()] == ["inga"] * 5 + ["salvia"] * 3
     assert finds(fresh) == ["card/IMG_0006.JPG"]
+
+
+def test_an_audit_of_visits_shows_every_photo_and_the_visitor_longest(moved):
+    project, videos = moved
+    project.scan(videos)
+    (listed,) = project.audit(minutes=2, deployments=["cam"])
+    times_s = [seconds for seconds, _ in read_video(listed.parent / rows_of(listed)[0]["preview"])]
+    lengths_s = [later - earlier for earlier, later in pairwise(times_s)]
+    assert len(lengths_s) == 20 and sorted(sorted(range(20), key=lengths_s.__getitem__)[-2:]) == [10, 11]
+    project.import_files(fill(listed, lambda _: "yes"))
+    (result,) = project.recall()["audits"]
+    assert (result["recall"], result["known_visits_seen"]) == ((1, 1, 1), 1) and finds(project) == WITH_BIRD
