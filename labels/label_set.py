@@ -119,6 +119,11 @@ class LabelSet:
         return namings.pop() if len(namings) == 1 else ()
 
     @cached_property
+    def answered_as_events(self) -> list[int]:
+        """Clips that nobody has answered by themselves."""
+        return [clip for clip, said in self.opinions.items() if all(label.for_event for label in said.values())]
+
+    @cached_property
     def notes(self) -> dict[int, list[Note]]:
         return self._by_clip(note for note in standing(self.of_kind(Note)) if note.note)
 

@@ -1,15 +1,11 @@
 """What the commands do: a thin facade over the layers below."""
 
-import os
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..configs.io.errors import RarefindError, require_choice
-from ..configs.io.files import explain, through
 from ..configs.settings import save_settings
 from ..labels.agreement import agreement
 from ..labels.returns import Order
@@ -24,6 +20,7 @@ from .loop.lists_in import import_files, returned_lists
 from .loop.lists_out import ListOptions, write_lists
 from .loop.simulation import Game, project_board
 from .loop.snapshot import Snapshot
+from .opening import ProjectFolder, StrPath
 from .results import audit, status
 from .results.advice import advice_for
 from .results.checking import check
@@ -31,14 +28,12 @@ from .results.effort import write_rates
 from .results.exports import EXPORTS
 from .results.simulation import Simulation, simulate
 from .results.visits import write_own_visits
-from .runtime.progress import Listener, Progress, listening, notice
+from .runtime.progress import notice
 from .scan.inventory import list_folder
 from .scan.scanning import ScanOptions, scan
 from .store.database import account_name
 from .store.outputs import OutputGate
-from .store.workspace import Workspace, find_list
-
-StrPath = str | os.PathLike[str]
+from .store.workspace import find_list
 
 
 @dataclass(frozen=True)
@@ -48,52 +43,12 @@ class Round:
     visits: Path
 
 
-class ProjectBase:
+class ProjectBase(ProjectFolder):
     """One project folder, looking for one target. `scan` or `run` creates it, with `preset` if one is given.
 
     Each method does what the command of the same name does, and raises `RarefindError` for what a user can put right.
     Long work calls `on_progress` and `on_notice`, and stops soon after `cancel` is set.
     """
-
-    def __init__(
-        self,
-        folder: StrPath = "rarefind-project",
-        *,
-        target: str | None = None,
-        preset: str | None = None,
-        on_progress: Callable[[Progress], object] | None = None,
-        on_notice: Callable[[str], object] | None = None,
-        cancel: threading.Event | None = None,
-    ):
-        self.folder, self._target, self._preset = Path(folder), target, preset
-        self._listener = Listener(on_progress, on_notice, cancel)
-
-    @contextmanager
-    def _open(self, *, writing: bool = False, create: bool = False) -> Iterator[Workspace]:
-        try:
-            with ExitStack() as stack, listening(self._listener):
-                workspace = Workspace(self.folder, create=create, preset=self._preset if create else None)
-                stack.callback(workspace.database.close)
-                if writing:
-                    stack.enter_context(workspace.database.writing())
-                yield workspace
-        except OSError as error:
-            raise RarefindError(explain(error, None if error.filename else self.folder)) from error
-
-    @contextmanager
-    def _snapshot(self, *, writing: bool = False, as_of: int | str | None = None) -> Iterator[Snapshot]:
-        with self._open(writing=writing) as workspace:
-            yield Snapshot(workspace, self._target, workspace.batch_at(as_of))
-
-    @contextmanager
-    def _results(
-        self, as_of: int | str | None = None, *inputs: Path | None, writing: bool = False
-    ) -> Iterator[Snapshot]:
-        """For a target that has been searched for: a mistyped one would look like one with no finds."""
-        with self._snapshot(writing=writing, as_of=as_of) as snapshot:
-            snapshot.require_known_target()
-            with nullcontext() if writing else through(OutputGate(snapshot.workspace, inputs)):
-                yield snapshot
 
     def scan(
         self,

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...clips.timeline import Clips, Flags
+from ...labels.label_set import LabelSet
 from ...models.detectors.head import Regions
 from ...models.regions import Floats
 from ..runtime.caching import MemoryCache
@@ -88,5 +89,6 @@ def spaces_of(snapshot: Snapshot) -> Callable[[History], ArchiveSpace]:
 
 def blank_spaces_of(snapshot: Snapshot, with_hard: bool) -> Callable[[History], ArchiveSpace]:
     """For a simulation, which knows nothing but its own answers, and keeps nothing that rests on them."""
-    setup = replace(snapshot.detector_setup, head_start=HeadStart(), cache=MemoryCache())
+    unlabelled = LabelSet([], snapshot.timeline)
+    setup = replace(snapshot.detector_setup, labels=unlabelled, head_start=HeadStart(), cache=MemoryCache())
     return partial(ArchiveSpace, snapshot, setup, None, with_hard)

@@ -62,8 +62,9 @@ class OutputGate:
             return ""
         if path in self._inputs or path in self._lists:
             return "is a list, or a file that rarefind reads"
-        if (record := self._record(path)).exists():
-            return "" if record.read_text("ascii") == fingerprint(path) else "has been changed since rarefind wrote it"
+        record, now = self._record(path), fingerprint(path).encode()
+        if record.exists() and len(then := record.read_bytes()) == len(now):  # any other length is a damaged cache
+            return "" if then == now else "has been changed since rarefind wrote it"
         with path.open("rb") as file:
             is_output = OUTPUT_BEGINNING.match(file.read(1000)) or OUTPUT_NAME.fullmatch(path.name)
         return "" if is_output else "is a file of your own"

@@ -49,10 +49,18 @@ class DefaultDetector(Detector):
 
     def fit(self, answers: NDArray[np.int8]) -> str:
         """The work is put off until scores are wanted: a list may need none, or find them in the cache."""
-        self._answers = answers
+        self._answers = self.for_training(answers)
         self._head: Head | None = None
         self._ratings: Arrays | None = None
         return ""
+
+    def for_training(self, answers: NDArray[np.int8]) -> NDArray[np.int8]:
+        """An event's yes says little of a clip in it that shows nothing, so that clip counts as hard."""
+        clips = np.array([clip for clip in self.setup.labels.answered_as_events if answers[clip] == Answer.YES], int)
+        if len(clips):
+            answers = answers.copy()
+            answers[clips[self.features.regions(clips).solidity.max(axis=1) < 0.5]] = Answer.HARD
+        return answers
 
     @property
     def head(self) -> Head:

@@ -45,7 +45,9 @@ def labelled_frames(default: DefaultDetector, answers: NDArray[np.int8]) -> list
     rejected = np.sort(
         rejected[np.argsort(-default.ratings["strengths"][rejected], kind="stable")[:MAX_REJECTED_CLIPS]]
     )
-    clips = np.concatenate([np.flatnonzero(answers == Answer.YES), rejected])
+    is_easy = default.for_training(answers) == Answer.YES
+    is_easy[list(drawn)] = answers[list(drawn)] == Answer.YES
+    clips = np.concatenate([np.flatnonzero(is_easy), rejected])
     regions = default.features.regions(clips)
     best = default.ratings["slots"][clips].astype(np.int64)
     views, frames = regions.same_place_as(best), []

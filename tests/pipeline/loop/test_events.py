@@ -1,9 +1,11 @@
 """One answer for a whole event, the visit's times from its track, and suggested species."""
 
+import re
 import shutil
 
 import pytest
 
+from rarefind.labels.entries import Answer
 from rarefind.pipeline import Project
 from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
@@ -36,7 +38,8 @@ def test_a_row_is_a_whole_event_and_one_answer_labels_its_clips(project, tmp_pat
     )
     assert {(FIRST, 10, 14), (FIRST, 56, 60), (LATER, 30, 34), (SOUTH, 40, 44)} <= set(spans(path))
     clips = [(file, start_s) for file, a, b in spans(path) for start_s in range(int(a), int(b), 2)]
-    assert len(spans(path)) == 70 and len(clips) == len(set(clips))
+    assert len(clips) == len(set(clips))
+    assert (LATER, 28) not in clips and (LATER, 34) not in clips  # an event's edges wait for its answer
     (second,) = project.next(count=120, previews=False)
     assert {(file, a) for file, a, _ in spans(second)}.isdisjoint(clips)
     assert {b - a for _, a, b in spans(second)} == {2}
@@ -153,3 +156,17 @@ def test_a_list_keeps_a_place_for_a_rare_species(project):
     name(project, *butterflies, (FIRST, 10, 14, "Colibri"))
     rows = rows_of(project.next(count=6, previews=False)[0])
     assert (len(rows), rows[0]["reason"], truth(rows[0])) == (6, "like a species with few finds", "yes")
+
+
+def test_the_empty_clips_of_an_event_teach_the_detector_nothing(timed):
+    (path,) = timed.next(count=1, events=True, previews=False)
+    row = rows_of(path)[0] | {"label": "yes"}
+    timed.import_files(
+        write_rows(path, [row | {"clip": re.sub(r"\d+-\d+$", "6000-16000", row["clip"])}]), list_number=1
+    )
+    snapshot = Snapshot(Workspace(timed.folder))
+    assert snapshot.labels.answers[3:8].tolist() == [Answer.YES] * 5
+    assert (
+        snapshot.scores.default.for_training(snapshot.labels.answers)[3:8].tolist()
+        == [Answer.HARD] * 2 + [Answer.YES] * 3
+    )

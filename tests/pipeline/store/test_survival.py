@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -101,7 +102,7 @@ def test_a_full_disk_is_one_sentence_and_loses_nothing(project):
 def test_damaged_caches_are_noticed_and_rebuilt(project, archive):
     label(project, BIRDS)
     scores = exported(project, "scores")
-    for path in (project.folder / "cache").iterdir():
+    for path in filter(Path.is_file, (project.folder / "cache").rglob("*")):
         with path.open("r+b") as file:
             file.seek(300)
             file.write(b"damage")

@@ -1,0 +1,58 @@
+"""Opening a project's folder for the length of one command."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+
+from ..configs.io.errors import RarefindError
+from ..configs.io.files import explain, through
+from .loop.snapshot import Snapshot
+from .runtime.progress import Listener, Progress, listening
+from .store.outputs import OutputGate
+from .store.workspace import Workspace
+
+StrPath = str | os.PathLike[str]
+
+
+class ProjectFolder:
+    def __init__(
+        self,
+        folder: StrPath = "rarefind-project",
+        *,
+        target: str | None = None,
+        preset: str | None = None,
+        on_progress: Callable[[Progress], object] | None = None,
+        on_notice: Callable[[str], object] | None = None,
+        cancel: threading.Event | None = None,
+    ):
+        self.folder, self._target, self._preset = Path(folder), target, preset
+        self._listener = Listener(on_progress, on_notice, cancel)
+
+    @contextmanager
+    def _open(self, *, writing: bool = False, create: bool = False) -> Iterator[Workspace]:
+        try:
+            with ExitStack() as stack, listening(self._listener):
+                workspace = Workspace(self.folder, create=create, preset=self._preset if create else None)
+                stack.callback(workspace.database.close)
+                if writing:
+                    stack.enter_context(workspace.database.writing())
+                yield workspace
+        except OSError as error:
+            raise RarefindError(explain(error, None if error.filename else self.folder)) from error
+
+    @contextmanager
+    def _snapshot(self, *, writing: bool = False, as_of: int | str | None = None) -> Iterator[Snapshot]:
+        with self._open(writing=writing) as workspace:
+            yield Snapshot(workspace, self._target, workspace.batch_at(as_of))
+
+    @contextmanager
+    def _results(
+        self, as_of: int | str | None = None, *inputs: Path | None, writing: bool = False
+    ) -> Iterator[Snapshot]:
+        """For a target that has been searched for: a mistyped one would look like one with no finds."""
+        with self._snapshot(writing=writing, as_of=as_of) as snapshot:
+            snapshot.require_known_target()
+            with nullcontext() if writing else through(OutputGate(snapshot.workspace, inputs)):
+                yield snapshot
