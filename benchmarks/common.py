@@ -4,6 +4,7 @@ import argparse
 import csv
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -58,8 +59,15 @@ def scores_of(project):
     return rows_of(path)
 
 
-def board_of(scanned, archive):
-    return project_board(Snapshot(Workspace(scanned)), archive / "truth.csv")
+def board_of(scanned, archive, species=None):
+    """With `species`, the others are answered `no`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [row for row in rows_of(archive / "truth.csv") if not species or row["species"] == species]
+        with (truth := Path(scratch, "truth.csv")).open("w", newline="") as file:
+            writer = csv.DictWriter(file, ["file", "start_s", "end_s", "label"], extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(rows)
+        return project_board(Snapshot(Workspace(scanned)), truth)
 
 
 def answerer(archive):

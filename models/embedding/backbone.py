@@ -10,7 +10,7 @@ from ..devices import Batcher, choose_device, mixed_precision
 from ..regions import Floats
 from .runtime import converted, digest_of, open_session
 
-CROP_SIDE = 64
+CROP_SIDE = 64  # 96 is slightly better, at twice the cost
 Embed = Callable[[Floats, Floats], Floats]
 
 

@@ -34,7 +34,10 @@ def cut_out(rgb: Image, change: Floats | None, box: Box) -> Cutout:
 
 
 def features_of(cutouts: Sequence[Cutout], embed: Embed) -> Floats:
-    """Greying out what did not change keeps the features about the visitor, and not the leaves behind it."""
+    """Greying out what did not change keeps the features about the visitor, and not the leaves behind it.
+
+    Embedding the difference from the background, or the background as a contrast, is no better.
+    """
     pixels = np.array([crop for crop, _ in cutouts], np.float32).transpose(0, 3, 1, 2)
     masks = np.array([mask for _, mask in cutouts])[:, None]
     objects = np.ascontiguousarray((pixels / 255 - 0.5) * masks + 0.5, np.float32)

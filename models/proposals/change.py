@@ -3,7 +3,8 @@
 Foliage returns to positions that it has been in before; a visitor shows something that no other moment has.
 So a pixel's change is its distance to the second nearest of a few background frames, taken from before and
 after and chosen to look like this frame. Choosing by likeness is also what copes with a swinging feeder, a
-bumped camera and a switch from sun to shade.
+bumped camera and a switch from sun to shade. A texture channel, comparing patches in place of pixels, and pooling
+change over neighbouring frames each measure no better.
 """
 
 import math

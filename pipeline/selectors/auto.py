@@ -20,17 +20,17 @@ from .space import Pick, SearchSpace
 # Where the weights start, in log odds. They are round numbers that do well on real and on synthetic footage alike.
 # A region's kind and its persistence were left out: each counted for a find on one archive and against it on another.
 PRIOR = {
-    "constant": -5.5,
+    "constant": -6.0,
     "strength": 1.5,
-    "likeness": 6.0,
-    "novelty": 1.5,
-    "close_likeness": 8.0,
+    "likeness": 5.0,
+    "novelty": 1.0,
+    "close_likeness": 10.0,
     "close_novelty": 1.5,
-    "words": 2.0,
+    "words": 2.5,
     "place": 1.5,
-    "visit_goes_on": 3.5,
+    "visit_goes_on": 3.0,
     "near_find": 1.5,
-    "near_no": -2.0,
+    "near_no": -1.5,
 }
 PRIOR_FIRMNESS = 0.5  # one over the variance of each weight before the archive has its say
 # The default detector's score only draws up the shortlist: beside likeness it measured as adding nothing.
@@ -38,7 +38,7 @@ OUTSIDE_SCORE_WEIGHT = 0.8
 SHORTLIST = 1500
 MAX_LABELLED = 4000
 MAX_WEIGHED_PICKS = 3000
-SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY, CLOSE_UP_PENALTY = 1.0, 0.5, 1.5
+SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY, CLOSE_UP_PENALTY = 1.0, 0.5, 1.2
 NEAR_COPY = 3  # the power that turns "similar" into "nearly the same"
 LAST = 1e4  # taken off a clip of which nothing is known
 FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment gets

@@ -18,7 +18,7 @@ from .neighbours import Indexes
 from .space import SearchSpace
 
 REGION_SHARPNESS, CLOSE_UP_SHARPNESS = 6.0, 1.5
-SCENE_WEIGHT = 1.4  # beside the crop
+SCENE_WEIGHT = 2.0  # beside the crop
 SCENE_TRUST = 0.3  # a scene can show an animal that the change missed
 WINDOW = 30  # clips on either side in which a label counts
 NEAR_S, FAR_S, POOLING_S = 6.0, 30.0, 6.0
