@@ -11,6 +11,7 @@ from .stretch_audits import VisitAuditResult
 
 MOST_RISK = 0.25  # the model's own chance of falling short. It overstates that, as the manual's table shows
 FEWEST_TRIES = 50
+LEAST_DRY_SHARE = 0.6  # faint visitors turn up slowly but steadily, and the model underrates them
 LEAST_SEEN = 0.75  # of the known visits in an audit
 BLIND_SPOT = (
     "That is a model's estimate: it cannot see visits that look unlike any found, or that hardly change the picture."
@@ -71,6 +72,8 @@ def advise(progress: Progress) -> Advice:
         step = "`rarefind run` scans the clips that have no score again." if remaining.unscored_clips else GO_ON
         doubt = " The search has had too few misses to trust that." if remaining.risk <= MOST_RISK else ""
         return Advice(False, estimate + doubt, step, progress)
+    if remaining.dry_share < LEAST_DRY_SHARE:
+        return Advice(False, f"{estimate} New visits were still turning up lately.", GO_ON, progress)
     reason = f"at least {GOAL:.0%} of the visits are probably found; {estimate}"
     return Advice(True, reason, _after_the_search(progress), progress)
 

@@ -28,6 +28,7 @@ RANGE = 0.9
 SHARPNESS = 1.5
 DISPERSION = 1.5  # the negative binomial's shape; a smaller one gives a wider range
 NEARLY_ALL_SEARCHED = 0.25  # with less than this share left, there is ever less room for a visit to hide in
+LAST_FEW = 12  # one new visit in so many
 NOT_SEARCH = {None, Reason.RANDOM, Reason.AUDIT, Reason.STRETCH, Reason.VISIT_LOG}
 
 
@@ -60,6 +61,7 @@ class Remaining:
     labels_to_next: int | None  # None where the search has found nothing itself, or no visit is likely to be left
     by_deployment: Mapping[str, float]
     unscored_clips: int = 0
+    dry_share: float = 1
 
 
 def unsearched_clips(timeline: Timeline, undecided: Flags, visits: Sequence[Visit], gap_s: float) -> Flags:
@@ -103,6 +105,13 @@ def outcomes_of(labels: LabelSet, visits: Sequence[Visit]) -> Outcomes:
 def tries_in(outcomes: Outcomes) -> Outcomes:
     """Answers that only lengthen a visit say nothing of what is left."""
     return np.asarray(outcomes[outcomes != Outcome.KNOWN_VISIT], np.int8)
+
+
+def dry_share(outcomes: Outcomes) -> float:
+    """The share of the tries that has brought no new visit, or in a long search only the last few."""
+    tries = tries_in(outcomes)
+    new = np.flatnonzero(tries == Outcome.NEW_VISIT)
+    return 1 - float(1 + new[-1 - len(new) // LAST_FEW]) / len(tries) if len(new) else 1.0
 
 
 def _recent(outcomes: Outcomes) -> float:

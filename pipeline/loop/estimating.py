@@ -124,5 +124,6 @@ def _summed(snapshot: Snapshot, events: Arrays, outcomes: Outcomes) -> Estimate:
         labels_to_next=remaining.labels_to_next(outcomes) if visits > 0.5 else None,
         by_deployment=dict(zip(timeline.deployments, left.tolist(), strict=True)),
         unscored_clips=unscored,
+        dry_share=remaining.dry_share(outcomes),
     )
     return Estimate(total, signs, events["clips"], at_events, elsewhere)

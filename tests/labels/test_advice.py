@@ -78,6 +78,16 @@ def test_the_advice_follows_the_estimate_but_not_from_a_handful_of_labels():
     assert "a model's estimate" in text and "about 1 visit is left" in str(advise(progress(1)))
 
 
+def test_a_low_estimate_does_not_stop_a_search_that_still_finds_new_visits():
+    outcomes = np.zeros(100, np.int8)
+    outcomes[[4, 79]] = remaining.Outcome.NEW_VISIT
+    assert remaining.dry_share(outcomes) == pytest.approx(0.2)
+    outcomes[10:20] = remaining.Outcome.NEW_VISIT  # one straggler in twelve is let off
+    assert remaining.dry_share(outcomes) == pytest.approx(0.8)
+    state = progress(1)
+    assert advise(replace(state, remaining=replace(state.remaining, dry_share=0.2))).verdict == "go on"
+
+
 def test_with_every_clip_labelled_it_says_stop_even_with_no_find():
     assert advise(Progress(0, None, False, 4)).verdict == "go on"
     advice = advise(Progress(0, None, True, 4))
