@@ -9,7 +9,7 @@ from .audits import AuditResult, percentages
 from .remaining import GOAL, Remaining
 from .stretch_audits import VisitAuditResult
 
-MOST_RISK = 0.25  # the model's own chance of falling short. It overstates that, as the manual's table shows
+MOST_RISK = 0.25  # the model's own chance of falling short
 FEWEST_TRIES = 50
 LEAST_DRY_SHARE = 0.6  # faint visitors turn up slowly but steadily, and the model underrates them
 LEAST_SEEN = 0.75  # of the known visits in an audit
