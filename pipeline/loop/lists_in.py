@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...configs.io.errors import RarefindError, require_choice, suggest
@@ -15,6 +16,7 @@ from .returned_logs import read_visit_log
 from .returned_sheets import read_sheet
 
 OWN_LAYOUTS = [{"clip"}, visit_sheets.LAYOUT]
+NEVER_NA = {"preview", "answered", *visit_sheets.EDITS, *visit_logs.ROLES} - {"file", "deployment", "person", "note"}
 
 
 def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> ImportSummary:
@@ -27,7 +29,7 @@ def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
 
 def read_files(batch: ImportBatch, paths: Sequence[Path]) -> list[str]:
     """Returns the names of those that had something new."""
-    tables, names = {path: table for path in paths if (table := _read(path, batch.options))}, []
+    tables, names = {path: _without_r_blanks(table) for path in paths if (table := _read(path, batch.options))}, []
 
     def place(path: Path) -> tuple[bool, float, Path]:
         """In one order however they were given, and those with a name first, which may settle whose the others are."""
@@ -44,6 +46,16 @@ def read_files(batch: ImportBatch, paths: Sequence[Path]) -> list[str]:
         if len(batch.news) > count_before:
             names.append(batch.workspace.stored_path(path))
     return names
+
+
+def _without_r_blanks(table: Table) -> Table:
+    """R saves an empty cell as NA. That shows in the columns in which nobody would type it."""
+    if not any(row[column] == "NA" for row in table.rows for column in NEVER_NA):
+        return table
+    blanks = ({c: "" for c, cell in row.cells.items() if cell == "NA" and c != "deployment"} for row in table.rows)
+    return replace(
+        table, rows=[replace(row, cells=row.cells | own) for row, own in zip(table.rows, blanks, strict=True)]
+    )
 
 
 def _read(path: Path, options: ImportOptions) -> Table | None:

@@ -200,3 +200,17 @@ def test_two_animals_split_at_the_same_moment_give_four_visits(project, tmp_path
         ("Amazilia", "4.0"), ("Amazilia", "6.0"), ("Colibri", "4.0"), ("Colibri", "6.0"),
     ]  # fmt: skip
     assert project.import_files(sheet).batch is None
+
+
+def test_files_that_went_through_r_read_as_they_did_before(project, tmp_path):
+    def as_r_saves(path, **cells):
+        return write_rows(path, [{"": "1"} | {c: v or "NA" for c, v in (row | cells).items()} for row in rows_of(path)])
+
+    project.import_files(as_r_saves(project.next(count=1, previews=False)[0], label="no"))
+    log = write_rows(tmp_path / "log.csv", [{"file": FIRST, "start_s": 10, "duration": "", "species": ""}])
+    project.import_files(as_r_saves(log))
+    project.import_files(as_r_saves(project.second_pass(videos=False, everything=True), sex="male"))
+    assert [(v["species"], v["sex"], v["behaviour"], v["notes"]) for v in exported(project, "visits")] == [
+        ("", "male", "", "")
+    ]
+    assert "na" not in {row["person"] for row in exported(project, "labels")}
