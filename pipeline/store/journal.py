@@ -97,8 +97,9 @@ class Journal:
     def catch_up(self) -> int:
         """Replay what the database lacks, and write the journal anew if it lacks anything. Counts the lines."""
         (name, size), (name_read, size_read) = self._position().split(), self._position_read().split()
-        is_same, replayed = name == name_read and int(size) >= int(size_read), 0
-        if is_same or (int(size) and name != name_read):
+        is_cut_short, replayed = not int(size) or (name == name_read and int(size) < int(size_read)), 0
+        is_same = not is_cut_short and name == name_read and self._starts_a_line(int(size_read))
+        if not is_cut_short:
             for changes in self._lines_from(int(size_read) if is_same else 0):
                 self._replay(changes)
                 replayed += 1
@@ -108,6 +109,12 @@ class Journal:
         else:
             self.rewrite()
         return replayed
+
+    def _starts_a_line(self, offset: int) -> bool:
+        """If not, earlier lines have been edited, and the place read up to means nothing."""
+        with self.path.open("rb") as file:
+            file.seek(max(0, offset - 1))
+            return file.read(1) == b"\n"
 
     def _lines_from(self, offset: int) -> Iterator[list[Change]]:
         with self.path.open("r+b") as file:
