@@ -47,7 +47,7 @@ class AuditResult:
         name = f"Audit {self.list:03}{' of ' + ', '.join(self.deployments) if self.deployments else ''}"
         if not self.is_answered:
             return f"{name} has no answers yet."
-        lines = [f"{name}: {self._sample_in_words()}.", self.coverage.in_words()]
+        lines = [f"{name}: {self._sample_in_words()}.", self.coverage.in_words(), self._assumption()]
         if self.recall:
             of = "visits" if self.unit == "visits" else "clips (not of visits)"
             lines.append("Recall of {} is about {} (95% interval {} to {}).".format(of, *percentages(self.recall)))
@@ -68,6 +68,9 @@ class AuditResult:
 
     def _sample_in_words(self) -> str:
         return f"{counted(len(self.hits), 'hit')} in {counted(self.sampled, 'sampled clip')}"
+
+    def _assumption(self) -> str:
+        return ""
 
     def _caveats(self) -> Sequence[str]:
         return []

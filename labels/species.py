@@ -15,13 +15,17 @@ class SpeciesBook:
         for target, names in listed.items():
             for name in names:
                 self._targets.setdefault(name, set()).add(target)
-        for entry in entries:
+        self._listed = set(self._targets)  # no answer changes whose these are
+        for entry in sorted(entries, key=lambda entry: entry.given_at_s):
             if isinstance(entry, Label):
-                for name in entry.species:
-                    self._targets.setdefault(name, set()).update([entry.target] if entry.answer >= Answer.HARD else [])
+                self._learn(entry.species, [entry.target] if entry.answer >= Answer.HARD else [])
             elif isinstance(entry, VisitCheck):
-                for name in split_species(species_of(entry.details)):
-                    self._targets.setdefault(name, set()).add(entry.target)
+                self._learn(split_species(species_of(entry.details)), [entry.target])
+
+    def _learn(self, names: Iterable[str], targets: Sequence[str]) -> None:
+        for name in names:
+            if name not in self._listed:
+                self._targets.setdefault(name, set()).update(targets)
 
     @property
     def names(self) -> list[str]:
@@ -34,8 +38,9 @@ class SpeciesBook:
         return bool(self._targets.get(name)) and not self.counts_for(name, target)
 
     def keys_for(self, target: str) -> list[tuple[str, bool]]:
-        """Each species, and whether it is the target. The target's come first."""
-        return sorted(((name, self.counts_for(name, target)) for name in self._targets), key=lambda pair: not pair[1])
+        """Each species, and whether it is the target. Naming a new one never moves the others' keys."""
+        keys = [(name, self.counts_for(name, target)) for name in self._targets]
+        return sorted(keys, key=lambda key: not (key[0] in self._listed and key[1]))
 
     def finds_for(self, target: str, other: LabelSet) -> list[Borrowed]:
         """The target's species, where they were named in another search."""

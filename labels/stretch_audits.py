@@ -62,7 +62,7 @@ class VisitAuditResult(AuditResult):
         return f"{hits} in {watched} sampled stretch{'' if self.drawn == 1 else 'es'}"
 
     def _caveats(self) -> Sequence[str]:
-        lines = [self._seeing_in_words()]
+        lines = []
         if self.hits_unmarked:
             lines.append(
                 f"No moment is marked for {counted(self.hits_unmarked, 'hit')}, which the table of visits therefore "
@@ -72,17 +72,17 @@ class VisitAuditResult(AuditResult):
             lines.append("`rarefind finish` asks for the ends of the new visits, which narrows the interval.")
         return lines
 
-    def _seeing_in_words(self) -> str:
+    def _assumption(self) -> str:
         shown, seen = self.known_visits_shown, self.known_visits_seen
         if not shown:
-            return "The interval assumes that the auditor saw every visit shown. No known visit has tested that."
+            return "What follows assumes that the auditor saw every visit shown. No known visit has tested that."
         low, high = exact_share_interval(seen, shown)
         words = (
-            f"The interval assumes that the auditor saw every visit shown. They marked {seen:,} of "
+            f"What follows assumes that the auditor saw every visit shown. They marked {seen:,} of "
             f"{counted(shown, 'known visit')} (95% interval {low:.0%} to {high:.0%}), and missed ones may be fainter."
         )
         if seen < shown:
-            words += " So recall may be lower than the interval says."
+            words += " So recall may be lower than is stated."
         return words
 
 

@@ -223,8 +223,10 @@ class Study:
             others[0]["merge_with"], count = row["visit"], count - 1
         elif len(rows) == 1 and float(row["end_s"]) - float(row["start_s"]) > 2:
             row["split_at_s"] = float(row["start_s"]) + 1
+        elif self.rng.random() < 0.5:
+            rows, count = [*rows, row | {"behaviour": "another animal"}], count + 1
         row["behaviour"] = token
-        project.import_files(write_rows(sheet, rows))
+        project.import_files(write_rows(self.rng.choice([sheet, self.folder.parent / f"{token}.csv"]), rows))
         after = Snapshot(Workspace(self.folder)).visits
         assert any(v.name == row["visit"] and token in v.details.get("behaviour", "") for v in after)
         assert row["split_at_s"] or len(after) <= count

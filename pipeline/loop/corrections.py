@@ -128,7 +128,8 @@ def _draw_view(workspace: Workspace, deployment: str) -> Path:
     for name, (left, top, right, bottom) in workspace.settings.zones.get(deployment, {}).items():
         axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor="cyan", linewidth=2))
         axes.text(left + 0.7, top + 1, name, va="top", backgroundcolor="cyan", parse_math=False)
-    axes.set(xlim=(0, 100), ylim=(100, 0), xticks=range(0, 101, 10), yticks=range(0, 101, 10), title="Red is ignored")
+    axes.set(xlim=(0, 100), ylim=(100, 0), xticks=range(0, 101, 10), yticks=range(0, 101, 10))
+    axes.set_title("Masks are hatched in red, and ignored. Zones are outlined in blue.")
     axes.grid(color="white", alpha=0.4)
     path = workspace.folder / "masks" / f"{safe_name(deployment)}.png"
     with replacing(path) as partial:

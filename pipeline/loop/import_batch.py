@@ -17,6 +17,7 @@ from ...labels.entries import Answer, Entry, Label, Signature
 from ...labels.fields import SPECIES, FieldReader
 from ...labels.returns import Ledger, Order
 from ...labels.species import SpeciesBook
+from ..runtime.progress import notice
 from ..store.database import account_name
 from ..store.workspace import Workspace
 
@@ -137,11 +138,14 @@ class ImportBatch:
         workspace, summary, news = self.workspace, self.summary, self.news
         summary.answers.update(entry.answer.word for entry in news if isinstance(entry, Label) and entry.answer)
         summary.other_entries = len(news) - summary.answers.total()
+        self._query_species(news)
         for ledger in self.ledgers.values():
             summary.corrections += len(ledger.changed)
             summary.outdated += ledger.outdated
             summary.changes += [
-                self._in_words(*pair) for pair in ledger.changed if _is_find(pair[0]) != _is_find(pair[1])
+                self._in_words(before, after)
+                for before, after in ledger.changed
+                if _is_find(before) != _is_find(after) and not _is_cut_up(after, news)
             ][:CHANGES_NAMED]
         if news:
             workspace.database.back_up()
@@ -152,9 +156,26 @@ class ImportBatch:
             workspace.log.remember_imported((*row[:3], row[3] or summary.batch or 0) for row in self._to_remember)
         return summary
 
+    def _query_species(self, news: Sequence[Entry]) -> None:
+        book = SpeciesBook(self.workspace.settings.species, [])
+        finds = [entry for entry in news if isinstance(entry, Label) and entry.answer >= Answer.HARD]
+        for name, target in dict.fromkeys((name, find.target) for find in finds for name in find.species):
+            if book.belongs_elsewhere(name, target):
+                notice(
+                    f"{name} was answered as a find for '{target}', but rarefind.toml lists it under another target. "
+                    "The answer stands as given. If it is only another visitor, change its label to no."
+                )
+
     def _in_words(self, before: Act, after: Act) -> str:
         file = next(video.path for video in self.videos.values() if video.id == after.video_id)
         return f"{file} at {after.start_s:g} s was {act_in_words(before)}, and is now {act_in_words(after)}."
+
+
+def _is_cut_up(act: Act, news: Sequence[Entry]) -> bool:
+    """Whether an event's answer was taken back only to answer its pieces."""
+    pieces = (new for new in news if isinstance(new, Label) and new.answer and new.video_id == act.video_id)
+    is_taken_back = isinstance(act, Label) and not act.answer
+    return is_taken_back and any(act.start_s <= piece.start_s < act.end_s for piece in pieces)
 
 
 def _is_find(act: Act) -> bool:

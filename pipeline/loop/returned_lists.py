@@ -94,6 +94,10 @@ class _ListedRows:
         return not self._rows or any(self.at(span)[1] for _, span in rows)
 
 
+def _is_several_clips(batch: ImportBatch, label: Label) -> bool:
+    return len(batch.workspace.timeline.clips_in(label.video_id, label.start_s, label.end_s)) > 1
+
+
 def _read_part(
     batch: ImportBatch, path: Path, rows: Sequence[tuple[Row, Entry]], record: ListRecord | None, target: str
 ) -> None:
@@ -111,7 +115,7 @@ def _read_part(
             if isinstance(act, Label):
                 act.reason, act.reason_detail = (own.reason, own.reason_detail) if own else (None, "")
                 act.species = batch.species_in(row)
-                act.for_event = bool(record and record.design.get("events"))
+                act.for_event = bool(record and record.design.get("events") and _is_several_clips(batch, act))
             if act_value(acts.setdefault(act_key(act), act)) != act_value(act):
                 raise row.error("this clip stands in another row too, with another answer. Delete one of the two.")
     blank = {act_key(span)[2:] for row, span in rows if not row["label"]}

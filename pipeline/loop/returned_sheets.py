@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...configs.io.errors import RarefindError
-from ...configs.io.tables import Row, Table
+from ...configs.io.tables import Row, Table, tidy_name
 from ...configs.io.values import parse_number
 from ...labels.acts import person_name
 from ...labels.entries import VisitCheck
@@ -102,12 +102,16 @@ def _before_and_now(
     saved = max((row["saved"] for row in rows.values()), default="")
     who, last_save = f"saved by {person_name(first['person'])}", batch.last_said(origin)
     last_saved = last_save.get(who, ("", 0))[0]
-    now = dict(sheet)
+    now, written = dict(sheet), record.design.get("visits", []) if record else []
+    prefilled = {(v["visit"], tidy_name(field)): value for v in written for field, value in v["details"].items()}
     if not (saved and saved < last_saved and not file) or batch.options.order == "newer":
-        is_whole = bool(file) or bool(saved and last_saved and saved > last_saved)  # so an emptied cell is taken back
+        is_later_save = bool(saved and last_saved and saved > last_saved)
+        is_whole = bool(file) or is_later_save  # so an emptied cell is taken back
         visits = {row["visit"].lower() for row in rows.values()}
-        for name in [name for name in sheet if is_whole and name not in rows and name.partition("+")[0] in visits]:
-            del now[name]
+        # A copied row is deleted only by a file that had it. Another copy of the sheet just never knew of it.
+        for name in sheet.keys() - rows.keys():
+            if name.partition("+")[0] in visits and (name in file or is_later_save):
+                del now[name]
         for name, row in rows.items():
             cells, earlier = filled_cells(row), sheet.get(name, {})
             if name in file and cells == file[name] and batch.options.order != "newer":
@@ -117,6 +121,8 @@ def _before_and_now(
                 for column, cell in cells.items()
                 if file.get(name, {}).get(column) != cell or batch.options.order == "newer"
             }
+            if not is_whole and batch.options.order != "newer":  # what rarefind filled in is nobody's correction
+                cells = {c: cell for c, cell in cells.items() if c not in earlier or cell != prefilled.get((name, c))}
             differing = [column for column, cell in cells.items() if earlier.get(column, cell) != cell]
             if (
                 differing
@@ -132,8 +138,9 @@ def _before_and_now(
             batch.remember(origin, who, saved)
     for name in sheet.keys() | now.keys():
         batch.remember(origin, f"{target}\t{name}", now.get(name))
-    for name, row in rows.items():
-        batch.remember(own_origin, f"{target}\t{name}", filled_cells(row))
+    for name in file.keys() | rows.keys():
+        if name in rows or "+" in name:
+            batch.remember(own_origin, f"{target}\t{name}", filled_cells(rows[name]) if name in rows else None)
 
     def as_rows(said: Mapping[str, dict[str, str]]) -> dict[str, Row]:
         return {

@@ -24,10 +24,11 @@ from .snapshot import Snapshot
 def round_design(loop: Loop[ArchiveSpace], snapshot: Snapshot) -> dict[str, object]:
     """Kept with a list, and with each person's share of it: how it was chosen, for the report's methods."""
     scoring, start = loop.space.scoring, snapshot.detector_setup.head_start
+    starts = {"example photos": start.examples, "an earlier project": start.head, "a description": start.resemblance}
     return {
         "round": snapshot.workspace.lists.next_id(),
         "detector": scoring.rescoring.name if scoring.rescoring else "default",
-        "head_start": bool(start.examples or start.head or start.resemblance),
+        "head_start": [words for words, given in starts.items() if given],
         "parameters": loop.selector.parameters,
         "events": loop.events is not None,
     }

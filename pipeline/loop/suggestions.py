@@ -71,7 +71,9 @@ class Suggester:
             if others := {span: name for span, name in self._named.items() if hidden.isdisjoint(span)}:
                 names, looks, weights = self._fit(others)
                 for place in range(fold, len(spans), folds):
-                    opinions[place] = names[int((_kernel(self.look(spans[place]), looks) @ weights).argmax())]
+                    own = {name for span, name in self._named.items() if span.start in spans[place]}
+                    if own <= set(names):  # the only example of a species would always look like a slip
+                        opinions[place] = names[int((_kernel(self.look(spans[place]), looks) @ weights).argmax())]
         return opinions
 
     def rare_pick(self, space: SearchSpace, history: History) -> list[Pick]:

@@ -5,10 +5,11 @@ import { piece } from "rarefind/events";
 
 export function offlineSource(page) {
   const memory = browserMemory(`list ${data.list} ${data.target}`);
+  const everyList = browserMemory("all lists");
   const items = [];
   const known = new Map();
   const keptActs = () => inOrderGiven(memory.entries().filter(([key]) => key.startsWith("act ")).map(([, act]) => act));
-  const name = () => memory.get("name") ?? data.items[0].row.person;
+  const name = () => memory.get("name") ?? (data.items[0].row.person || everyList.get("name") || "");
   const once = (item) => known.get(item.row.clip) ?? known.set(item.row.clip, item).get(item.row.clip);
 
   function piecesOf(item) {
@@ -36,7 +37,7 @@ export function offlineSource(page) {
     saveCsv(`list-${data.list}-labels.csv`, COLUMNS, rows);
   }
 
-  $("name").oninput = () => memory.set("name", $("name").value.trim());
+  $("name").oninput = () => [memory, everyList].forEach((each) => each.set("name", $("name").value.trim()));
   $("help").addEventListener("close", load);
   memory.onChangeElsewhere(() => (load(), page.changed()));
   load();

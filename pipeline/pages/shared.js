@@ -25,7 +25,8 @@ export function timeText(seconds) {
 }
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-export const placeText = (row) => `${row.file} at ${timeText(row.start_s)}`;
+const PHOTO = /\.(jpe?g|png|tiff?|webp|bmp)$/i;
+export const placeText = (row) => (PHOTO.test(row.file) ? row.file : `${row.file} at ${timeText(row.start_s)}`);
 export const clockText = (row) => row.clock.replace("T", " ");
 
 

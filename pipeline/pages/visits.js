@@ -80,7 +80,7 @@ function split() {
   const at = secondsShown();
   if (at <= sheet.startOf(row) || at >= sheet.endOf(row)) return ($("hint").textContent = "Pause between the start and the end first.");
   const details = Object.fromEntries(Object.keys(data.fields).map((name) => [name, row[name]]));
-  sheet.addAfter(current(), { ...details, new_start_s: String(at), new_end_s: String(sheet.endOf(row)) });
+  sheet.addAfter(current(), { ...details, new_start_s: String(at), new_end_s: row.new_end_s });
   set({ new_end_s: String(at) });
   goTo(position + 1);
 }

@@ -102,8 +102,8 @@ def _search(snapshot: Snapshot) -> list[str]:
         )
     if others := sorted({record.design["detector"] for record in records} - {"default"}):
         sentences.append(f"The choice also drew on scores from {_listed(others)}.")
-    if any(record.design.get("head_start") for record in records):
-        sentences.append("The search had a head start, from example photos, a description or an earlier project.")
+    if starts := sorted({words for record in records for words in record.design.get("head_start") or ()}):
+        sentences.append(f"The search had a head start, from {_listed(starts)}.")
     return sentences
 
 

@@ -99,7 +99,7 @@ def _outlook(stretches: _Stretches, count: int) -> str:
     best = audit_statistics.best_lower_bound(found, population, count, stretches.crowding)
     needed = audit_statistics.sample_to_prove(0.9, found, population, stretches.crowding)
     return (
-        f"{sample} With {counted(found, 'visit')} found, that can at best (if it finds no new one) show that recall "
+        f"{sample} With {counted(found, 'visit')} found, seeing no new one would show that recall "
         f"of visits is at least {math.floor(100 * best)}%. Showing 90% would take at least "
         f"{counted(math.ceil(stretches.minutes(needed)), 'minute')}."
     )

@@ -181,9 +181,9 @@ def restore_advice(folder: Path) -> str:
     if backups := list_backups(folder):
         rest = "which brings back the rest from the journal" if has_journal else "which imports the lists again"
         return (
-            f"To restore, move {DATABASE_NAME} somewhere safe, copy {backups[-1]} to {folder / DATABASE_NAME}, "
+            f"To restore, move any {DATABASE_NAME} somewhere safe, copy {backups[-1]} to {folder / DATABASE_NAME}, "
             f"then use `rarefind run`, {rest}."
         )
     if has_journal:
-        return f"To restore, move {DATABASE_NAME} somewhere safe, then use `rarefind run`, which rebuilds it."
+        return f"To restore, move any {DATABASE_NAME} somewhere safe, then use `rarefind run`, which rebuilds it."
     return "There is no backup of it: restore your own copy of the project, or scan into a new one."

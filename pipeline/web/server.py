@@ -130,4 +130,4 @@ def serve(workspace: Workspace, target: str | None, options: ReviewOptions, port
         config = uvicorn.Config(make_app(review, token, port), log_level="error", timeout_graceful_shutdown=2)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
-        write_own_visits(Snapshot(workspace, target))
+        print(f"The visits so far are in {write_own_visits(Snapshot(workspace, target))}")

@@ -45,11 +45,8 @@ def test_a_row_is_a_whole_event_and_one_answer_labels_its_clips(project, tmp_pat
     assert {b - a for _, a, b in spans(second)} == {2}
     project.import_files(fill(path))
     assert labels_of(project).keys() == set(clips) and labels_of(project)[LATER, 32] == "yes"
-    assert {
-        label.for_event
-        for said in Snapshot(Workspace(project.folder)).labels.opinions.values()
-        for label in said.values()
-    } == {True}
+    as_events = Snapshot(Workspace(project.folder)).labels.answered_as_events
+    assert len(as_events) == sum((b - a) / 2 for _, a, b in spans(path) if b - a > 2) >= 8
 
 
 def test_the_setting_gives_events_and_a_split_list_keeps_them(project):
@@ -170,3 +167,16 @@ def test_the_empty_clips_of_an_event_teach_the_detector_nothing(timed):
         snapshot.scores.default.for_training(snapshot.labels.answers)[3:8].tolist()
         == [Answer.HARD] * 2 + [Answer.YES] * 3
     )
+
+
+def test_a_species_with_one_visit_is_not_called_a_slip(project):
+    name(project, (FIRST, 10, 14, "Colibri"), (LATER, 30, 34, "Amazilia"))
+    assert [row["suggested"] for row in rows_of(project.second_pass(videos=False, everything=True))] == ["", ""]
+
+
+def test_a_yes_for_another_targets_species_is_queried_and_moves_no_key(project, capsys):
+    (project.folder / "rarefind.toml").write_text('[species]\nbee = ["Apis"]\ndefault = ["Colibri"]')
+    name(project, (FIRST, 10, 14, "Apis"), (LATER, 30, 34, "Amazilia"))
+    assert "Apis was answered as a find for 'default'" in capsys.readouterr().err
+    keys = Snapshot(Workspace(project.folder)).species.keys_for("default")
+    assert keys == [("Colibri", True), ("Apis", False), ("Amazilia", True)]

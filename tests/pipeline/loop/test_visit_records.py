@@ -214,3 +214,25 @@ def test_files_that_went_through_r_read_as_they_did_before(project, tmp_path):
         ("", "male", "", "")
     ]
     assert "na" not in {row["person"] for row in exported(project, "labels")}
+
+
+def test_a_row_that_was_copied_in_one_file_outlives_every_other_copy_of_the_sheet(project, tmp_path):
+    label(project, [(FIRST, 10, 20, "yes")])
+    (row,) = rows_of(project.second_pass(videos=False))
+    parts = [row | {"new_end_s": 14}, row | {"new_start_s": 14}]
+    project.import_files(elsewhere := write_rows(tmp_path / "saved.csv", parts))
+    for _ in range(3):
+        assert project.round(previews=False, count=1).imported.batch is None
+    assert [visit["duration_s"] for visit in exported(project, "visits")] == ["4.0", "6.0"]
+    project.import_files(write_rows(elsewhere, parts[:1]))
+    assert [visit["duration_s"] for visit in exported(project, "visits")] == ["4.0"]
+
+
+def test_the_untouched_sheet_never_contradicts_a_corrected_copy_of_it(project, tmp_path):
+    log = {"file": FIRST, "start_s": 10, "end_s": 14, "label": "yes", "species": "Colibri"}
+    project.import_files(write_rows(tmp_path / "log.csv", [log]))
+    (row,) = rows_of(project.second_pass(videos=False, everything=True))
+    project.import_files(write_rows(tmp_path / "saved.csv", [row | {"species": "Amazilia"}]))
+    for _ in range(2):
+        assert project.round(previews=False, count=1).imported.batch is None
+    assert [visit["species"] for visit in exported(project, "visits")] == ["Amazilia"]

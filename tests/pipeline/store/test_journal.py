@@ -47,7 +47,6 @@ def test_a_harmed_journal_is_written_again_from_the_database(project, harm):
     assert project.status()["positives"] == 10
 
 
-
 def test_a_journal_in_which_a_line_has_grown_is_read_from_its_start(project):
     label(project, BIRDS)
     journal = project.folder / "journal.jsonl"
