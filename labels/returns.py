@@ -65,6 +65,11 @@ class Ledger:
             history.append(act)
             self.news.append(act)
 
+    def stays_undone(self, act: Act) -> bool:
+        own = self.acts[act_key(act)], self.undone.get(act_key(act), [])
+        in_force, undone = (act.is_dated and any(_is_same(act, each) for each in acts) for acts in own)
+        return undone and not in_force
+
     def _is_known(self, act: Act, latest: Act | None, returned: Returned, order: Order | None) -> bool:
         if order == "newer" and latest and act_value(latest) != act_value(act):
             return False

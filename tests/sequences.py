@@ -64,7 +64,7 @@ def expected(acts, target):
     latest = defaultdict(dict)
     for act in sorted(acts, key=lambda act: act.at_ms):
         for clip in act.clips if act.target == target else []:
-            latest[clip][act.part, act.person] = act
+            latest[clip][act.part, act.person, act.part == "note" and act.clips] = act  # an event's note is its own
     result = []
     for clip in range(CLIPS):
         given = [a for a in latest[clip].values() if a.part in ("label", "final_say") and a.value[0]]

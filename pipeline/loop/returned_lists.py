@@ -133,7 +133,7 @@ def _read_part(
     ledger.add(returned, batch.options.order)
     new_spans = {act_key(act)[2:] for act in ledger.news[count_before:]}
     batch.summary.already_imported += len({act_key(act)[2:] for act in returned.acts} - new_spans)
-    for act in as_read:
+    for act in (act for act in as_read if not ledger.stays_undone(act)):  # so that an import by hand still takes it
         same = [each.batch_id for each in ledger.acts[act_key(act)] if act_value(each) == act_value(act)]
         key = "\t".join(map(str, [KIND_NAMES[type(act)], *act_key(act)[1:]]))
         said = {"value": act_value(act), "stamp_s": act.given_at_s if act.is_dated else 0}

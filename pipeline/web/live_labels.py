@@ -141,7 +141,7 @@ class LiveLabels:
         def mine(by_clip: Mapping[int, Sequence[EntryKind]]) -> list[EntryKind]:
             return [entry for clip in clips for entry in by_clip.get(clip, []) if entry.person == self.person]
 
-        notes = mine(labels.notes)
+        notes = [note for note in mine(labels.notes) if labels.clips_of(note) == clips]  # an event's is its own
         return {
             "label": own.answer.word if own else "",
             "species": " + ".join(own.species) if own else "",
