@@ -196,8 +196,8 @@ def test_two_logs_that_differ_are_a_question(project, tmp_path):
 
 
 def test_an_undone_answer_that_run_passes_over_still_comes_back_by_hand(project, listed):
-    project.import_files(saved(listed, "first.csv", "yes", person="ana", minute=1))
+    project.import_files(saved(listed, "first.csv", "yes", person="ana", minute=[1]))
     project.undo()
-    later = saved(listed, "later.csv", "yes", "no", person="ana", minute=1)
+    later = shutil.move(saved(listed, "later.csv", "yes", "no", person="ana", minute=[1, 2]), listed.parent)
     assert project.round(previews=False, count=1).imported.answers == {"no": 1}
     assert project.import_files(later).answers == {"yes": 1}
