@@ -13,8 +13,8 @@ from ...clips.catalogue import VideoRow
 from ...configs.io.tables import Row
 from ...configs.io.wording import counted
 from ...labels.acts import Act, act_in_words, act_key, person_name
-from ...labels.entries import Answer, Entry, Label, Signature
-from ...labels.fields import SPECIES, FieldReader
+from ...labels.entries import Answer, Entry, Label, Signature, VisitCheck
+from ...labels.fields import SPECIES, FieldReader, species_of
 from ...labels.returns import Ledger, Order
 from ...labels.species import SpeciesBook
 from ..runtime.progress import notice
@@ -159,7 +159,9 @@ class ImportBatch:
     def _query_species(self, news: Sequence[Entry]) -> None:
         book = SpeciesBook(self.workspace.settings.species, [])
         finds = [entry for entry in news if isinstance(entry, Label) and entry.answer >= Answer.HARD]
-        for name, target in dict.fromkeys((name, find.target) for find in finds for name in find.species):
+        named = [(name, find.target) for find in finds for name in find.species]
+        named += [(species_of(visit.details), visit.target) for visit in news if isinstance(visit, VisitCheck)]
+        for name, target in dict.fromkeys(named):
             if book.belongs_elsewhere(name, target):
                 notice(
                     f"{name} was answered as a find for '{target}', but rarefind.toml lists it under another target. "

@@ -106,7 +106,7 @@ export function liveSource(page) {
       const advice = await call("advice").catch(() => undefined); // keepInStep says what is wrong
       if (advice) {
         advisedAt = revision;
-        Object.assign($("advice"), { textContent: (advice.advice === "stop" ? advice.text : advice.text.split(/(?<=\.)\s/)[0]).replaceAll("`", ""), title: advice.text, className: advice.advice === "stop" ? "stop" : "", hidden: false });
+        Object.assign($("advice"), { textContent: advice.text.replaceAll("`", ""), className: advice.advice === "stop" ? "stop" : "", hidden: false });
       }
       await pause(Math.max(ADVICE_MS, 9 * (performance.now() - startMs)));
     }
