@@ -50,6 +50,8 @@ class SheetReader:
 
     def visits_after(self, rows: Mapping[str, Row]) -> Visits:
         visits = {name: replace(visit, details=dict(visit.details)) for name, visit in self.written.items()}
+        # A + marks a copy within one sheet, so it must not get into an id that a later sheet will show.
+        rows = {unused_name(n.replace("+", "-c"), self.written) if "+" in n else n: row for n, row in rows.items()}
         for name, row in rows.items():
             visits |= self._parts(name, row, visits)
         for name, row in rows.items():

@@ -236,3 +236,12 @@ def test_the_untouched_sheet_never_contradicts_a_corrected_copy_of_it(project, t
     for _ in range(2):
         assert project.round(previews=False, count=1).imported.batch is None
     assert [visit["species"] for visit in exported(project, "visits")] == ["Amazilia"]
+
+
+def test_a_visit_made_by_copying_a_row_is_its_own_in_the_next_sheet(project):
+    label(project, [(FIRST, 10, 20, "yes")])
+    (row,) = rows_of(sheet := project.second_pass(videos=False))
+    project.import_files(write_rows(sheet, [row | {"new_end_s": 14}, row | {"new_start_s": 14}]))
+    first, second = rows_of(sheet := project.second_pass(videos=False, everything=True))
+    project.import_files(write_rows(sheet, [first, second | {"sex": "male"}]))
+    assert [(v["duration_s"], v["sex"]) for v in exported(project, "visits")] == [("4.0", ""), ("6.0", "male")]
