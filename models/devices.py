@@ -1,14 +1,26 @@
-"""Choosing where torch computes, and carrying on when a GPU's memory runs out."""
+"""Choosing where torch computes, sharing cards among workers, and carrying on when a GPU fails."""
 
+import os
 import shutil
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from ..configs.io.errors import RarefindError, require_choice
 
 Item = TypeVar("Item")
+Model = TypeVar("Model")
 Result = TypeVar("Result")
+WORKER_NUMBER = "RAREFIND_WORKER"  # the environment variable that numbers a machine's workers, from 0
+WORKERS_PER_CARD = 4  # each holds its own copy of the model and of CUDA
+
+
+class DeviceWarning(UserWarning):
+    """A GPU failed, and its work went to the CPU."""
 
 
 def choose_device(name: str, worth_importing_torch: bool = True) -> str:
@@ -26,10 +38,72 @@ def choose_device(name: str, worth_importing_torch: bool = True) -> str:
     return name
 
 
+def gpu_places(device: str) -> int:
+    """How many of a machine's workers its cards of this kind can take."""
+    import torch
+
+    return WORKERS_PER_CARD * (torch.cuda.device_count() if device == "cuda" else 1)
+
+
+def worker_device(device: str) -> str:
+    """This worker's own card, such as cuda:1. Workers take the cards in turn, and those left over use the CPU."""
+    number = int(os.environ.get(WORKER_NUMBER, "0"))
+    if device == "cpu" or number >= (places := gpu_places(device)):
+        return "cpu"
+    return f"cuda:{number % (places // WORKERS_PER_CARD)}" if device == "cuda" else device
+
+
+def gpu_failure(cause: str) -> str:
+    return (
+        f"The GPU failed ({cause}), so the CPU is doing its work. The footage is not at fault. "
+        'Update the driver, or set device = "cpu" under [scan] in rarefind.toml.'
+    )
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, DeviceWarning, stacklevel=1)
+
+
+class Fallback(Generic[Model]):
+    """A model that runs on its device until that fails, and on the CPU from then on."""
+
+    def __init__(self, build: Callable[[str], Model], device: str, say: Callable[[str], object] = _warn) -> None:
+        self.device, self._build, self._say = device, build, say
+        self._model: Model | None = None
+        self.run(lambda model: None)
+
+    def run(self, work: Callable[[Model], Result]) -> Result:
+        """`work` may be started again from its beginning."""
+        try:
+            return work(self._built())
+        except Exception as error:  # torch has no one kind for a fault of the card, its driver or its kernels
+            if self.device == "cpu" or isinstance(error, RarefindError | OSError):
+                raise
+            cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
+        self.device, self._model = "cpu", None
+        self._say(gpu_failure(cause))
+        return work(self._built())
+
+    def _built(self) -> Model:
+        if self._model is None:
+            self._model = self._build(self.device)
+        return self._model
+
+
+def require_finite(values: ArrayLike) -> None:
+    """A faulty card, or half precision that overflows, gives NaN and no error."""
+    if not np.isfinite(values).all():
+        raise FloatingPointError("it gave numbers that are not finite")
+
+
+def is_cuda(device: str) -> bool:
+    return device.partition(":")[0] == "cuda"
+
+
 def mixed_precision(device: str) -> AbstractContextManager[Any]:
     import torch
 
-    return torch.autocast("cuda" if device == "cuda" else "cpu", enabled=device == "cuda")
+    return torch.autocast("cuda" if is_cuda(device) else "cpu", enabled=is_cuda(device))
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
@@ -52,8 +126,6 @@ class Batcher:
         return results
 
     def shrink_after(self, error: RuntimeError) -> None:
-        if not is_out_of_memory(error):
+        if not is_out_of_memory(error) or self.size == 1:
             raise error
-        if self.size == 1:
-            raise RarefindError("The GPU has too little memory even for one picture. Use the device 'cpu'.") from error
         self.size //= 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..devices import Batcher, choose_device, mixed_precision
+from ..devices import Batcher, Fallback, choose_device, mixed_precision, require_finite, worker_device
 from ..regions import Floats
 from .runtime import converted, digest_of, open_session
 
@@ -29,8 +29,11 @@ def exported(name: str) -> tuple[Path, str]:
 
 @cache
 def load_backbone(name: str, device: str) -> Embed:
-    device = choose_device(device, worth_importing_torch=False)
-    return _with_onnx(name) if device == "cpu" else with_torch(name, device)
+    def build(place: str) -> Embed:
+        return _with_onnx(name) if place == "cpu" else with_torch(name, place)
+
+    backbone = Fallback(build, worker_device(choose_device(device, worth_importing_torch=False)))
+    return lambda crops, masks: backbone.run(lambda embed: embed(crops, masks))
 
 
 def _with_onnx(name: str) -> Embed:
@@ -56,6 +59,8 @@ def with_torch(name: str, device: str) -> Embed:
                 features = embedder(*(torch.from_numpy(array[list(rows)]).to(device) for array in (crops, masks)))
             return list(features.float().cpu().numpy())
 
-        return np.array(batcher.run(some, range(len(crops))))
+        features = np.array(batcher.run(some, range(len(crops))))
+        require_finite(features)
+        return features
 
     return embed

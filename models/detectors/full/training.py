@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import replacing
-from ...devices import Batcher, mixed_precision
+from ...devices import Batcher, is_cuda, mixed_precision, require_finite
 from ...regions import Box
 from . import Image, Size, TrainableModel
 
@@ -78,9 +78,33 @@ def fit(
     on_step: Callable[[int], None],
 ) -> None:
     """Goes on from `checkpoint` if it exists. `on_step` is told how many steps are done."""
+    try:
+        _take_steps(detector, examples, size, steps, device, checkpoint, on_step)
+        _require_finite_weights(detector.model)
+    except FloatingPointError as error:  # detectron2 raises it too
+        checkpoint.unlink(missing_ok=True)  # it would lead to the same end
+        remedy = "Check the boxes and any --weights" if device == "cpu" else "Try again with --device cpu"
+        raise RarefindError(
+            f"Training stopped, because its loss or its weights were no longer finite. Nothing was saved. {remedy}."
+        ) from error
+
+
+def _require_finite_weights(model: Any) -> None:
+    require_finite([parameter.detach().abs().max().item() for parameter in model.parameters()])
+
+
+def _take_steps(
+    detector: TrainableModel,
+    examples: Sequence[Example],
+    size: Size,
+    steps: int,
+    device: str,
+    checkpoint: Path,
+    on_step: Callable[[int], None],
+) -> None:
     learning = [parameter for parameter in detector.model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(learning, lr=size.learning_rate, weight_decay=0.05)
-    scaler, batcher = torch.amp.GradScaler("cuda", enabled=device == "cuda"), Batcher(size.batch)
+    scaler, batcher = torch.amp.GradScaler("cuda", enabled=is_cuda(device)), Batcher(size.batch)
     kinds = [[example for example in examples if bool(example.boxes) == wanted] for wanted in (True, False)]
     step, saved_at = _resume(detector.model, optimiser, checkpoint), time.monotonic()
     on_step(step)
@@ -95,6 +119,7 @@ def fit(
         try:
             with mixed_precision(device):
                 loss = detector.loss(images, boxes)
+            require_finite(loss.item())
             scaler.scale(loss).backward()
         except RuntimeError as error:
             batcher.shrink_after(error)
@@ -105,6 +130,7 @@ def fit(
         scaler.update()
         step += 1
         if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+            _require_finite_weights(detector.model)
             moments = optimiser.state_dict()["state"]
             extra = {f"optimiser/{n}/{key}": value for n, own in moments.items() for key, value in own.items()}
             save_weights(detector.model, checkpoint, extra | {"step": torch.tensor(step)})

@@ -2,9 +2,9 @@
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,12 +18,12 @@ from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.values import format_duration
 from ....configs.io.wording import counted
-from ....models.detectors.full import FrameModel, Image, Spec, build
-from ....models.devices import Batcher, choose_device
+from ....models.detectors.full import Detection, FrameModel, Image, Spec, build
+from ....models.devices import Batcher, Fallback, choose_device, gpu_places, require_finite, worker_device
 from ....models.regions import Box, Records
 from ...runtime.cluster import open_pool
 from ...runtime.progress import notice, progress
-from ...runtime.workers import MAX_WORKERS_PER_GPU, Failure, LocalPool, SetUpError, heartbeat
+from ...runtime.workers import Failure, LocalPool, SetUpError, heartbeat
 from ...scan.planning import masks_of, sample_spacing_s
 from ...store.workspace import name_absent_sources
 from .detector import DETECTION, Detector, DetectorSetup
@@ -47,12 +47,21 @@ class DetectTask:
 
 
 @lru_cache(maxsize=1)
-def _loaded(spec: Spec, version: str) -> tuple[FrameModel, Batcher]:
+def _loaded(spec: Spec, version: str) -> Fallback[tuple[FrameModel, Batcher]]:
+    def on(device: str) -> tuple[FrameModel, Batcher]:
+        return build(replace(spec, device=device)), Batcher(1 if device == "cpu" else GPU_BATCH)
+
     try:
-        spec = replace(spec, device=choose_device(spec.device))
-        return build(spec), Batcher(1 if spec.device == "cpu" else GPU_BATCH)
+        return Fallback(on, worker_device(choose_device(spec.device)))
     except RarefindError as error:
         raise SetUpError(str(error)) from error
+
+
+def _detections(images: Sequence[Image], model: tuple[FrameModel, Batcher]) -> list[list[Detection]]:
+    detector, batcher = model
+    found = batcher.run(detector.detect, images)
+    require_finite([detection.confidence for own in found for detection in own])
+    return found
 
 
 def _frames(task: DetectTask) -> Iterator[tuple[int, float, Image]]:
@@ -72,12 +81,13 @@ def _frames(task: DetectTask) -> Iterator[tuple[int, float, Image]]:
 
 def detect_clips(task: DetectTask) -> tuple[Records, float]:
     """Each clip's most confident box, and the seconds that this took once the model was loaded."""
-    detector, batcher = _loaded(task.spec, task.version)
+    detector = _loaded(task.spec, task.version)
     started, frames = time.monotonic(), _frames(task)
     best: dict[int, tuple[float, float, Box]] = {}
-    while batch := list(itertools.islice(frames, batcher.size)):
+    while batch := list(itertools.islice(frames, 1 if detector.device == "cpu" else GPU_BATCH)):
         heartbeat()
-        for (clip, seconds, _), found in zip(batch, batcher.run(detector.detect, [b[2] for b in batch]), strict=True):
+        detections = detector.run(partial(_detections, [image for _, _, image in batch]))
+        for (clip, seconds, _), found in zip(batch, detections, strict=True):
             seen = [(d.confidence, seconds, d.box) for d in found if not _is_masked(d.box, task.masks)]
             best[clip] = max([best.get(clip, (0.0, seconds, (0.0, 0.0, 1.0, 1.0))), *seen])
     return np.array(
@@ -119,7 +129,7 @@ class PretrainedDetector(Detector):
         ):
             if isinstance(pool, LocalPool):  # a cluster's workers each make their own choice
                 spec = replace(spec, device=choose_device(spec.device))
-                pool.limit(MEMORY_PER_WORKER_BYTES, pool.size if spec.device == "cpu" else MAX_WORKERS_PER_GPU)
+                pool.limit(MEMORY_PER_WORKER_BYTES, pool.size if spec.device == "cpu" else gpu_places(spec.device))
             for part, is_trial in ((clips[:1], True), (clips[1:], False)):  # one clip says how long the rest will take
                 for task, outcome in pool.run(detect_clips, self._tasks(spec, part)):
                     if isinstance(outcome, Failure):

@@ -16,7 +16,7 @@ from ....configs.io.wording import counted
 from ....labels.entries import Answer
 from ....labels.label_set import LabelSet
 from ....models.detectors.full import SIZES, FrameModel, Spec, TrainableModel, build_trainable
-from ....models.devices import choose_device
+from ....models.devices import Fallback, choose_device
 from ...runtime.progress import notice, progress
 from ...store.workspace import Workspace
 from .default import DefaultDetector
@@ -103,7 +103,8 @@ class TrainedDetector(PretrainedDetector):
         from ....models.detectors.full.training import Example, save_weights
 
         setup, spec = self.setup, spec_of(self.setup)
-        spec, size = replace(spec, device=choose_device(spec.device)), SIZES[spec.size]
+        size = SIZES[spec.size]
+        placed = Fallback(lambda device: replace(spec, device=device), choose_device(spec.device), notice)
         given, redrawn = _coco_examples(setup.labels, setup.boxes) if setup.boxes else ([], set())
         (default := DefaultDetector(setup)).fit(answers)
         wanted = [frame for frame in labelled_frames(default, answers) if frame.clip not in redrawn]
@@ -120,16 +121,19 @@ class TrainedDetector(PretrainedDetector):
         version, before = self._training_version(spec, examples), self._trained
         if before and before.version == version and (before.held_out_videos or not held_out):
             return str(before)
-        precisions: tuple[float | None, float | None] = None, None
-        if held_out:
+
+        def check(spec: Spec) -> tuple[float | None, float | None]:
             trial = self._train("a trial model", spec, examples_of(f for f in frames if f.video.id not in held_out))
-            precisions = _precisions(trial, [f for f in frames if f.video.id in held_out], folder, size.pixels)
-        final, path = self._train("the model", spec, examples), model_path(self.workspace, setup.target, spec.name)
+            return _precisions(trial, [f for f in frames if f.video.id in held_out], folder, size.pixels)
+
+        precisions = placed.run(check) if held_out else (None, None)
+        final = placed.run(lambda spec: self._train("the model", spec, examples).model.cpu())
+        path = model_path(self.workspace, setup.target, spec.name)
         trained = Trained(
             spec.name, spec.size, version, positives, len(examples) - positives, len(held_out), *precisions
         )
         path.with_suffix(".json").unlink(missing_ok=True)  # or a kill could pair the new weights with the old version
-        save_weights(final.model, path)
+        save_weights(final, path)
         write_text(path.with_suffix(".json"), json.dumps(asdict(trained)))
         for old in (self.workspace.folder / "cache").glob("training-*.safetensors"):
             old.unlink()
