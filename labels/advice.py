@@ -17,6 +17,9 @@ BLIND_SPOT = (
     "That is a model's estimate: it cannot see visits that look unlike any found, or that hardly change the picture."
 )
 GO_ON = "label more, in `rarefind review` or in the next list from `rarefind run`."
+CARRY_ON = (
+    "carry on scanning, with `rarefind scan VIDEOS` and no --quick or --share, or `rarefind exclude` what is gone."
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,10 @@ class Progress:
     remaining: Remaining | None  # None until it can be estimated
     is_all_labelled: bool
     seconds_a_label: float
-    glanced_clips: int = 0  # read as key frames only
+    awaiting_share: float = 0  # of the clips: those that no scan has yet read in full, and nobody has watched
+    awaiting_in: Sequence[str] = ()  # their deployments
+    is_picked: bool = False  # some footage was read ahead of the rest because it looked promising
+    is_scanning: bool = False
     undecided_clips: int = 0  # unsure, or disputed
     disputed_clips: int = 0
     unfinished_visits: int = 0
@@ -54,6 +60,19 @@ class Advice:
 
 
 def advise(progress: Progress) -> Advice:
+    so_far = _on_what_is_read(progress)
+    if not progress.awaiting_share:
+        return so_far
+    reason = f"{math.ceil(1000 * progress.awaiting_share) / 10:g}% of the footage has still to be read in full"
+    if progress.is_picked:
+        reason += ". What was read first looked promising, so it is no fair sample of the rest"
+    reason += ", and the visits left in all of it cannot be estimated yet. In what has been read so far, "
+    scan = "let the scan finish." if progress.is_scanning else CARRY_ON
+    step = scan if so_far.should_stop else f"{scan} Meanwhile, {so_far.next_step}"
+    return Advice(False, reason + so_far.reason, step, progress)
+
+
+def _on_what_is_read(progress: Progress) -> Advice:
     remaining = progress.remaining
     if progress.is_all_labelled:
         return Advice(True, "every clip that was read is labelled.", _after_the_search(progress), progress)
@@ -92,7 +111,7 @@ def _in_words(remaining: Remaining, progress: Progress) -> str:
         words += f" At the recent rate the next will take {labels} (about {minutes})."
     if remaining.unscored_clips:
         words += f" That allows the usual rate for {counted(remaining.unscored_clips, 'clip')} with no score."
-    if progress.glanced_clips:
+    if progress.awaiting_share:
         words += " Where only key frames were read, short visits are not counted."
     return words
 

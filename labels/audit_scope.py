@@ -7,9 +7,12 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
+from ..clips.reading import awaiting_clips
 from ..clips.timeline import Flags, Timeline
 from ..configs.io.wording import named
 from .label_set import LabelSet
+
+NO_FAIR_SAMPLE = "That footage had been read first because it looked promising, so it is no fair sample of the rest."
 
 
 class AuditDesign(TypedDict):
@@ -22,6 +25,7 @@ class AuditDesign(TypedDict):
     videos: list[int]
     # What was unread or excluded in those videos, as a video's id and a span. Format 1 did not keep it.
     left_out: NotRequired[list[tuple[int, float, float]]]
+    is_picked: NotRequired[bool]  # some of it had been read ahead of the rest, because it looked promising
     # Only an audit of stretches has these:
     minutes: NotRequired[float]
     crowding: NotRequired[float]
@@ -29,9 +33,10 @@ class AuditDesign(TypedDict):
 
 @dataclass(frozen=True)
 class Coverage:
-    share: float  # of the clips that now count as effort
+    share: float  # of the clips that count as effort, or will when the scan has read them
     deployments_outside: Sequence[str]  # those with any footage that the audit does not speak for
     has_new_exclusions: bool
+    is_picked: bool = False
 
     def in_words(self) -> str:
         sentences = []
@@ -40,6 +45,8 @@ class Coverage:
                 f"It speaks only for the {self.percent} of today's footage that it was drawn from, and says nothing "
                 f"of the rest, in {named(self.deployments_outside)}."
             )
+            if self.is_picked:
+                sentences.append(NO_FAIR_SAMPLE)
         if self.has_new_exclusions:
             sentences.append("Footage that has been excluded since the draw is left out.")
         return " ".join(sentences)
@@ -91,12 +98,16 @@ def audited_clips(design: AuditDesign, labels: LabelSet, before: LabelSet) -> Fl
     return scope & timeline.read & ~(left_out | before.excluded | labels.excluded)
 
 
-def coverage_of(scope: Flags, labels: LabelSet, before: LabelSet) -> Coverage:
-    counted = clips_to_audit(labels, ())
-    outside = counted & ~scope
-    names = [
-        name for name, (_, clips) in labels.timeline.deployments.items() if outside[clips.start : clips.stop].any()
-    ]
+def deployments_with(flags: Flags, timeline: Timeline) -> list[str]:
+    return [name for name, (_, clips) in timeline.deployments.items() if flags[clips.start : clips.stop].any()]
+
+
+def coverage_of(design: AuditDesign, scope: Flags, labels: LabelSet, before: LabelSet) -> Coverage:
+    timeline = labels.timeline
+    counted = (timeline.read | awaiting_clips(timeline)) & ~labels.excluded
     return Coverage(
-        int(scope.sum()) / max(1, int(counted.sum())), names, bool((labels.excluded & ~before.excluded).any())
+        share=int(np.count_nonzero(scope)) / max(1, int(np.count_nonzero(counted))),
+        deployments_outside=deployments_with(counted & ~scope, timeline),
+        has_new_exclusions=bool((labels.excluded & ~before.excluded).any()),
+        is_picked=design.get("is_picked", False),
     )

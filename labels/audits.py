@@ -120,7 +120,7 @@ def read_audit(
         recall=recall,
         recall_when_drawn=recall_when_drawn(recall, found, found_since),
         hits=[hit_at(timeline, clip, clip in new) for clip in hit_clips],
-        coverage=coverage_of(scope, labels, before),
+        coverage=coverage_of(design, scope, labels, before),
         found_since=found_since,
     )
 

@@ -143,7 +143,7 @@ def read_stretch_audit(
         recall=recall,
         recall_when_drawn=recall_when_drawn(recall, len(visits), sum(is_new)),
         hits=[hit_at(labels.timeline, visits[place].clips[0], True) for place in sorted(new)],
-        coverage=coverage_of(scope, labels, before),
+        coverage=coverage_of(design, scope, labels, before),
         found_since=sum(is_new),
         drawn=sum(count for _, count in design["strata"]),
         known_visits_shown=len(seen),

@@ -17,6 +17,17 @@ BIRDS = [
     (FIRST, 10, 14, "yes"), (FIRST, 16, 18, "hard"), (FIRST, 56, 60, "yes"), (SECOND, 0, 2, "yes"),
     (LATER, 30, 34, "yes"), (SOUTH, 40, 44, "yes"),
 ]  # fmt: skip
+CAMERAS = """deployment,time_zone,latitude,longitude,Plant
+north,America/Guayaquil,-0.1,-78.6,Salvia
+south,UTC-5,-0.2,-78.6,Inga
+"""
+STUDY = """[study]
+title = "Test"
+contributors = ["Field lab"]
+sampling_design = "targeted"
+scientific_names = { default = "Trochilidae" }
+media_public = "no"
+"""
 
 
 def cli(*arguments, expect=0, **options):

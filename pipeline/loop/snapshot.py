@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...clips.reading import awaiting_clips, picked_videos
 from ...clips.timeline import Flags
 from ...configs.io.errors import RarefindError, require_choice
 from ...labels.entries import Answer, Note, PersonFlag
@@ -137,6 +138,18 @@ class Snapshot:
         flags = self.timeline.seen & (self.labels.answers <= Answer.UNSURE) & ~self.labels.excluded
         flags[self._named_otherwise] = False
         return np.asarray(flags)
+
+    @cached_property
+    def awaiting(self) -> Flags:
+        """Clips that a full scan has still to read, and that nobody has decided on or excluded."""
+        return np.asarray(
+            awaiting_clips(self.timeline) & (self.labels.answers <= Answer.UNSURE) & ~self.labels.excluded
+        )
+
+    @cached_property
+    def picked(self) -> set[int]:
+        """The videos of which only the promising parts are read so far. No rate may come from them."""
+        return picked_videos(self.timeline, self.workspace.footage.ranked())
 
     @cached_property
     def unsearched(self) -> Flags:

@@ -12,7 +12,7 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.wording import counted
 from ...configs.settings import MAX_LIST_ROWS
 from ...labels import audit_statistics
-from ...labels.audit_scope import AuditDesign, clips_to_audit, describe_scope
+from ...labels.audit_scope import AuditDesign, clips_to_audit, coverage_of, describe_scope
 from ...labels.audits import AuditResult, FullWatchCheck, check_full_watch, read_audit
 from ...labels.entries import Answer
 from ...labels.label_set import LabelSet
@@ -23,7 +23,9 @@ from ..loop.snapshot import Snapshot
 from ..selectors.space import Pick
 from ..store.lists import ListRecord
 
-NOTHING_TO_AUDIT = "There are no unlabelled clips from a full scan to audit. Scan without --quick first."
+NOTHING_TO_AUDIT = (
+    "There are no unlabelled clips from a full scan to audit. Scan without --quick first, or let the scan go on."
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def plan_audit(snapshot: Snapshot, count: int, deployments: Sequence[str], seed:
     picks = [Pick(clip, Reason.AUDIT, stratum) for stratum, sample in enumerate(samples) for clip in sample.tolist()]
     design = new_design(snapshot, scope, strata, deployments)
     outlook = _outlook(int((labels.positive & scope).sum()), len(clips), len(picks))
+    outlook += limits_in_words(snapshot, design, scope)
     return AuditPlan([picks[place] for place in rng.permutation(len(picks))], design, outlook)
 
 
@@ -61,7 +64,16 @@ def new_design(
         "batch": snapshot.workspace.log.latest_batch(),
         "videos": videos,
         "left_out": left_out,
+        "is_picked": not snapshot.picked.isdisjoint(videos),
     }
+
+
+def limits_in_words(snapshot: Snapshot, design: AuditDesign, scope: Flags) -> str:
+    """Said before anybody spends hours on an audit of a part."""
+    if not snapshot.awaiting.any():
+        return ""
+    coverage = coverage_of(design, scope, snapshot.labels, snapshot.labels)
+    return f"\nNot all the footage is read in full, and an audit does not grow with the scan. {coverage.in_words()}"
 
 
 def _outlook(found: int, population: int, sample: int) -> str:

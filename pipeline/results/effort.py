@@ -18,11 +18,13 @@ from ...clips.triggers import working_spans
 from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
+from ...configs.io.wording import named
 from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
 from ..loop.estimating import HIGH_SCORE, estimate_of
 from ..loop.snapshot import Snapshot
+from ..runtime.progress import notice
 from .visits import own_columns
 
 MOST_LEFT_IN_A_ZERO = 0.25  # visits
@@ -33,6 +35,7 @@ RATE_COLUMNS = [
     "high_scorers_unwatched",
 ]  # fmt: skip
 TRIGGER_COLUMNS = ["seconds_working", "camera_days", "visits_per_camera_day"]  # where there is a triggered camera
+PICKED_COLUMN = "seconds_picked"  # while any footage is picked
 
 
 @dataclass
@@ -43,6 +46,8 @@ class Hour:
     seconds_excluded: float = 0
     seconds_unread: float = 0
     seconds_key_frames_only: float = 0
+    seconds_picked: float = 0  # the part of `seconds_read` that was read because it looked promising
+    is_fair: bool = True
     visits: int = 0
     labels_spent: int = 0
     high_scorers_unwatched: int = 0
@@ -58,8 +63,10 @@ class Hour:
     @property
     def reviewed(self) -> bool:
         """Whether its count stands. A quiet hour is a zero once the estimate leaves next to nothing in it."""
+        if not self.is_fair or (self.seconds_working and self.seconds_key_frames_only):
+            return False
         if self.seconds_working and not self.seconds_read:  # nothing set it off, unless that went unread
-            return not (self.seconds_unread or self.seconds_key_frames_only)
+            return not self.seconds_unread
         return self.effort_s > 0 and (self.visits > 0 or self.visits_left < MOST_LEFT_IN_A_ZERO)
 
 
@@ -95,8 +102,33 @@ class Hours:
         return [self.all[key] for key in sorted(self.all)]
 
 
-def effort_by_hour(labels: LabelSet) -> Hours:
-    timeline, hours, exclusions = labels.timeline, Hours(), defaultdict(list)
+def picked_deployments(snapshot: Snapshot) -> list[str]:
+    """Those in which some footage has been read ahead of the rest, because it looked promising."""
+    timeline = snapshot.timeline
+    return [
+        name
+        for name, videos in timeline.by_deployment.items()
+        if any(video.id in snapshot.picked and timeline.read[video.clips].any() for video in videos)
+    ]
+
+
+def picking_in_words(snapshot: Snapshot) -> str:
+    """Empty when all that is read is a fair sample."""
+    if not (names := picked_deployments(snapshot)):
+        return ""
+    return (
+        f"In {named(names)}, only the most promising footage has been read in full. That is no fair sample, so it "
+        "gives no rates, and its counts cannot be compared, until `rarefind scan VIDEOS` has read the rest."
+    )
+
+
+def warn_of_picking(snapshot: Snapshot) -> None:
+    if words := picking_in_words(snapshot):
+        notice(words)
+
+
+def effort_by_hour(snapshot: Snapshot) -> Hours:
+    labels, timeline, hours, exclusions = snapshot.labels, snapshot.timeline, Hours(), defaultdict(list)
     for entry in labels.of_kind(Exclusion):
         exclusions[entry.video_id].append((entry.start_s, entry.end_s))
     for video in timeline.videos:
@@ -107,7 +139,13 @@ def effort_by_hour(labels: LabelSet) -> Hours:
         for column, spans in zip(EFFORT_COLUMNS, (counted, without(read, counted), unread, glanced), strict=True):
             for hour, (start_s, end_s) in hours.across(video, spans):
                 setattr(hour, column, getattr(hour, column) + (end_s - start_s) * video.grid.speed)
+        for hour, (start_s, end_s) in hours.across(video, counted if video.id in snapshot.picked else []):
+            hour.seconds_picked += (end_s - start_s) * video.grid.speed
     _add_working_time(hours, labels)
+    # If a triggered camera's idle hours alone had a count, its rate would be zero.
+    unfair = timeline.triggered & {timeline.by_id[video_id].deployment.name for video_id in snapshot.picked}
+    for hour in hours.all.values():
+        hour.is_fair = not hour.seconds_picked and hour.deployment not in unfair
     return hours
 
 
@@ -141,13 +179,20 @@ def by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
             yield from ((hour, hour.reviewed) for hour in own)
             continue
         day = replace(own[0], is_day=True, visits_by_species=sum((h.visits_by_species for h in own), Counter()))
-        for column in ("seconds_read", "seconds_working", "visits", "labels_spent", "high_scorers_unwatched"):
+        for column in (
+            "seconds_read",
+            "seconds_working",
+            PICKED_COLUMN,
+            "visits",
+            "labels_spent",
+            "high_scorers_unwatched",
+        ):
             setattr(day, column, sum(getattr(hour, column) for hour in own))
         yield day, day.effort_s > 0 and all(hour.reviewed for hour in own if hour.effort_s)
 
 
 def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
-    labels, timeline, hours = snapshot.labels, snapshot.timeline, effort_by_hour(snapshot.labels)
+    labels, timeline, hours = snapshot.labels, snapshot.timeline, effort_by_hour(snapshot)
     decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
     waiting = (snapshot.scores.values >= HIGH_SCORE) & ~decided & ~labels.excluded
@@ -193,7 +238,7 @@ def write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterabl
     own_names, own_values = own_columns(timeline, header)
     header += own_names
     # Columns that were added later go after the user's own, so that no script finds one of those moved.
-    order = sorted(range(len(header)), key=lambda place: header[place] in TRIGGER_COLUMNS)
+    order = sorted(range(len(header)), key=lambda place: header[place] in (*TRIGGER_COLUMNS, PICKED_COLUMN))
 
     def cells(hour: Hour, values: list[object]) -> list[object]:
         when = [hour.start.date().isoformat(), hour.start.hour, hour.start.isoformat()] if hour.start else [NA] * 3
@@ -207,8 +252,11 @@ def write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterabl
 
 
 def write_effort(snapshot: Snapshot, out: Path) -> None:
-    hours = effort_by_hour(snapshot.labels).in_order()
+    warn_of_picking(snapshot)
+    hours = effort_by_hour(snapshot).in_order()
     columns = [*EFFORT_COLUMNS, "seconds_working"] if snapshot.timeline.triggered else EFFORT_COLUMNS
+    if snapshot.picked:
+        columns = [*columns, PICKED_COLUMN]
     write_hours(out, snapshot.timeline, columns, ((hour, [getattr(hour, c) for c in columns]) for hour in hours))
 
 
@@ -216,8 +264,10 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
     if flowers is None and (snapshot.workspace.folder / "flowers.csv").exists():
         flowers = snapshot.workspace.folder / "flowers.csv"
     counts = read_flowers(flowers, snapshot.timeline) if flowers else {}
-
+    warn_of_picking(snapshot)
     columns = [*RATE_COLUMNS, *TRIGGER_COLUMNS] if snapshot.timeline.triggered else RATE_COLUMNS
+    if snapshot.picked:
+        columns = [*columns, PICKED_COLUMN]
 
     def values(hour: Hour, is_reviewed: bool) -> list[object]:
         rate = hour.visits * 3600 / hour.effort_s if is_reviewed else None
@@ -233,6 +283,7 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
             "seconds_working": hour.seconds_working,
             "camera_days": hour.effort_s / 86_400 if hour.is_day else None,
             "visits_per_camera_day": 24 * rate if hour.is_day and rate is not None else None,
+            PICKED_COLUMN: hour.seconds_picked,
         }
         return [cells[column] for column in columns]
 

@@ -5,9 +5,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ...clips.catalogue import PhotoRoll
+from ...clips.reading import awaiting_clips
 from ...configs.io.wording import counted, named
 from ...labels.advice import Advice
 from ...labels.agreement import agreement
+from ...labels.audit_scope import NO_FAIR_SAMPLE
 from ...labels.audits import AuditResult, FullWatchCheck, percentages
 from ...labels.reasons import Reason
 from ...labels.remaining import RANGE
@@ -50,13 +52,19 @@ def _footage(snapshot: Snapshot, totals: Totals) -> list[str]:
         f"We searched {_hours(totals.sum('seconds_read'))} of {'footage' if photos else 'video'} "
         f"({', '.join(counted(*pair) for pair in counts if pair[0])}) with rarefind {version('rarefind')}."
     ]
+    has_unscanned = (awaiting_clips(timeline) & ~timeline.seen).any()
     left_out = {
         "seconds_excluded": f"that we excluded ({'; '.join(excluded_by_cause(snapshot.labels))})",
-        "seconds_unread": "that could not be read",
+        "seconds_unread": "that had not been read" if has_unscanned else "that could not be read",
         "seconds_key_frames_only": "of which only key frames were read",
     }
     if parts := [f"{_hours(totals.sum(column))} {words}" for column, words in left_out.items() if totals.sum(column)]:
         sentences.append(f"That does not count {_listed(parts)}.")
+    if picked_s := totals.sum("seconds_picked"):
+        sentences.append(
+            f"Of the footage searched, {_hours(picked_s)} were chosen for high scores or nearness to finds. They are "
+            "no fair sample, and we give no rates for them."
+        )
     if totals.is_triggered:
         days = totals.sum("seconds_working") / 86400
         sentences.append(f"For triggered cameras, effort is the {days:,.1f} camera-days for which they were working.")
@@ -159,6 +167,8 @@ def _estimate(advice: Advice) -> str:
         return "Every clip that was read and not excluded was labelled."
     if remaining is None:
         return ""
+    if advice.progress.awaiting_share:
+        return "We did not estimate the visits not yet found, since some of the footage had not been read in full."
     return (
         f"rarefind's model, which cannot see visits that its detector is blind to, put the visits not yet found at "
         f"{remaining.visits:,.1f} ({RANGE:.0%} range {remaining.low:,} to {remaining.high:,}), and advised us to "
@@ -187,4 +197,6 @@ def _audit(result: AuditResult) -> str:
             f" That holds only for the {result.coverage.percent} of today's footage that the sample was drawn from, "
             f"and not for the rest, in {named(result.coverage.deployments_outside)}."
         )
+        if result.coverage.is_picked:
+            words += f" {NO_FAIR_SAMPLE}"
     return words

@@ -104,6 +104,7 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
 def warnings(workspace: Workspace) -> list[str]:
     timeline = workspace.timeline
     irregular, chunks = timeline.irregular.values(), timeline.irregular_chunks
+    ranked = workspace.footage.ranked()  # the advice speaks of these, which a scan is working through
     lacking = workspace.footage.videos_lacking_close_ups() if workspace.close_up_model else set()
     found = [
         *warning_about(
@@ -111,7 +112,7 @@ def warnings(workspace: Workspace) -> list[str]:
             "not scanned to the end with today's settings. Run the scan again.",
         ),
         *warning_about(
-            [v for v in irregular if any(chunk.quick for chunk in chunks[v.id])],
+            [v for v in irregular if v.id not in ranked and any(chunk.quick for chunk in chunks[v.id])],
             "only key frames were looked at, which misses short visits and does not count as effort. "
             "Scan without --quick.",
         ),

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ...clips.catalogue import PhotoRoll
+from ...clips.reading import seconds_read
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted
 from ...configs.settings import CoveringSettings
@@ -33,10 +34,7 @@ def stopping(labels: LabelSet, constants: CoveringSettings) -> dict[str, Any]:
 def status(snapshot: Snapshot) -> dict[str, Any]:
     workspace, timeline, labels = snapshot.workspace, snapshot.timeline, snapshot.labels
     counts = Counter(labels.answers[list(labels.opinions)].tolist())
-    read_s, glanced_s = sum(video.real_s for video in timeline.videos if video.id not in timeline.irregular), 0.0
-    for video in timeline.irregular.values():
-        read_s += sum(end - start for start, end in timeline.read_spans(video)) * video.grid.speed
-        glanced_s += sum(end - start for start, end in timeline.glanced_spans(video)) * video.grid.speed
+    seconds = seconds_read(timeline, snapshot.picked)
     rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
     paths = {record.id: record.path for record in snapshot.lists}
     return {
@@ -44,8 +42,8 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "videos": len(timeline.videos) - len(rolls),
         "deployments": len(timeline.deployments),
         "clips": timeline.clip_count,
-        "seconds_read": round(read_s, 3),
-        "seconds_key_frames_only": round(glanced_s, 3),
+        "seconds_read": round(seconds.in_full, 3),
+        "seconds_key_frames_only": round(seconds.key_frames_only, 3),
         "labelled": int((labels.answers != Answer.NONE).sum()),
         "positives": counts[Answer.YES] + counts[Answer.HARD],
         "answers": {answer.word: counts[answer] for answer in reversed(Answer) if answer},
@@ -59,6 +57,8 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "photos": sum(roll.grid.count for roll in rolls),
         "other_targets": [target for target in workspace.log.targets() if target != snapshot.target],
         "remaining": advice_facts(advice_for(snapshot)),
+        "seconds_not_yet_read": round(seconds.not_yet, 3),
+        "seconds_picked": round(seconds.picked, 3),
     }
 
 
@@ -67,11 +67,18 @@ def footage_in_words(facts: dict[str, Any]) -> str:
     return videos if not facts["photos"] else f"{videos} and {photos}" if facts["videos"] else photos
 
 
+def _reading_in_words(facts: dict[str, Any]) -> str:
+    rest = {"seconds_key_frames_only": "by key frames only", "seconds_not_yet_read": "not yet"}
+    parts = [f"{format_duration(facts[key])} {words}" for key, words in rest.items() if facts[key]]
+    read = f"{format_duration(facts['seconds_read'])} read"
+    return ", ".join([f"{read} in full", *parts]) if parts else read
+
+
 def in_words(facts: dict[str, Any]) -> str:
     answers, rule = ", ".join(f"{count:,} {word}" for word, count in facts["answers"].items()), facts["stopping"]
     lines = [
         f"{footage_in_words(facts)} in {counted(facts['deployments'], 'deployment')}: "
-        f"{counted(facts['clips'], 'clip')}, {format_duration(facts['seconds_read'])} read.",
+        f"{counted(facts['clips'], 'clip')}, {_reading_in_words(facts)}.",
         f"Target '{facts['target']}': {facts['labelled']:,} labelled ({answers}), {counted(facts['visits'], 'visit')}.",
         *(
             f"List {item['list']:03} waits for {counted(item['unanswered'], 'answer')}: {item['path']}"

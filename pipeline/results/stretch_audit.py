@@ -19,7 +19,7 @@ from ..loop.lists_out import ListOptions
 from ..loop.snapshot import Snapshot
 from ..selectors.space import Pick
 from ..store.lists import ListRecord
-from .audit import NOTHING_TO_AUDIT, AuditPlan, listed_stretches, new_design
+from .audit import NOTHING_TO_AUDIT, AuditPlan, limits_in_words, listed_stretches, new_design
 from .stretch_lists import BETWEEN_S, MARKING_S, seconds_a_clip, write_stretch_lists
 
 MOST_MINUTES = 600
@@ -85,7 +85,7 @@ def plan_stretch_audit(snapshot: Snapshot, minutes: float, deployments: Sequence
         "minutes": minutes,
         "crowding": stretches.crowding,
     }
-    return AuditPlan(picks, design, _outlook(stretches, count))
+    return AuditPlan(picks, design, _outlook(stretches, count) + limits_in_words(snapshot, design, scope))
 
 
 def _outlook(stretches: _Stretches, count: int) -> str:

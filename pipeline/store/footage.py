@@ -105,6 +105,13 @@ class Footage:
             ((v.source_id, v.path, v.replaced, v.frame_interval_s, v.copy_of, v.id) for v in videos),
         )
 
+    def ranked(self) -> set[int]:
+        """The videos that a scan has been reading in order of promise."""
+        return set(json.loads(self._db.fact("ranked_videos") or "[]"))
+
+    def save_ranked(self, video_ids: Iterable[int]) -> None:
+        self._db.set_fact("ranked_videos", json.dumps(sorted(video_ids)))
+
     def info(self, video_id: int) -> VideoInfo:
         return VideoInfo(**json.loads(self._db.run("SELECT info FROM videos WHERE id = ?", [video_id])[0][0]))
 

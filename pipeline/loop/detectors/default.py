@@ -55,8 +55,9 @@ class DefaultDetector(Detector):
         return ""
 
     def for_training(self, answers: NDArray[np.int8]) -> NDArray[np.int8]:
-        """An event's yes says little of a clip in it that shows nothing, so that clip counts as hard."""
-        clips = np.array([clip for clip in self.setup.labels.answered_as_events if answers[clip] == Answer.YES], int)
+        """A yes counts as hard where the scan saw nothing, if it was for a whole event or only key frames were read."""
+        clips = np.flatnonzero(answers == Answer.YES)
+        clips = clips[np.isin(clips, self.setup.labels.answered_as_events) | ~self.timeline.read[clips]]
         if len(clips):
             answers = answers.copy()
             answers[clips[self.features.regions(clips).solidity.max(axis=1) < 0.5]] = Answer.HARD

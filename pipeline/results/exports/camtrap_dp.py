@@ -17,6 +17,7 @@ from ....labels.fields import COUNT
 from ....labels.visits import Visit
 from ...loop.snapshot import Snapshot
 from ...store.database import now
+from ..effort import picked_deployments, warn_of_picking
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp"
 VERSION, VERSION_FOR_R = "1.0.2", "1.0"  # camtraptor 0.28 refuses the newer
@@ -34,6 +35,10 @@ COLUMNS = {
 }
 MEDIA_TYPES = {".mts": "video/mp2t", ".m2ts": "video/mp2t", ".tlv": "video/x-msvideo", ".tls": "video/x-msvideo"}
 READ_AS_MISSING = {"NA", "NaN", "nan"}
+PICKED = (
+    "Only the most promising footage has been read in full. It is no fair sample, and the time from start to end is "
+    "not the effort: do not compute rates from this deployment."
+)
 Cells = dict[str, Any]
 
 
@@ -41,6 +46,7 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
     base = f"{STANDARD}/{VERSION_FOR_R if for_r else VERSION}"
     _require_facts(snapshot)
     admit(*(out / f"{name}.csv" for name in COLUMNS), out / "datapackage.json")
+    warn_of_picking(snapshot)
     study, videos = snapshot.settings.study, snapshot.timeline.videos
     tables = {
         "deployments": list(_deployments(snapshot)),
@@ -122,6 +128,7 @@ def _tags(values: dict[str, str]) -> str:
 
 
 def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
+    picked = set(picked_deployments(snapshot))
     for name, videos in snapshot.timeline.by_deployment.items():
         deployment, times_s = videos[0].deployment, [s or 0 for v in videos for s in (v.start_epoch_s, v.end_epoch_s)]
         if name in snapshot.timeline.triggered:  # it was in the field for longer than it filmed
@@ -133,6 +140,7 @@ def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
             "deploymentStart": to_moment(math.floor(round(min(times_s), 3)), deployment.zone).isoformat(),
             "deploymentEnd": to_moment(math.ceil(round(max(times_s), 3)), deployment.zone).isoformat(),
             "deploymentTags": _tags(deployment.own_columns),
+            "deploymentComments": PICKED if name in picked else "",
         }
 
 

@@ -9,19 +9,23 @@ import pytest
 from rarefind.pipeline import RarefindError
 
 from drawing import read_video, write_video
-from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH, cli, exported, fill, label, needs, places, rows_of, write_rows
-
-CAMERAS = """deployment,time_zone,latitude,longitude,Plant
-north,America/Guayaquil,-0.1,-78.6,Salvia
-south,UTC-5,-0.2,-78.6,Inga
-"""
-STUDY = """[study]
-title = "Test"
-contributors = ["Field lab"]
-sampling_design = "targeted"
-scientific_names = { default = "Trochilidae" }
-media_public = "no"
-"""
+from helpers import (
+    BIRDS,
+    CAMERAS,
+    FIRST,
+    LATER,
+    SECOND,
+    SOUTH,
+    STUDY,
+    cli,
+    exported,
+    fill,
+    label,
+    needs,
+    places,
+    rows_of,
+    write_rows,
+)
 
 
 @pytest.mark.parametrize(
