@@ -91,10 +91,15 @@ class Chunk(NamedTuple):
     backbone: str
     quick: bool
     first_row: int | None  # in the feature file; None if it has no features
-    checksum: int | None
+    checksum: int | None  # None also while its rows are being written again
     unread: str  # JSON spans in playback seconds, or empty
     problem: str
     close_ups: str | None = None  # the hash of their model; empty for none, and None from before there were any
+
+    @property
+    def clips(self) -> range:
+        """Counted within its video."""
+        return range(self.first_clip, self.first_clip + self.clip_count)
 
     @property
     def unread_spans(self) -> list[tuple[float, float]]:

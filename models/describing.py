@@ -8,7 +8,7 @@ import numpy as np
 
 from .embedding.backbone import Embed
 from .embedding.crops import Cutout, cut_out, features_of
-from .proposals.change import Background, Image, map_size, signature
+from .proposals.change import Background, Comparison, Image, map_size, signature
 from .proposals.peaks import Proposal, find_peaks, link, same_place
 from .proposals.specks import Specks
 from .regions import CLIP_RECORD, JUMP_UNIT, REGION, SLOTS, Box, Floats, Kind, Records, pack_embeddings
@@ -67,10 +67,14 @@ def describe(
     visible = visible_part(samples[0].picture, masks)
     background = Background([s.signature for s in samples], [s.real_s for s in samples], visible)
     specks = Specks([s.picture for s in samples] if with_specks else [], visible)
-    passing = background.passing_change(specks.add)
+
+    def on_compared(frame: int, comparisons: Sequence[Comparison]) -> None:
+        on_progress()
+        specks.add(frame, comparisons)
+
+    passing = background.passing_change(on_compared)
     speck_peaks = specks.found(len(samples))
-    del specks
-    on_progress()
+    specks = Specks([], visible)  # frees its pictures
     middles = [frames[len(frames) // 2] for frames in frames_by_clip.values()]
     lasting = _held(background.lasting_change(middles, [signature(picture) for picture in other_files]))
     chosen: list[tuple[int, int, Proposal, Cutout]] = []

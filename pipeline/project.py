@@ -18,6 +18,7 @@ from .loop.heads import start_from
 from .loop.import_batch import ImportOptions, ImportSummary
 from .loop.lists_in import import_files, returned_lists
 from .loop.lists_out import ListOptions, write_lists
+from .loop.promise import promise_of
 from .loop.simulation import Game, project_board
 from .loop.snapshot import Snapshot
 from .opening import ProjectFolder, StrPath
@@ -30,9 +31,11 @@ from .results.simulation import Simulation, simulate
 from .results.visits import write_own_visits
 from .runtime.progress import notice
 from .scan.inventory import list_folder
+from .scan.reading import Depth
 from .scan.scanning import ScanOptions, scan
 from .store.database import account_name
 from .store.outputs import OutputGate
+from .store.scans import ScanRunning
 from .store.workspace import find_list
 
 
@@ -53,25 +56,28 @@ class ProjectBase(ProjectFolder):
     def scan(
         self,
         videos: StrPath,
-        *,
+        *more_videos: StrPath,
         frame_interval: float | None = None,
         quick: bool = False,
         retry: bool = False,
         backbone: StrPath | None = None,
         cluster: str | None = None,
         rescan: bool = False,
+        share: float | None = None,
     ) -> dict[str, Any]:
-        """Read what is new or changed, and return the `status`."""
-        listing = list_folder(Path(videos))
-        if self.folder.resolve() == listing.root:
+        """Read what is new or changed, and return the `status`. Other methods work meanwhile."""
+        options = ScanOptions(frame_interval, Depth(quick, 1 if share is None else share, retry, rescan), cluster)
+        listings = [list_folder(Path(folder)) for folder in (videos, *more_videos)]
+        if any(self.folder.resolve() == listing.root for listing in listings):
             raise RarefindError("The project cannot be the folder of videos itself. Give --project another folder.")
-        with self._open(writing=True, create=True) as workspace:
-            if backbone:
-                name = Path(backbone).resolve().as_posix() if Path(backbone).exists() else str(backbone)
-                exported(workspace.file_or_name(name))  # one that cannot be loaded must not be saved
-                save_settings(workspace.settings_path, {"scan": {"backbone": name}})
-                workspace.refresh()
-            scan(workspace, listing, ScanOptions(frame_interval, quick, retry, cluster=cluster, rescan=rescan))
+        with self._open(create=True) as workspace:
+            with workspace.scans.running():
+                if backbone:
+                    name = Path(backbone).resolve().as_posix() if Path(backbone).exists() else str(backbone)
+                    exported(workspace.file_or_name(name))  # one that cannot be loaded must not be saved
+                    save_settings(workspace.settings_path, {"scan": {"backbone": name}})
+                    workspace.refresh()
+                scan(workspace, listings, options, promise_of)
             return status.status(Snapshot(workspace, self._target))
 
     def run(
@@ -89,9 +95,17 @@ class ProjectBase(ProjectFolder):
         earlier: StrPath | None = None,
         looks_like: str | None = None,
         events: bool | None = None,
+        share: float | None = None,
     ) -> Round:
         """Scan, import what is in lists/, retrain, and write the visits table and the next list."""
-        self.scan(videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster)
+        try:
+            self.scan(
+                videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster, share=share
+            )
+        except ScanRunning:
+            notice(
+                f"Another scan is running, so {videos} was not looked at. This round is on what has been read so far."
+            )
         self.head_start(examples=examples, earlier=earlier, looks_like=looks_like)
         return self.round(previews=previews, count=count, selector=selector, cluster=cluster, events=events)
 
@@ -349,7 +363,7 @@ class ProjectBase(ProjectFolder):
 
     def check(self) -> list[str]:
         """The faults found, each with what to do."""
-        with self._open(writing=True) as workspace:
+        with self._open(writing=True) as workspace, workspace.scans.running():
             return check(workspace)
 
 

@@ -100,3 +100,12 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def beat_for(requests_folder):
+    """A background task with nothing to do."""
+    from rarefind.pipeline.runtime.workers import heartbeat, run_in_background
+    from rarefind.pipeline.store.scans import cores_requested
+
+    run_in_background(lambda: cores_requested(requests_folder))
+    heartbeat()

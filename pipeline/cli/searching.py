@@ -19,6 +19,9 @@ Interval = Annotated[
     float | None, Option(min=0, metavar="SECONDS", help="For time-lapse: real seconds between frames.")
 ]
 Quick = Annotated[bool, Option("--quick", help="Key frames only: a first look, which misses short visits.")]
+Share = Annotated[
+    float | None, Option(metavar="F", help="Key frames of everything, then this share in full, such as 0.2.")
+]
 Backbone = Annotated[str | None, Option(metavar="FOLDER", help="The backbone's files, or its name on huggingface.co.")]
 Examples = Annotated[list[Path] | None, Option(metavar="PHOTO", help="A photo filled by the target. Can be repeated.")]
 Earlier = Annotated[Path | None, Option(metavar="PROJECT", help="Start from what an earlier project learned.")]
@@ -42,13 +45,14 @@ def run(
     start_from: Earlier = None,
     looks_like: Words = None,
     events: o.Events = None,
+    share: Share = None,
 ) -> None:
     """Scan what is new, import filled-in lists, and write the next list and the visits. Safe to repeat."""
     opened = Project(project, target=target, preset=preset)
     done = opened.run(
         videos, previews=previews, count=count, selector=selector, frame_interval=frame_interval, quick=quick,
         backbone=backbone, cluster=cluster, examples=example or (), earlier=start_from, looks_like=looks_like,
-        events=events,
+        events=events, share=share,
     )  # fmt: skip
     print(in_words(opened.status()))
     print(f"\nThe visits so far are in {done.visits}")
@@ -58,7 +62,7 @@ def run(
 
 
 def scan(
-    videos: Videos,
+    videos: Annotated[list[Path], Argument(help="Folders of videos or photos, or single videos. They are only read.")],
     project: o.Folder = o.DEFAULT_PROJECT,
     preset: Preset = None,
     frame_interval: Interval = None,
@@ -68,11 +72,12 @@ def scan(
     retry: Annotated[bool, Option("--retry", help="Try the files with problems again.")] = False,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if any file has a problem.")] = False,
     rescan: Annotated[bool, Option("--rescan", help="Add the closer look to footage scanned without it.")] = False,
+    share: Share = None,
 ) -> None:
     """Read the videos that are new or changed. Creates the project."""
     facts = Project(project, preset=preset).scan(
-        videos, frame_interval=frame_interval, quick=quick, retry=retry, backbone=backbone, cluster=cluster,
-        rescan=rescan,
+        *videos, frame_interval=frame_interval, quick=quick, retry=retry, backbone=backbone, cluster=cluster,
+        rescan=rescan, share=share,
     )  # fmt: skip
     print(in_words(facts))
     if strict and facts["problems"]:

@@ -43,6 +43,8 @@ def start_loop(
     planner: Executor | None = None,
 ) -> Loop[ArchiveSpace]:
     if not snapshot.timeline.seen.any():
+        if snapshot.workspace.scans.progress():
+            raise RarefindError("The scan has only just begun, and has read nothing yet. Try again in a minute.")
         raise RarefindError("No footage has been scanned with today's settings. Run `rarefind scan VIDEOS` first.")
     chosen, rng = make_selector(selector, snapshot.settings), np.random.default_rng(seed)
     widening = Events(snapshot) if (snapshot.settings.lists.events if events is None else events) else None

@@ -4,9 +4,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.values import format_duration
@@ -31,6 +31,7 @@ class Listener:
     on_progress: Callable[[Progress], object] | None = None
     on_notice: Callable[[str], object] | None = None
     cancel: threading.Event | None = None
+    also_on_progress: Callable[[Progress], object] | None = None
 
 
 # Not an argument, because every layer between the caller and the work would have to hand it on.
@@ -44,6 +45,15 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def also_reporting(on_progress: Callable[[Progress], object]) -> AbstractContextManager[None]:
+    return listening(replace(_listener.get() or Listener(), also_on_progress=on_progress))
+
+
+def unreported() -> AbstractContextManager[None]:
+    """For a small job within a long one, whose progress would hide the long one's."""
+    return listening(replace(_listener.get() or Listener(), on_progress=lambda _: None, also_on_progress=None))
 
 
 def stop_if_cancelled() -> None:
@@ -69,7 +79,9 @@ def progress(title: str, total: float) -> Iterator[Advance]:
             done += amount
             if total:
                 seconds_left = (time.monotonic() - started) * max(0.0, total / done - 1) if done else None
-                show(Progress(title, min(1.0, done / total), seconds_left))
+                show(now := Progress(title, min(1.0, done / total), seconds_left))
+                if listener and listener.also_on_progress:
+                    listener.also_on_progress(now)
             stop_if_cancelled()
 
         advance(0)

@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,14 +22,15 @@ import psutil
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
-from .progress import stop_if_cancelled
+from ...models.devices import WORKER_NUMBER, DeviceWarning
+from .progress import notice, stop_if_cancelled
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 START_UP_S = 300
 MEMORY_PER_WORKER_BYTES = 800_000_000
-MAX_WORKERS_PER_GPU = 4  # each holds its own copy of the model and of CUDA
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+BACKGROUND_NICENESS, MAKE_WAY_EVERY_S = 10, 0.03
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,25 @@ def heartbeat() -> None:
     """Tasks call this as they go, to show that they are not hanging."""
     for listener in _on_beat:
         listener()
+
+
+def run_in_background(cores_wanted: Callable[[], int]) -> None:
+    """Let this task give way to a person's work: it runs at a low priority, and pauses while its core is wanted."""
+    if WORKER_NUMBER not in os.environ:
+        return  # a cluster's worker has its node to itself
+    with suppress(psutil.Error):
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else BACKGROUND_NICENESS)
+    number, (beat, *_), asked_at = int(os.environ[WORKER_NUMBER]), _on_beat, 0.0
+
+    def wait_if_wanted() -> None:
+        nonlocal asked_at
+        if time.monotonic() - asked_at > MAKE_WAY_EVERY_S:
+            while number < cores_wanted():
+                beat()
+                time.sleep(MAKE_WAY_EVERY_S)
+            asked_at = time.monotonic()
+
+    _on_beat.append(wait_if_wanted)
 
 
 def attempt(
@@ -102,19 +123,23 @@ def _serve(connection: Any, beats: Any) -> None:
     with suppress(EOFError, OSError):
         while True:
             function, task = connection.recv()
-            connection.send(attempt(function, task, beat))
+            with warnings.catch_warnings(record=True) as caught:
+                outcome = attempt(function, task, beat)
+            connection.send((outcome, [str(each.message) for each in caught if each.category is DeviceWarning]))
 
 
 _spawning = threading.Lock()
 
 
 @contextmanager
-def _clean_start() -> Iterator[None]:
+def _clean_start(number: int) -> Iterator[None]:
     """Children get one thread each, and do not rerun the user's script, which may lack a __main__ guard."""
     with _spawning:
-        main, environment = sys.modules["__main__"], {name: os.environ.get(name) for name in ONE_THREAD}
+        # On macOS, PyAV and OpenCV each bring FFmpeg's camera classes, and every child would warn of it.
+        changes = ONE_THREAD | {WORKER_NUMBER: str(number), "OBJC_DEBUG_DUPLICATE_CLASSES": "NO"}
+        main, environment = sys.modules["__main__"], {name: os.environ.get(name) for name in changes}
         sys.modules["__main__"] = ModuleType("__main__")
-        os.environ.update(ONE_THREAD)
+        os.environ.update(changes)
         try:
             yield
         finally:
@@ -127,12 +152,12 @@ def _clean_start() -> Iterator[None]:
 
 
 class _Worker:
-    def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
+    def __init__(self, number: int) -> None:
+        self.number, context = number, multiprocessing.get_context("spawn")
         self.connection, far_end = context.Pipe()
         self._beats = context.RawValue("Q", 0)
         self._process = context.Process(target=_serve, args=(far_end, self._beats), daemon=True)
-        with _clean_start():
+        with _clean_start(number):
             self._process.start()
         far_end.close()
         self._last_beat, self._last_beat_at = 0, time.monotonic()
@@ -158,7 +183,7 @@ class LocalPool:
         """A `size` of 0 means one worker for each core, as far as memory allows."""
         self.size, self._is_chosen = min(size or usable_cores(), 60 if os.name == "nt" else 512), bool(size)
         self.limit(MEMORY_PER_WORKER_BYTES, self.size)
-        self._stall_s = stall_s
+        self._stall_s, self._has_warned = stall_s, False
         self._idle: list[_Worker] = []
         self._busy: dict[_Worker, tuple[Any, bool]] = {}
 
@@ -176,7 +201,12 @@ class LocalPool:
 
     def start(self, count: int) -> None:
         """Start workers ahead of their tasks."""
-        self._idle += [_Worker() for _ in range(min(count, self.size) - len(self._idle))]
+        while len(self._idle) < min(count, self.size):
+            self._idle.append(self._new_worker())
+
+    def _new_worker(self) -> _Worker:
+        taken = {worker.number for worker in [*self._idle, *self._busy]}
+        return _Worker(min(set(range(len(taken) + 1)) - taken))
 
     def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
         fresh = ((task, False) for task in tasks)
@@ -184,7 +214,7 @@ class LocalPool:
         finished: list[tuple[Task, Result | Failure]] = []
         while True:
             while len(self._busy) < self.size and (job := again.popleft() if again else next(fresh, None)):
-                worker = self._idle.pop() if self._idle else _Worker()
+                worker = self._idle.pop() if self._idle else self._new_worker()
                 self._busy[worker] = job
                 worker.give(function, job[0])
             yield from finished  # only now, so that workers do not wait for the caller
@@ -203,9 +233,12 @@ class LocalPool:
 
     def _collect(self, worker: _Worker, has_spoken: bool) -> Any:
         try:
-            outcome = worker.connection.recv() if has_spoken else STALLED
+            outcome, warned = worker.connection.recv() if has_spoken else (STALLED, [])
         except (EOFError, OSError):
-            outcome = CRASHED
+            outcome, warned = CRASHED, []
+        if warned and not self._has_warned:
+            self._has_warned = True
+            notice(warned[0])
         if outcome is CRASHED or outcome is STALLED:
             worker.stop()
         else:

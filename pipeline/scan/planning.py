@@ -1,10 +1,12 @@
 """Cutting videos into the fixed chunks that workers scan."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from ...clips.catalogue import Video
+from ...clips.catalogue import PhotoRoll, Video
+from ...clips.recording import Recording
 from ...configs.io.digests import digest
 from ...configs.settings import Settings
 from ...models.regions import Box
@@ -27,6 +29,32 @@ class Plan:
     spacing_s: float
     masks: list[Box]
     chunks: list[range]
+    neighbours: Sequence[Video] = ()
+
+    @property
+    def has_frames_to_skip(self) -> bool:
+        """Whether key frames alone cost much less than a full read. Not so for photos and time-lapse."""
+        return self.spacing_s > 0 and not isinstance(self.video, PhotoRoll)
+
+
+class Stretch(NamedTuple):
+    """A chunk, or a part of one."""
+
+    plan: Plan
+    clips: range  # counted within its video
+
+    def among(self, video: Video) -> range:
+        """Its clips, among all those of the timeline that has this video."""
+        return range(video.first_clip + self.clips.start, video.first_clip + self.clips.stop)
+
+    def parts(self, usual_clips: int) -> list["Stretch"]:
+        return [Stretch(self.plan, clips) for clips in _even_parts(self.clips, usual_clips)]
+
+
+def _even_parts(clips: range, usual_clips: int) -> list[range]:
+    count = max(1, round(len(clips) / usual_clips))
+    edges = [clips.start + len(clips) * number // count for number in range(count + 1)]
+    return [range(first, stop) for first, stop in pairwise(edges)]
 
 
 def sample_spacing_s(video: Video, settings: Settings) -> float:
@@ -44,27 +72,43 @@ def plan_video(video: Video, settings: Settings, backbone_digest: str) -> Plan:
     grid, spacing_s, masks = video.grid, sample_spacing_s(video, settings), masks_of(video, settings)
     frames_per_clip = grid.clip_s / (spacing_s or 1 / video.row.frame_rate)
     usual_clips = min(MAX_CHUNK_CLIPS, max(1, round(CHUNK_FRAMES / frames_per_clip)))
-    count = max(1, round(grid.count / usual_clips))
-    edges = [grid.count * number // count for number in range(count + 1)]
     recipe = digest(RECIPE_VERSION, backbone_digest, round(grid.clip_s, 6), round(spacing_s, 6), masks)
-    return Plan(video, recipe, spacing_s, masks, [range(first, stop) for first, stop in pairwise(edges)])
+    return Plan(video, recipe, spacing_s, masks, _even_parts(range(grid.count), usual_clips))
 
 
-def tasks_of(
-    workspace: Workspace, plan: Plan, todo: Sequence[range], neighbours: Sequence[Video], quick: bool, device: str
-) -> Iterator[ChunkTask]:
-    video, recording = plan.video, workspace.recording(plan.video)
+def plan_videos(workspace: Workspace, prints: Collection[str | None], backbone_digest: str) -> list[Plan]:
+    videos, reach = workspace.timeline.videos, COMPANIONS // 2
+    return [
+        replace(
+            plan_video(video, workspace.settings, backbone_digest),
+            neighbours=videos[max(0, place - reach) : place + reach + 1] if video.real_s < SHORT_FILE_S else (),
+        )
+        for place, video in enumerate(videos)
+        if video.row.fingerprint in prints
+    ]
+
+
+def task_for(workspace: Workspace, stretch: Stretch, quick: bool, with_close_ups: bool, device: str) -> ChunkTask:
+    plan, video, recording = stretch.plan, stretch.plan.video, workspace.recording(stretch.plan.video)
+    return ChunkTask(
+        video.id, recording, video.grid, stretch.clips, plan.recipe, video.grid.clip_s / 2 if quick else plan.spacing_s,
+        quick, plan.masks, _other_views(workspace, stretch, recording), workspace.backbone_name,
+        workspace.close_up_model if with_close_ups else "", device, workspace.settings.scan.hardware_decoding,
+        workspace.scans.requests_folder,
+    )  # fmt: skip
+
+
+def _other_views(workspace: Workspace, stretch: Stretch, recording: Recording) -> list[tuple[Recording, float]]:
+    """Where to find the same scene at other times, for a stretch so short that an animal may sit in all of it."""
+    video, size = stretch.plan.video, (recording.info.width, recording.info.height)
     others = [
         workspace.recording(other)
-        for other in neighbours
-        if video.real_s < SHORT_FILE_S and other is not video and other.deployment.name == video.deployment.name
+        for other in stretch.plan.neighbours
+        if other is not video and other.deployment.name == video.deployment.name
     ]
-    size = recording.info.width, recording.info.height
-    companions = [other for other in others if (other.info.width, other.info.height) == size]
-    spacing_s = video.grid.clip_s / 2 if quick else plan.spacing_s
-    for clips in todo:
-        yield ChunkTask(
-            video.id, recording, video.grid, clips, spacing_s, quick, plan.masks, companions,
-            workspace.backbone_name, "" if quick else workspace.close_up_model, device,
-            workspace.settings.scan.hardware_decoding,
-        )  # fmt: skip
+    views = [(other, 0.0) for other in others if (other.info.width, other.info.height) == size]
+    chunk = next(clips for clips in stretch.plan.chunks if stretch.clips.start in clips)
+    if views or chunk == stretch.clips:
+        return views
+    elsewhere = [clip for clip in chunk if clip not in stretch.clips]
+    return [(recording, video.grid.span(clip)[0]) for clip in elsewhere[:: 1 + len(elsewhere) // COMPANIONS]]

@@ -3,6 +3,7 @@
 import itertools
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,8 @@ from ...clips.recording import Recording
 from ...clips.video.info import UnreadableVideo, VideoInfo
 from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
-from ..runtime.workers import SetUpError, heartbeat
+from ..runtime.workers import SetUpError, heartbeat, run_in_background
+from ..store.scans import cores_requested
 
 if TYPE_CHECKING:
     from ...models.describing import Sample
@@ -28,14 +30,16 @@ class ChunkTask:
     recording: Recording
     grid: ClipGrid
     clips: range
+    recipe: str
     spacing_s: float  # playback seconds between sampled frames; 0 for every frame
     quick: bool
     masks: list[Box]
-    companions: list[Recording]  # other files of the same view, for a file too short to show its own
+    other_views: list[tuple[Recording, float]]  # the same scene at other times, for a stretch too short to show it
     backbone: str
     close_up_model: str  # empty for no closer look
     device: str
     hardware_decoding: bool
+    requests_folder: Path  # where previews ask the scan to make way
 
     @property
     def span(self) -> tuple[float, float]:
@@ -70,6 +74,7 @@ def scan_chunk(task: ChunkTask) -> Scanned:
     from ...models.proposals.change import signature
 
     cv2.setNumThreads(1)
+    run_in_background(partial(cores_requested, task.requests_folder))
     try:
         embed = load_backbone(task.backbone, task.device)
         summarise = load_close_ups(task.close_up_model) if task.close_up_model else None
@@ -85,10 +90,10 @@ def scan_chunk(task: ChunkTask) -> Scanned:
         samples.append(Sample(picture, signature(picture), seconds * grid.speed, clip - task.clips[0], moment))
         times_s.append(seconds)
     other_files = []
-    for companion in task.companions:
+    for other, start_s in task.other_views:
         with suppress(UnreadableVideo, OSError):
-            frames = companion.reader(rough=True).frames(0, companion.info.duration_s)
-            other_files += [to_i420(frame, companion.info, size) for _, frame in itertools.islice(frames, 1)]
+            frames = other.reader(rough=True).frames(start_s, other.info.duration_s, keys_only=start_s > 0)
+            other_files += [to_i420(frame, other.info, size) for _, frame in itertools.islice(frames, 1)]
     records = describe(samples, len(task.clips), other_files, task.masks, embed, heartbeat, with_specks=not task.quick)
     if summarise:
         _look_closer(task, samples, times_s, records, summarise)

@@ -2,7 +2,8 @@
 
 A record's regions are in one file, and its details in the same row of another, which older scans did not write.
 Records are written and flushed before the database mentions them, so a kill leaves only unclaimed rows,
-which the next scan writes over.
+which the next scan writes over. Clips that are read again keep their rows, so that a command that began earlier never
+gets another clip's record. Their chunk has no checksum while they are written.
 """
 
 import os
@@ -80,12 +81,11 @@ class FeatureFile:
                 os.fsync(file.fileno())
 
     def damaged(self, chunks: Sequence[Chunk]) -> list[Chunk]:
-        stored = sorted((chunk for chunk in chunks if chunk.first_row is not None), key=lambda p: p.first_row or 0)
-        return [
-            chunk
-            for chunk in stored
-            if checksum_of(self.read((chunk.first_row or 0) + np.arange(chunk.clip_count))) != chunk.checksum
-        ]
+        stored = sorted((chunk for chunk in chunks if chunk.checksum is not None), key=lambda p: p.first_row or 0)
+        return [chunk for chunk in stored if self.checksum(chunk) != chunk.checksum]
+
+    def checksum(self, chunk: Chunk) -> int:
+        return checksum_of(self.read((chunk.first_row or 0) + np.arange(chunk.clip_count)))
 
 
 class FreeRows:
@@ -128,6 +128,8 @@ class FeatureIndex:
                 if chunk.first_row is not None and chunk.backbone == backbone:
                     rows[clips] = np.arange(chunk.first_row, chunk.first_row + chunk.clip_count)
                     has_close_ups[clips] = chunk.close_ups == close_ups
-        rows[~timeline.seen] = NO_ROW
         key = digest(backbone, close_ups, sorted(contents), timeline.deployment_starts.tolist(), timeline.clip_count)
+        if unseen := int((rows[~timeline.seen] != NO_ROW).sum()):  # a scan may have saved more than the timeline shows
+            key = digest(key, unseen)
+        rows[~timeline.seen] = NO_ROW
         return cls(rows, has_close_ups, key)

@@ -70,6 +70,12 @@ class Footage:
             [*facts, pauses, marks, json.dumps(vars(replace(info, frame_marks=()))), video_id],
         )
 
+    def unopened_count(self) -> int:
+        """Videos that a scan has listed and not yet opened. Their length is unknown, so they are on no timeline."""
+        sql = """SELECT count(DISTINCT fingerprint) FROM files WHERE problem IS NULL
+            AND fingerprint NOT IN (SELECT fingerprint FROM videos UNION ALL SELECT identity FROM photos)"""
+        return int(self._db.run(sql)[0][0])
+
     def unsurveyed(self) -> set[int]:
         """Videos of format 1, which recorded less about them."""
         return {row[0] for row in self._db.run("SELECT id FROM videos WHERE instr(info, 'longest_group') = 0")}

@@ -28,6 +28,7 @@ from .journal import JOURNAL_NAME
 from .lists import ListRecord, Lists
 from .log import Log
 from .photos import Photos
+from .scans import Scans
 
 DEFAULT_PROJECT = Path("rarefind-project")
 SETTINGS_NAME = "rarefind.toml"
@@ -58,7 +59,7 @@ class Workspace:
             notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
         self.database = Database(self.folder)
         self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
-        self.photos = Photos(self.database)
+        self.photos, self.scans = Photos(self.database), Scans(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
         self.id = self.database.fact("project")
         self._require_same_clip_length()
@@ -152,6 +153,8 @@ class Workspace:
 
     def damaged_chunks(self) -> list[Chunk]:
         if self.database.fact("features_stamp") == self.features.stamp():
+            return []
+        if not self.scans.is_own and self.scans.progress():  # it verified them as it began, and is saving more
             return []
         return self.features.damaged(self.footage.chunks())
 

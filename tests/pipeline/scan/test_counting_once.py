@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from rarefind.pipeline.runtime.workers import LocalPool
-from rarefind.pipeline.scan import scanning
+from rarefind.pipeline.scan.tasks import scan_chunk
 
 from drawing import painter, write_video
 from helpers import exported, label
@@ -35,7 +35,7 @@ def test_a_card_swapped_during_the_scan_is_not_recorded_as_the_first(fresh, vide
     first, run = write_video(videos / "a.mp4", 4).read_bytes(), LocalPool.run
 
     def swapping(pool, function, tasks):
-        if function is scanning.scan_chunk:
+        if function is scan_chunk:
             write_video(videos / "a.mp4", 4, painter(scene=3))
         return run(pool, function, tasks)
 

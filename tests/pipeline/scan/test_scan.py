@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from rarefind.pipeline import Project, RarefindError
-from rarefind.pipeline.scan import scanning
+from rarefind.pipeline.scan import reading
 
 from drawing import bird, painter, read_video, write_video
 from helpers import cli, exported, fill, label, labels_of, rows_of, scan_with_faults
@@ -76,7 +76,7 @@ def test_a_decoder_that_crashes_or_hangs_costs_only_its_file_and_can_be_retried(
         write_video(videos / name / f"{name}.mp4")
     fresh.folder.mkdir()
     (fresh.folder / "rarefind.toml").write_text("[scan]\nstall_seconds = 8")
-    monkeypatch.setattr(scanning, "scan_chunk", scan_with_faults)
+    monkeypatch.setattr(reading, "scan_chunk", scan_with_faults)
     facts = fresh.scan(videos)
     assert [(p["file"], p["reason"].split(".")[0], p["seconds_lost"]) for p in facts["problems"]] == [
         ("crash/crash.mp4", "crashed the decoder", 8),

@@ -1,0 +1,227 @@
+"""Reading the videos of a scan in two passes: key frames of everything, then every frame, the most promising first."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ...clips.catalogue import Chunk, PhotoRoll
+from ...clips.reading import picked_videos
+from ...configs.io.wording import counted
+from ...models.devices import choose_device
+from ...models.embedding.backbone import exported
+from ...models.regions import Floats
+from ..runtime.progress import notice, progress, unreported
+from ..runtime.workers import Failure, LocalPool, Pool
+from ..store.workspace import Workspace
+from .order import promise_order, spread_order
+from .planning import Stretch, plan_videos, task_for
+from .saving import ChunkSaver, discard_unusable_chunks
+from .tasks import ChunkTask, scan_chunk
+
+Promise = Callable[[Workspace], Floats]  # for each clip of its timeline, how much a full read is wanted there
+FAILURES_PER_VIDEO = 3
+GPU_WORKER_BYTES = 2_000_000_000  # each holds its own copy of torch and of CUDA
+FEW_CHUNKS_PER_WORKER = 4  # so little is read within minutes, and a look at its key frames would only delay that
+# A share of few chunks would go to few places, so it is spent on parts of them. Those are decoded again by the scan
+# that finishes their chunks, which is why a larger share is not.
+LEAST_WHOLE_CHUNKS, PART_CLIPS = 100, 12
+REORDERING_SHARE = 1 / 30  # of the scan's time, at most
+
+
+@dataclass(frozen=True)
+class Depth:
+    """How much is to be read."""
+
+    quick: bool = False
+    share: float = 1
+    retry: bool = False
+    rescan: bool = False  # also read what was scanned with no closer look, or with another model
+
+
+class Reading:
+    def __init__(
+        self, workspace: Workspace, pool: Pool, prints: Collection[str | None], depth: Depth, promise: Promise | None
+    ) -> None:
+        self._workspace, self._pool, self._depth, self._promise = workspace, pool, depth, promise
+        self._prints = prints
+        self._device: str = workspace.settings.scan.device
+        self._backbone = exported(workspace.backbone_name)[1]
+        workspace.database.set_fact("backbone", self._backbone)
+        self._plans = plan_videos(workspace, prints, self._backbone)
+        # The model is loaded before anything is discarded, and not at all when there is nothing to read.
+        self._wanted_close_ups = self._load_close_ups() if depth.rescan and not depth.quick else None
+        discard_unusable_chunks(workspace, {plan.video.id for plan in self._plans}, self._backbone)
+        self._saver = ChunkSaver(workspace, self._backbone)
+        self._chunks = [Stretch(plan, clips) for plan in self._plans for clips in plan.chunks]
+
+    def first_look(self) -> None:
+        """Key frames from the middle of each video."""
+        middles = [Stretch(plan, plan.chunks[len(plan.chunks) // 2]) for plan in self._plans]
+        self._glance([chunk for chunk in middles if chunk.plan.has_frames_to_skip and self._is_unknown(chunk)])
+
+    def read(self) -> None:
+        depth, todo = self._depth, [chunk for chunk in self._chunks if not self._is_finished(chunk)]
+        # Photos have no key frames to skip to, so they are always read in full.
+        photos = [chunk for chunk in todo if isinstance(chunk.plan.video, PhotoRoll)]
+        videos = [chunk for chunk in todo if not isinstance(chunk.plan.video, PhotoRoll)]
+        is_whole, is_long = depth.share == 1 and not depth.quick, len(todo) > FEW_CHUNKS_PER_WORKER * self._pool.size
+        unknown = [chunk for chunk in videos if self._is_unknown(chunk)]
+        if is_whole:
+            unknown = [chunk for chunk in unknown if is_long and chunk.plan.has_frames_to_skip]
+        if photos or unknown or (is_whole and videos):
+            self._announce([*photos, *(videos if is_whole else unknown)])
+        self._glance(unknown)
+        if is_whole:
+            self._read_in_full(todo, _clip_count(todo), in_order=is_long)
+            return
+        self._read_in_full(photos, _clip_count(photos), in_order=False)
+        if not depth.quick:
+            self._read_share(videos)
+
+    def is_outdated(self) -> bool:
+        """Whether a mask, a frame interval or a setting has changed since this began, and with it some features."""
+        self._workspace.refresh()
+        plans = plan_videos(self._workspace, self._prints, self._backbone)
+        return {plan.video.id: plan.recipe for plan in plans} != {plan.video.id: plan.recipe for plan in self._plans}
+
+    def _current(self, stretch: Stretch) -> list[Chunk]:
+        """The saved chunks there that were made with today's settings, and are not to be tried again."""
+        return [
+            chunk
+            for chunk in self._saver.chunks_in(stretch.plan.video.id, stretch.clips)
+            if chunk.recipe == stretch.plan.recipe
+            and (chunk.checksum is not None or chunk.first_row is None)
+            and not (self._depth.retry and chunk.problem)
+        ]
+
+    def _read_chunks(self, stretch: Stretch) -> list[Chunk]:
+        wanted = self._wanted_close_ups
+        return [chunk for chunk in self._current(stretch) if not chunk.quick and wanted in (None, chunk.close_ups)]
+
+    def _is_unknown(self, stretch: Stretch) -> bool:
+        return not _covers(self._current(stretch), stretch.clips)
+
+    def _is_finished(self, stretch: Stretch) -> bool:
+        return [chunk.clips for chunk in self._read_chunks(stretch)] == [stretch.clips]
+
+    def _announce(self, chunks: Sequence[Stretch]) -> None:
+        photos = _clip_count(chunk for chunk in chunks if isinstance(chunk.plan.video, PhotoRoll))
+        videos = {chunk.plan.video.id for chunk in chunks if not isinstance(chunk.plan.video, PhotoRoll)}
+        parts = (
+            [f"{counted(_clip_count(chunks) - photos, 'clip')} in {counted(len(videos), 'video')}"] if videos else []
+        )
+        what = " and ".join([*parts, counted(photos, "photo")] if photos else parts)
+        notice(f"Scanning {what} (device: {self._choose_device()}).")
+        if len(chunks) > FEW_CHUNKS_PER_WORKER * self._pool.size:
+            notice("You can label meanwhile, in another window. If you stop the scan, the next one carries on.")
+
+    def _choose_device(self) -> str:
+        if isinstance(self._pool, LocalPool):  # a cluster's workers each make their own choice
+            self._device = choose_device(self._device, worth_importing_torch=False)
+            if self._device != "cpu":
+                self._pool.limit(GPU_WORKER_BYTES, self._pool.size)
+        return self._device
+
+    def _load_close_ups(self) -> str:
+        if self._depth.quick or not self._workspace.close_up_model:
+            return ""
+        from ...models.embedding.close_ups import exported_close_ups
+
+        digest = exported_close_ups(self._workspace.close_up_model)[1]
+        self._workspace.database.set_fact("close_ups", digest)
+        return digest
+
+    def _glance(self, chunks: Sequence[Stretch]) -> None:
+        if chunks:
+            self._run("Looking at key frames", _spread(chunks), _clip_count(chunks), quick=True)
+
+    def _read_share(self, chunks: Sequence[Stretch]) -> None:
+        videos = [chunk for chunk in self._chunks if not isinstance(chunk.plan.video, PhotoRoll)]
+        wanted = round(self._depth.share * _clip_count(videos))
+        if wanted * len(videos) < LEAST_WHOLE_CHUNKS * _clip_count(videos):
+            chunks = [part for chunk in chunks for part in chunk.parts(PART_CLIPS)]
+        unread = [chunk for chunk in chunks if not _covers(self._read_chunks(chunk), chunk.clips)]
+        if (left := wanted - _clip_count(videos) + _clip_count(unread)) > 0:
+            self._read_in_full(unread, left, in_order=True)
+
+    def _read_in_full(self, stretches: Sequence[Stretch], clip_count: int, in_order: bool) -> None:
+        if stretches:
+            ordered = self._by_promise(stretches) if in_order else stretches
+            self._run("Scanning", _up_to(ordered, clip_count), clip_count, quick=False)
+
+    def _by_promise(self, stretches: Sequence[Stretch]) -> Iterator[Stretch]:
+        """The order is worked out again as labels come, and ends early if the plan no longer holds."""
+        waiting, ordered_for, free_at = list(stretches), None, 0.0
+        self._note_ranked({stretch.plan.video.id for stretch in stretches})
+        while waiting:
+            if time.monotonic() > free_at and ordered_for != (state := self._what_people_changed()):
+                started, ordered_for = time.monotonic(), state
+                self._saver.save()
+                if self.is_outdated():
+                    return
+                waiting = self._most_promising_last(waiting)
+                free_at = started + (time.monotonic() - started) / REORDERING_SHARE
+            yield waiting.pop()
+
+    def _note_ranked(self, video_ids: set[int]) -> None:
+        """What is read of these from now on depends on what they show, and rates must know that."""
+        self._workspace.refresh()
+        footage = self._workspace.footage
+        footage.save_ranked(picked_videos(self._workspace.timeline, footage.ranked()) | video_ids)
+
+    def _what_people_changed(self) -> object:
+        workspace = self._workspace
+        files = [workspace.settings_path, workspace.folder / "deployments.csv", *workspace.folder.glob("targets/*/*")]
+        return workspace.log.latest_batch(), [path.stat().st_mtime_ns for path in files if path.exists()]
+
+    def _most_promising_last(self, stretches: Sequence[Stretch]) -> list[Stretch]:
+        stretches, videos = _spread(stretches), self._workspace.timeline.by_id
+        if self._promise:
+            clips = [stretch.among(videos[stretch.plan.video.id]) for stretch in stretches]
+            with unreported():
+                stretches = [stretches[number] for number in promise_order(clips, self._promise(self._workspace))]
+        return stretches[::-1]
+
+    def _run(self, title: str, stretches: Iterable[Stretch], clip_count: int, quick: bool) -> None:
+        close_ups, device = "" if quick else self._load_close_ups(), self._choose_device()
+        failures, last_failure = Counter[int](), dict[int, Failure]()
+
+        def tasks() -> Iterator[ChunkTask]:
+            for stretch in stretches:
+                task = task_for(self._workspace, stretch, quick, bool(close_ups), device)
+                if failures[task.video_id] < FAILURES_PER_VIDEO:
+                    yield task
+                else:  # a long file that hangs throughout would hold up the batch for hours
+                    self._saver.add(task, last_failure[task.video_id], close_ups)
+
+        try:
+            with progress(title, clip_count) as advance:
+                for task, outcome in self._pool.run(scan_chunk, tasks()):
+                    if isinstance(outcome, Failure):
+                        failures[task.video_id] += 1
+                        last_failure[task.video_id] = outcome
+                    self._saver.add(task, outcome, close_ups)
+                    advance(len(task.clips))
+        finally:
+            self._saver.save()
+
+
+def _clip_count(stretches: Iterable[Stretch]) -> int:
+    return sum(len(stretch.clips) for stretch in stretches)
+
+
+def _covers(chunks: Sequence[Chunk], clips: range) -> bool:
+    return sum(min(c.clips.stop, clips.stop) - max(c.first_clip, clips.start) for c in chunks) == len(clips)
+
+
+def _spread(stretches: Sequence[Stretch]) -> list[Stretch]:
+    in_time = sorted(stretches, key=lambda stretch: (stretch.plan.video.first_clip, stretch.clips.start))
+    return [in_time[number] for number in spread_order([stretch.plan.video.deployment.name for stretch in in_time])]
+
+
+def _up_to(stretches: Iterable[Stretch], clip_count: int) -> Iterator[Stretch]:
+    for stretch in stretches:
+        yield stretch
+        if (clip_count := clip_count - len(stretch.clips)) <= 0:
+            return
