@@ -16,8 +16,9 @@ from av.video.stream import VideoStream
 from ..clocks import avchd_time, creation_time
 from .container import MAX_PIXELS, open_video, read_packets
 from .info import Stamping, UnreadableVideo, UnreadPart, VideoInfo
+from .skipping import Packet
 from .survey import Survey, unread_part
-from .timing import MAX_STREAM_GAP_S, Packet, no_progress, restamped, seconds_per_tick
+from .timing import MAX_STREAM_GAP_S, no_progress, restamped, seconds_per_tick
 
 MAX_DURATION_S = 31 * 86_400
 MAX_PACKETS_BEFORE_A_FRAME = 2000

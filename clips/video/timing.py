@@ -9,7 +9,6 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -18,8 +17,8 @@ from av.video.stream import VideoStream
 from ..grid import SLACK_S
 from .container import open_video, read_packets
 from .info import Stamping, VideoInfo
+from .skipping import Packet, without_idle_tails
 
-Packet: TypeAlias = "av.Packet[Any]"
 MAX_STREAM_GAP_S = 3600  # a longer jump in a file with no index is a pause or a reset, and is closed up
 LONGEST_ROUGH_GROUP = 64  # frames; without the loop filter, errors build up from each key frame to the next
 # Other decoders read `skip_frame` once, as they start, and would then skip frames that are wanted later.
@@ -57,7 +56,8 @@ def restamped(
 class FrameReader:
     """Timed frames of one video. `damaged` counts the packets and frames that were passed over as broken.
 
-    `rough` skips the loop filter wherever its errors cannot build up, which saves up to a fifth of the time.
+    `rough` is for a scan. It skips the loop filter wherever its errors cannot build up, which saves up to a fifth of
+    the time, and takes from each spacing the frame that costs least to reach, which may not be the first.
     """
 
     def __init__(
@@ -80,8 +80,17 @@ class FrameReader:
         def slot(seconds: float) -> float:
             return math.floor((seconds + SLACK_S) / spacing_s) if spacing_s else seconds
 
+        filled: set[float] = set()
+
         def wanted(seconds: float) -> bool:
-            return seconds + SLACK_S >= start_s and slot(seconds) != slot(seconds - 1.25 / self.info.frame_rate)
+            """Asked of each packet, in the order of decoding: a frame comes before those that are made from it."""
+            if seconds + SLACK_S < start_s:
+                return False
+            if not (self.rough or keys_only):
+                return slot(seconds) != slot(seconds - 1.25 / self.info.frame_rate)
+            is_first = slot(seconds) not in filled
+            filled.add(slot(seconds))
+            return is_first
 
         container, stream, packets = self._open_at(start_s)
         with container:
@@ -109,17 +118,14 @@ class FrameReader:
         if self.rough:
             is_short = keys or (codec.name == "h264" and 0 < info.longest_group <= LONGEST_ROUGH_GROUP)
             codec.options = {**codec.options, "skip_loop_filter": "all" if is_short else "noref"}
-        standalone = codec.codec.intra_only
-        by_pts = info.stamping == "pts" or keys or standalone
+        by_pts = info.stamping == "pts" or keys or codec.codec.intra_only
         origin = info.first_packet_tick if by_pts and info.stamping != "pts" else info.first_frame_tick
         seconds = -1 / info.frame_rate
-        for packet in itertools.chain(packets, [None]):
+        for packet, needed in itertools.chain(
+            self._worth_decoding(stream, packets, wanted, keys, end_s), [(None, True)]
+        ):
             self.on_progress()
             if packet is not None:
-                shown_s = self._packet_s(packet, tick_s)
-                needed = shown_s is None or wanted(shown_s)
-                if (standalone and not needed and (shown_s or 0) < end_s) or (keys and not packet.is_keyframe):
-                    continue
                 if info.stamping != "pts":
                     packet.pts = packet.dts
                 elif codec.name in SKIPPING_CODECS:
@@ -136,6 +142,28 @@ class FrameReader:
                 tick = frame.pts if by_pts else frame.dts
                 seconds = seconds + 1 / info.frame_rate if tick is None else (tick - origin) * tick_s
                 yield seconds, frame
+
+    def _worth_decoding(
+        self, stream: VideoStream, packets: Iterable[Packet], wanted: Callable[[float], bool], keys: bool, end_s: float
+    ) -> Iterator[tuple[Packet, bool]]:
+        """Packets, each with whether its own frame is needed."""
+        codec, tick_s = stream.codec_context, seconds_per_tick(stream)
+        # The rest of an MP4 is then not even read from the disk. With B-frames, FFmpeg would misstate the times.
+        if keys and self.info.stamping == "pts" and self.info.seek_points is None and not codec.has_b_frames:
+            stream.discard = av.stream.Discard.nonkey
+
+        def judged() -> Iterator[tuple[Packet, bool]]:
+            for packet in packets:
+                self.on_progress()
+                if packet.is_keyframe or not keys:
+                    shown_s = self._packet_s(packet, tick_s)
+                    yield packet, shown_s is None or wanted(shown_s) or shown_s >= end_s
+
+        if keys or codec.codec.intra_only:
+            return ((packet, needed) for packet, needed in judged() if needed)
+        if self.rough and self.info.stamping == "pts":
+            return without_idle_tails(judged(), codec.name, codec.extradata or b"")
+        return judged()
 
     def _open_at(self, start_s: float) -> tuple[InputContainer, VideoStream, Iterator[Packet]]:
         """The file, and its packets from a key frame at or before `start_s`."""

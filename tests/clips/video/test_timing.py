@@ -43,6 +43,9 @@ def test_every_frame_has_its_true_time_wherever_reading_starts(tmp_path, name):
         assert [seconds * 25 for seconds, _ in read] == pytest.approx(numbers, abs=0.1)
     sampled = [frame_number(f.to_ndarray(format="rgb24")) for _, f in FrameReader(path, info).frames(12, 14, 0.25)]
     assert sampled == [300, 307, 313, 319, 325, 332, 338, 344]
+    rough = list(FrameReader(path, info, rough=True).frames(12, 16, 0.25))
+    assert [int(4 * seconds + 0.001) for seconds, _ in rough] == list(range(48, 64))
+    assert [s * 25 for s, _ in rough] == pytest.approx([frame_number(f.to_ndarray(format="rgb24")) for _, f in rough])
     keys = list(FrameReader(path, info).frames(10, 20, 1, keys_only=True))
     assert len(keys) >= 4
     assert [s * 25 for s, _ in keys] == pytest.approx(
