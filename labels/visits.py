@@ -10,6 +10,7 @@ from enum import Enum
 import numpy as np
 
 from ..clips.catalogue import PhotoRoll, Video
+from ..clips.grid import SLACK_S
 from ..clips.spans import Span
 from ..clips.timeline import Timeline
 from .entries import Answer, Entry, VisitCheck
@@ -162,7 +163,7 @@ def _end_of(
             label.reason is Reason.VISIT_LOG
             and label.given_at_s
             and label.end_s > label.start_s
-            and clip[0] <= logged_s <= clip[1]
+            and clip[0] - SLACK_S <= logged_s <= clip[1] + SLACK_S
         ):
             return video.in_run(logged_s), Timing.LOG
     if seen := seen_in(find.clip):

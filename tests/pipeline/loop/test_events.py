@@ -101,6 +101,13 @@ def test_a_visit_is_timed_by_its_track_and_only_doubtful_edges_are_asked(timed):
     ] * 2
 
 
+def test_a_logged_time_a_hair_past_its_clip_still_times_the_visit(timed):
+    label(timed, [("cam/a.mp4", 9.9999997, 16.0000003, "yes")])  # as frame numbers give them, at a varying rate
+    (visit,) = exported(timed, "visits")
+    assert (visit["start_s"], visit["end_s"]) == ("10.0", "16.0")
+    assert visit["start_from"] == visit["end_from"] == "visit log"
+
+
 def test_an_animal_that_sits_unseen_takes_few_answers_and_no_event_outlasts_it(timed):
     label(timed, [("cam/a.mp4", 70, 74, "yes")])
     answers = 0
