@@ -67,22 +67,26 @@ def heartbeat() -> None:
 
 
 def run_in_background(cores_wanted: Callable[[], int]) -> None:
-    """Let this task give way to a person's work: it runs at a low priority, and pauses while its core is wanted."""
+    """Let this task pause while a person's work wants its core. From then on, its worker has a low priority."""
     if WORKER_NUMBER not in os.environ:
         return  # a cluster's worker has its node to itself
-    with suppress(psutil.Error):
-        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else BACKGROUND_NICENESS)
     number, (beat, *_), asked_at = int(os.environ[WORKER_NUMBER]), _on_beat, 0.0
 
     def wait_if_wanted() -> None:
         nonlocal asked_at
         if time.monotonic() - asked_at > MAKE_WAY_EVERY_S:
             while number < cores_wanted():
+                _lower_priority()
                 beat()
                 time.sleep(MAKE_WAY_EVERY_S)
             asked_at = time.monotonic()
 
     _on_beat.append(wait_if_wanted)
+
+
+def _lower_priority() -> None:
+    with suppress(psutil.Error):
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else BACKGROUND_NICENESS)
 
 
 def attempt(

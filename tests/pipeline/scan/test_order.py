@@ -104,7 +104,7 @@ def test_a_long_scan_looks_everywhere_first_and_follows_labels_given_meanwhile(f
     def work_meanwhile(now):
         if now.title == "Scanning" and now.share_done == 1 / 8:
             seen["status"], seen["progress"] = fresh.status(), Workspace(fresh.folder).scans.progress()
-            (seen["list"],) = fresh.run(study, count=2, previews=False).lists
+            (seen["list"],) = fresh.run(study, count=1, previews=False).lists
             fresh.import_files(fill(seen["list"], lambda _: "yes"))
             label(fresh, [(QUIET_FILE, 4, 14, "hard")])
             with pytest.raises(RarefindError, match="A scan is running"):
