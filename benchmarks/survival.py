@@ -1,63 +1,87 @@
-"""Kills at random moments of scan, next and import, and randomly damaged videos. It draws its own footage."""
+"""Kills at random moments of a scan and of next and import beside it, and damaged videos. It draws its own footage."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from rarefind.pipeline import Project
+from rarefind.pipeline import Project, RarefindError
 
-from common import COMMAND, arguments, fill, measured, scores_of
+from common import COMMAND, arguments, fill, measured, rows_of, scores_of
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from drawing import bird, painter, write_video
 
 
-def kills(scratch, count, rng):
-    videos = scratch / "videos"
-    for number in range(6):
-        write_video(videos / f"{number}.mp4", 40, painter([bird(10, 14)], seed=number, size=(192, 108)))
-    calm, shaken, landed = Project(scratch / "calm"), Project(scratch / "shaken"), 0
-    seconds = {"scan": measured("scan", videos, "--project", calm.folder)[0]}
+class Shaken:
+    """A project in which a scan and the labelling run together, and either is killed at random."""
 
-    def kill(*words):
+    def __init__(self, folder, videos, seconds, rng):
+        self.project, self.videos, self.seconds, self.rng = Project(folder), videos, seconds, rng
+        self.landed, self.accepted, self.scan = Counter(), {}, self.start("scan", videos)
+
+    def start(self, *words):
+        return subprocess.Popen([*COMMAND, *map(str, words), "--project", self.project.folder], **QUIET)
+
+    def kill(self, process, name):
         """Returns whether the command had finished first."""
-        nonlocal landed
-        with subprocess.Popen([*COMMAND, *map(str, words), "--project", shaken.folder], **QUIET) as process:
-            time.sleep(rng.uniform(0.3, 1) * seconds[words[0]])  # the first third is only Python starting
-            finished = process.poll() is not None
-            process.kill()
-        if finished and process.returncode:
-            raise SystemExit(f"{words[0]} failed after a kill")
-        landed += not finished
+        time.sleep(self.rng.uniform(0.3, 1) * self.seconds[name])  # the first third is only Python starting
+        finished = process.poll() is not None
+        process.kill()
+        if process.wait() and finished:
+            raise SystemExit(f"{name} failed after a kill")
+        self.landed[name] += not finished
         return finished
 
-    untouched = scores_of(calm)
-    while landed < count // 3:
-        shutil.rmtree(shaken.folder, ignore_errors=True)
-        while not kill("scan", videos) and landed < count // 3:
-            pass
-        shaken.scan(videos)
-        assert scores_of(shaken) == untouched
-    calm = Project(shutil.copytree(shaken.folder, scratch / "twin"))  # so that the same lists fit both
-    while landed < count:
-        (path,) = shaken.next(count=1, out=scratch / f"{time.time_ns()}.csv", previews=False)
+    def labels(self):
+        self.project.export("labels", path := self.project.folder / "labels.csv")
+        return {(row["file"], row["start_s"]): row["label"] for row in rows_of(path)}
+
+    def turn(self):
+        """Returns whether the scan is still running."""
+        if not self.kill(self.scan, "scan"):
+            self.scan = self.start("scan", self.videos)
+        try:
+            (path,) = self.project.next(count=2, out=self.videos.with_name(f"{time.time_ns()}.csv"), previews=False)
+        except RarefindError:
+            assert not self.accepted  # nothing has been read yet
+            return self.scan.poll() is None
         fill(path, lambda row: "yes" if row["start_s"] in ("10.0", "12.0") else "no")
-        before = shaken.status()["labelled"]
-        seconds["import"] = measured("import", path, "--project", calm.folder)[0]
-        accepted = kill("import", path)
-        assert shaken.status()["labelled"] in (before + accepted, before + 1)
-        shaken.import_files(path)
-        if "next" not in seconds:
-            seconds["next"] = measured("next", "--count", 1, "--project", calm.folder)[0]
-        kill("next", "--count", 1)
-        assert shaken.status()["labelled"] == before + 1
-    assert scores_of(shaken) == scores_of(calm) and shaken.check() == []
-    print(f"{landed} kills: no accepted label lost, and the same scores as an undisturbed run")
+        after = self.accepted | {(row["file"], row["start_s"]): row["label"] for row in rows_of(path)}
+        finished = self.kill(self.start("import", path), "import")
+        assert self.labels() in ([after] if finished else [self.accepted, after])
+        self.project.import_files(path)
+        self.accepted = after
+        self.kill(self.start("next", "--count", 1), "next")
+        assert self.labels() == after
+        return self.scan.poll() is None
+
+
+def unlabelled_scores(folder):
+    """Those of a target with no labels, which depend on the scan alone."""
+    return [(row["file"], row["start_s"], row["score"]) for row in scores_of(Project(folder, target="untouched"))]
+
+
+def kills(scratch, count, rng):
+    videos, calm, landed = scratch / "videos", scratch / "calm", Counter()
+    for number in range(24):
+        write_video(videos / f"{number}.mp4", 40, painter([bird(10, 14)], seed=number, size=(192, 108)))
+    seconds = {"scan": measured("scan", videos, "--project", calm)[0] / 6}
+    untouched = unlabelled_scores(calm)
+    seconds["next"] = measured("next", "--count", 1, "--out", scratch / "a.csv", "--project", calm)[0]
+    seconds["import"] = measured("import", fill(scratch / "a.csv", lambda _: "no"), "--project", calm)[0]
+    while landed.total() < count:
+        shaken = Shaken(scratch / str(time.time_ns()), videos, seconds, rng)
+        while shaken.turn() and (landed + shaken.landed).total() < count:
+            pass
+        assert shaken.scan.wait() == 0 and shaken.labels() == shaken.accepted
+        assert unlabelled_scores(shaken.project.folder) == untouched and shaken.project.check() == []
+        landed += shaken.landed
+    print(f"{landed.total()} kills {dict(landed)}: no accepted label lost, and the scores of an undisturbed scan")
 
 
 def damage(scratch, count, rng):

@@ -94,7 +94,11 @@ def cut_with(
         elif video.path.exists():
             notice(f"{video.path} has changed since it was scanned, so nothing was cut from it. Scan it again.")
     scan, done = workspace.settings.scan, {}
-    with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Cutting videos", len(possible)) as advance:
+    with (
+        workspace.scans.giving_way(),
+        LocalPool(scan.workers, scan.stall_seconds) as pool,
+        progress("Cutting videos", len(possible)) as advance,
+    ):
         for job, outcome in pool.run(run, possible):
             if isinstance(outcome, Failure):
                 notice(f"{job.out.name} was not made: {sources[job.out]} {outcome.reason}")
