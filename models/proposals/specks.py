@@ -17,7 +17,7 @@ SURROUNDINGS = (9, 9)
 BORDER = 5  # pixels in which leaves sway into the picture from outside
 SIDE = 7  # of a speck's box
 FLOW_GAIN = 0.8  # the gradients of one frame overstate the shift of fine texture
-CHANNEL_WEIGHTS = np.array([[1, 1.5, 1.5, 0]], np.float32)
+COLOUR_WEIGHT = 1.5
 
 
 def _detail(picture: Image) -> Image:
@@ -52,8 +52,8 @@ class Specks:
             bent = cv2.remap(self._details[other], places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             # Blurring before the sign is dropped cancels the light and dark halves of a shifted edge.
             signed = cv2.GaussianBlur(cv2.addWeighted(self._details[frame], 2, bent, -2, 128), (5, 5), 0.9)
-            size = cv2.absdiff(signed, (128, 128, 128, 128))  # type: ignore[call-overload]
-            differences.append(cv2.blur(cv2.transform(size, CHANNEL_WEIGHTS), (3, 3)))
+            luma, blue, red, _ = cv2.split(cv2.absdiff(signed, (128, 128, 128, 128)))  # type: ignore[call-overload]
+            differences.append(cv2.blur(cv2.addWeighted(luma, 1, cv2.add(blue, red), COLOUR_WEIGHT, 0), (3, 3)))
         self._differences[frame] = np.minimum.reduce(differences)
 
     def found(self, frame_count: int) -> list[list[Proposal]]:
