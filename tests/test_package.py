@@ -39,6 +39,12 @@ def test_wrong_usage_exits_with_2(arguments):
     assert "Usage" in cli(*arguments, expect=2).stderr
 
 
+@pytest.mark.parametrize("command", [[], ["run"]])
+def test_help_shows_flags_without_a_type(command):
+    shown = cli(*command, "--help").stdout
+    assert "--help" in shown and "bool" not in shown.lower()
+
+
 def test_the_docs_name_every_command_export_and_method():
     commands, python = ((ROOT / "docs" / name).read_text("utf-8") for name in ("commands.md", "python.md"))
     assert set(re.findall(r"^\| `rarefind ([a-z-]+)", commands, re.M)) == {c.name for c in app.registered_commands}

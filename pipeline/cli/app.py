@@ -1,9 +1,10 @@
 """The commands, in the order and groups that --help shows."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from . import detectors, labelling, results, searching, upkeep
 
@@ -19,10 +20,28 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
     "Other detectors and selectors": [detectors.train, detectors.detect, searching.simulate],
 }  # fmt: skip
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class PlainFlags:
+    """Typer's help writes <bool> after a flag, as if it took a value."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if isinstance(parameter, TyperOption) and parameter.is_flag:
+                parameter.metavar = ""
+        return parameters
+
+
+class Command(PlainFlags, TyperCommand): ...
+
+
+class Commands(PlainFlags, TyperGroup): ...
+
+
+app = typer.Typer(cls=Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group, commands in GROUPS.items():
     for command in commands:
-        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=group)(command)
+        app.command(command.__name__.strip("_").replace("_", "-"), cls=Command, rich_help_panel=group)(command)
 
 
 def _show_version(wanted: bool) -> None:
