@@ -8,6 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .faiss_index import open_index
+
 Floats = NDArray[np.floating[Any]]
 Indexes = NDArray[np.int64]
 BLOCK_POINTS = 16_384
@@ -111,8 +113,6 @@ def _exact_radii(points: Floats, k: int) -> Floats:
 
 
 def _approximate_radii(points: Points, k: int, advance: Callable[[float], None]) -> Floats:
-    import faiss
-
     # The k-th neighbour among all points lies about as far as the j-th among a share j/k of them.
     count, rng = len(points), np.random.default_rng(0)
     rank = min(k, max(THINNED_RANK, math.ceil(k * FULL_INDEX_LIMIT / count)))
@@ -123,19 +123,17 @@ def _approximate_radii(points: Points, k: int, advance: Callable[[float], None])
         return np.ascontiguousarray(points[which] - origin, np.float32)
 
     cells = max(1, min(round(2 * math.sqrt(len(members))), len(members) // max(40, 2 * rank)))
-    index: Any = faiss.index_factory(origin.shape[1], f"IVF{cells},Flat")
-    index.cp.niter, index.cp.min_points_per_centroid = 8, 1
-    index.nprobe = PROBED_CELLS if rank == k else PROBED_CELLS // 2
-    index.train(rows(np.sort(rng.choice(members, min(len(members), 40 * cells), replace=False))))
-    for block in blocks(len(members)):
-        index.add(rows(members[block]))
+    sample = rows(np.sort(rng.choice(members, min(len(members), 40 * cells), replace=False)))
     is_member = np.zeros(count, np.int64)
     is_member[members] = 1
     radii = np.empty(count, np.float32)
-    for block in blocks(count):
-        squared, found = index.search(rows(block), rank + 1)
-        # A member finds itself first. Where the probed cells run out, the farthest point in them serves.
-        place = np.clip(rank - 1 + is_member[block], 0, np.maximum((found >= 0).sum(axis=1) - 1, 0))
-        radii[block] = np.sqrt(np.maximum(squared[np.arange(len(place)), place], 0))
-        advance(len(place))
+    with open_index(sample, cells, PROBED_CELLS if rank == k else PROBED_CELLS // 2) as index:
+        for block in blocks(len(members)):
+            index.add(rows(members[block]))
+        for block in blocks(count):
+            squared, found = index.search(rows(block), rank + 1)
+            # A member finds itself first. Where the probed cells run out, the farthest point in them serves.
+            place = np.clip(rank - 1 + is_member[block], 0, np.maximum((found >= 0).sum(axis=1) - 1, 0))
+            radii[block] = np.sqrt(np.maximum(squared[np.arange(len(place)), place], 0))
+            advance(len(place))
     return radii

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import cover
 from rarefind.pipeline.loop.simulation import Game, play, points_board
-from rarefind.pipeline.selectors import neighbours
+from rarefind.pipeline.selectors import faiss_index, neighbours
 from rarefind.pipeline.selectors.covering import NearestPositive, check_assumptions
 
 from helpers import cli, rows_of, write_rows
@@ -88,6 +90,14 @@ def test_faiss_radii_are_close_to_exact_ones_also_when_thinned(monkeypatch, limi
     points = rng.normal(size=(4000, 5)) * rng.choice([0.2, 1], (4000, 1))
     exact, approximate = (neighbours.kth_neighbour_distance(points, 50, flag) for flag in (False, True))
     assert np.median(np.abs(approximate / exact - 1)) < error
+
+
+def test_on_macos_faiss_gives_the_same_radii_from_another_process(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(2000, 5))
+    expected = neighbours.kth_neighbour_distance(points, 50, approximate=True)
+    monkeypatch.setattr(faiss_index, "KEEP_APART", True)
+    monkeypatch.setitem(sys.modules, "faiss", None)  # importing it here would now fail
+    assert neighbours.kth_neighbour_distance(points, 50, approximate=True) == pytest.approx(expected)
 
 
 def test_the_assumption_checks_tell_clustered_positives_from_scattered_ones():
