@@ -103,7 +103,7 @@ def _take_steps(
     on_step: Callable[[int], None],
 ) -> None:
     learning = [parameter for parameter in detector.model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(learning, lr=size.learning_rate, weight_decay=0.05)
+    optimiser = torch.optim.AdamW(learning, lr=size.learning_rate, weight_decay=0.05, fused=True)
     scaler, batcher = torch.amp.GradScaler("cuda", enabled=is_cuda(device)), Batcher(size.batch)
     kinds = [[example for example in examples if bool(example.boxes) == wanted] for wanted in (True, False)]
     step, saved_at = _resume(detector.model, optimiser, checkpoint), time.monotonic()

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from rarefind.configs.settings import load_settings
+from rarefind.models.detectors.full import SIZES
 from rarefind.models.detectors.full import training as loop
 from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.demo.footage import draw_visitor
@@ -21,18 +23,30 @@ from helpers import BIRDS, FIRST, LATER, ROOT, SECOND, SOUTH, cli, exported, lab
 
 TAUGHT = [*BIRDS[:4], *((file, s, s + 2, "no") for file in (FIRST, SECOND) for s in (4, 24, 30, 48))]
 DETECTRON2_PYTHON = sys.executable if find_spec("detectron2") else ROOT / ".detectron2" / "bin" / "python"
+# The same network and training loop on smaller crops, which drawn birds fit in. A step costs under half.
+WITH_CHEAP_STEPS = """
+from dataclasses import replace
+from rarefind.models.detectors.full import SIZES
+from rarefind.pipeline.cli import main
+
+SIZES["small"] = replace(SIZES["small"], crop_side=96)
+main()
+"""
 
 
 def command(detector, *arguments):
     python = DETECTRON2_PYTHON if detector == "detectron2" else sys.executable
     needs(shutil.which(python), "detectron2")
-    done = subprocess.run([python, "-m", "rarefind.pipeline.cli", *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run([python, "-c", WITH_CHEAP_STEPS, *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 
 
-def birds_come_first(project):
-    rows = [row for row in exported(project, "scores") if row["file"] in (LATER, SOUTH)]
+def unseen(project):
+    return [row for row in exported(project, "scores") if row["file"] in (LATER, SOUTH)]
+
+
+def birds_come_first(rows):
     birds, others = ([float(r["score"]) for r in rows if (truth(r) == "yes") == wanted] for wanted in (True, False))
     return min(birds) > max(others)
 
@@ -40,14 +54,20 @@ def birds_come_first(project):
 @pytest.mark.parametrize("detector", ["faster-rcnn", "detectron2"])
 def test_training_teaches_each_backend_to_rank_unseen_birds_first(project, detector):
     label(project, TAUGHT)
-    where = "--detector", detector, "--project", project.folder
+    (project.folder / "rarefind.toml").write_text("[scan]\nworkers = 1")  # each would import torch
+    where, before = ("--detector", detector, "--project", project.folder), unseen(project)
+    # The default detector's best clips: the unseen birds, and what is most easily taken for them.
+    detect = "detect", *where, "--top", 24, "--frames-per-clip", 1, "--device", "cpu"
     for steps, has_learned in ((1, False), (120, True)):
         said = command(detector, "train", *where, "--steps", steps, "--no-check" if has_learned else "--check")
         assert ("1 video that it did not train on" in said) != has_learned
         assert "and 8 without" in said  # every rejected clip, also those of the video that was held out
-        assert "120 clips will take about" in command(detector, "detect", *where, "--frames-per-clip", 1)
-        assert birds_come_first(project) == has_learned
-    assert "will take" not in command(detector, "detect", *where, "--frames-per-clip", 1)  # all cached
+        assert "24 clips will take about" in command(detector, *detect)
+        rescored = [row for row in unseen(project) if row not in before]
+        assert sum(truth(row) == "yes" for row in rescored) == 4
+        assert sum(float(row["start_s"]) in (4, 24, 48) for row in rescored) == 6  # the butterflies
+        assert birds_come_first(rescored) == has_learned
+    assert "will take" not in command(detector, *detect)  # all cached
 
 
 def test_detectron2_runs_any_config_with_its_weights(project, tmp_path):
@@ -106,6 +126,19 @@ def test_training_that_was_stopped_resumes_to_the_same_weights(project, tmp_path
     assert "Resuming" in capsys.readouterr().err
     ours, theirs = (training.model_path(Workspace(each.folder), "default", "faster-rcnn") for each in (project, twin))
     assert ours.read_bytes() == theirs.read_bytes()
+
+
+def test_a_loss_that_is_not_finite_stops_training_and_saves_nothing(project, monkeypatch):
+    from rarefind.models.detectors.full.with_torchvision import TorchvisionRcnn
+
+    label(project, TAUGHT)
+    loss, factors = TorchvisionRcnn.loss, iter([1, float("nan")])
+    monkeypatch.setitem(SIZES, "small", replace(SIZES["small"], crop_side=96, batch=2))
+    monkeypatch.setattr(TorchvisionRcnn, "loss", lambda *arguments: loss(*arguments) * next(factors))
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
+    with pytest.raises(RarefindError, match="no longer finite"):
+        project.train("faster-rcnn", steps=4, check=False)
+    assert not list(project.folder.rglob("*.safetensors"))
 
 
 def test_one_setting_makes_run_retrain_and_rescore(project, archive, capsys):
@@ -184,9 +217,9 @@ def test_a_photo_starts_the_search(project, tmp_path, kind):
 def test_a_second_season_starts_where_the_first_ended_if_the_features_fit(project, scanned, tmp_path, videos):
     label(project, TAUGHT)
     second = Project(shutil.copytree(scanned, tmp_path / "second"))
-    assert not birds_come_first(second)
+    assert not birds_come_first(unseen(second))
     second.head_start(earlier=project.folder)
-    assert birds_come_first(second)
+    assert birds_come_first(unseen(second))
     write_video(videos / "a.mp4", 2)
     (other := Project(tmp_path / "other")).scan(videos, backbone="timm/resnet50.a1_in1k")
     assert load_settings(other.folder / "rarefind.toml").scan.backbone == "timm/resnet50.a1_in1k"
