@@ -2,21 +2,27 @@
 
 import os
 import shutil
+import tempfile
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import ArrayLike
 
+from ..configs.io.digests import digest
 from ..configs.io.errors import RarefindError, require_choice
 
 Item = TypeVar("Item")
 Model = TypeVar("Model")
 Result = TypeVar("Result")
-WORKER_NUMBER = "RAREFIND_WORKER"  # the environment variable that numbers a machine's workers, from 0
 WORKERS_PER_CARD = 4  # each holds its own copy of the model and of CUDA
+# Processes that differ in these may see different cards under the same numbers.
+CARD_VARIABLES = ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID", "PBS_JOBID")
 
 
 class DeviceWarning(UserWarning):
@@ -45,18 +51,30 @@ def gpu_places(device: str) -> int:
     return WORKERS_PER_CARD * (torch.cuda.device_count() if device == "cuda" else 1)
 
 
+_held_places: list[BaseFileLock] = []
+
+
+@cache
 def worker_device(device: str) -> str:
-    """This worker's own card, such as cuda:1. Workers take the cards in turn, and those left over use the CPU."""
-    number = int(os.environ.get(WORKER_NUMBER, "0"))
-    if device == "cpu" or number >= (places := gpu_places(device)):
-        return "cpu"
-    return f"cuda:{number % (places // WORKERS_PER_CARD)}" if device == "cuda" else device
+    """This process's own card, such as cuda:1. A machine's workers take the cards in turn, and the rest use the CPU.
+
+    A place on a card is a lock, so that a cluster's workers need no numbers, and one that dies frees its place.
+    """
+    places = 0 if device == "cpu" else gpu_places(device)
+    cards = digest(os.path.expanduser("~"), [os.environ.get(name) for name in CARD_VARIABLES])
+    for place in range(places):
+        lock = FileLock(Path(tempfile.gettempdir(), f"rarefind-cards-{cards}-{place}.lock"), thread_local=False)
+        with suppress(Timeout):
+            lock.acquire(timeout=0)
+            _held_places.append(lock)
+            return f"cuda:{place % (places // WORKERS_PER_CARD)}" if device == "cuda" else device
+    return "cpu"
 
 
 def gpu_failure(cause: str) -> str:
     return (
         f"The GPU failed ({cause}), so the CPU is doing its work. The footage is not at fault. "
-        'Update the driver, or set device = "cpu" under [scan] in rarefind.toml.'
+        'Update the driver, or set device = "cpu" and hardware_decoding = false under [scan] in rarefind.toml.'
     )
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,25 @@ def scan_with_faults(task):
     if task.recording.path.stem == "hang":
         time.sleep(600)
     return scan_chunk(task)
+
+
+def scan_with_a_bad_gpu(task):
+    """Stands in for the scan's task, on a GPU with the fault that the file is named after."""
+    from rarefind.models.embedding import backbone
+    from rarefind.pipeline.scan.tasks import scan_chunk
+
+    def no_kernel(*_):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    fault = task.recording.path.stem
+    if fault == "error":
+        backbone.choose_device = backbone.worker_device = lambda name, **_: name
+        backbone.with_torch = no_kernel
+        return scan_chunk(task)
+    if fault == "crash" and task.device != "cpu":
+        faulthandler._sigsegv()
+    scanned = scan_chunk(replace(task, device="cpu", hardware_decoding=False))
+    return replace(scanned, damaged_frames=5, unread=[(0, 2)]) if task.hardware_decoding else scanned
 
 
 def wait_until(condition, seconds=120):

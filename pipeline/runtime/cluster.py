@@ -11,7 +11,7 @@ from typing import Any
 from ...configs.io.errors import RarefindError
 from ...configs.settings import Settings
 from .progress import notice
-from .workers import CRASHED, Failure, LocalPool, Pool, Result, SetUpError, Task, attempt
+from .workers import CRASHED, Failure, LocalPool, Pool, Result, SetUpError, Task, attempt_noting_devices
 
 TASKS_AHEAD_PER_THREAD = 3
 CONNECT_S = 15
@@ -48,7 +48,9 @@ def start_jobs(settings: Settings) -> Any:
     return cluster
 
 
-def _watched(function: Callable[[Task], Result], task: Task, stall_s: float) -> Result | Failure | SetUpError:
+def _watched(
+    function: Callable[[Task], Result], task: Task, stall_s: float
+) -> tuple[Result | Failure | SetUpError, list[str]]:
     """A hang ends the worker's process, which Dask restarts."""
     armed_at = -stall_s
 
@@ -59,14 +61,14 @@ def _watched(function: Callable[[Task], Result], task: Task, stall_s: float) -> 
             faulthandler.dump_traceback_later(stall_s, exit=True, file=sys.__stderr__ or 2)
 
     try:
-        return attempt(function, task, rearm)
+        return attempt_noting_devices(function, task, rearm)
     finally:
         faulthandler.cancel_dump_traceback_later()
 
 
 class DaskPool:
     def __init__(self, client: Any, stall_s: float) -> None:
-        self._client, self._stall_s = client, stall_s
+        self._client, self._stall_s, self._has_warned = client, stall_s, False
 
     @property
     def size(self) -> int:
@@ -89,9 +91,12 @@ class DaskPool:
                     return
                 future = next(finishing)
                 try:
-                    outcome = future.result()
+                    outcome, warned = future.result()
                 except KilledWorker:
-                    outcome = CRASHED
+                    outcome, warned = CRASHED, []
+                if warned and not self._has_warned:
+                    self._has_warned = True
+                    notice(warned[0])
                 if isinstance(outcome, SetUpError):
                     raise outcome
                 yield running.pop(future), outcome

@@ -22,12 +22,13 @@ import psutil
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
-from ...models.devices import WORKER_NUMBER, DeviceWarning
+from ...models.devices import DeviceWarning
 from .progress import notice, stop_if_cancelled
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 START_UP_S = 300
+WORKER_NUMBER = "RAREFIND_WORKER"  # the environment variable that numbers a machine's workers, from 0
 MEMORY_PER_WORKER_BYTES = 800_000_000
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 BACKGROUND_NICENESS, MAKE_WAY_EVERY_S = 10, 0.03
@@ -106,6 +107,15 @@ def attempt(
         return Failure(f"could not be decoded ({type(error).__name__}: {error}). Check that it plays in VLC.")
 
 
+def attempt_noting_devices(
+    function: Callable[[Task], Result], task: Task, on_beat: Callable[[], object]
+) -> tuple[Result | Failure | SetUpError, list[str]]:
+    """Also gives what was said of a GPU that failed, since nobody sees what a worker prints."""
+    with warnings.catch_warnings(record=True) as caught:
+        outcome = attempt(function, task, on_beat)
+    return outcome, [str(each.message) for each in caught if each.category is DeviceWarning]
+
+
 def usable_cores() -> int:
     # A cluster job may use only some of its machine's cores.
     process = psutil.Process()
@@ -127,9 +137,7 @@ def _serve(connection: Any, beats: Any) -> None:
     with suppress(EOFError, OSError):
         while True:
             function, task = connection.recv()
-            with warnings.catch_warnings(record=True) as caught:
-                outcome = attempt(function, task, beat)
-            connection.send((outcome, [str(each.message) for each in caught if each.category is DeviceWarning]))
+            connection.send(attempt_noting_devices(function, task, beat))
 
 
 _spawning = threading.Lock()

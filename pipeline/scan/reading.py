@@ -11,13 +11,14 @@ from ...configs.io.wording import counted
 from ...models.devices import choose_device
 from ...models.embedding.backbone import exported
 from ...models.regions import Floats
+from ..runtime.gpu_watch import GpuWatch
 from ..runtime.progress import notice, progress, unreported
 from ..runtime.workers import Failure, LocalPool, Pool
 from ..store.workspace import Workspace
 from .order import promise_order, spread_order
 from .planning import Stretch, plan_videos, task_for
 from .saving import ChunkSaver, discard_unusable_chunks
-from .tasks import ChunkTask, scan_chunk
+from .tasks import ChunkTask, may_be_the_gpus_fault, on_cpu, scan_chunk
 
 Promise = Callable[[Workspace], Floats]  # for each clip of its timeline, how much a full read is wanted there
 FAILURES_PER_VIDEO = 3
@@ -44,7 +45,7 @@ class Reading:
         self, workspace: Workspace, pool: Pool, prints: Collection[str | None], depth: Depth, promise: Promise | None
     ) -> None:
         self._workspace, self._pool, self._depth, self._promise = workspace, pool, depth, promise
-        self._prints = prints
+        self._prints, self._watch = prints, GpuWatch(pool, on_cpu)
         self._device: str = workspace.settings.scan.device
         self._backbone = exported(workspace.backbone_name)[1]
         workspace.database.set_fact("backbone", self._backbone)
@@ -197,7 +198,7 @@ class Reading:
 
         try:
             with progress(title, clip_count) as advance:
-                for task, outcome in self._pool.run(scan_chunk, tasks()):
+                for task, outcome in self._watch.run(scan_chunk, tasks(), may_be_the_gpus_fault):
                     if isinstance(outcome, Failure):
                         failures[task.video_id] += 1
                         last_failure[task.video_id] = outcome

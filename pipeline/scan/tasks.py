@@ -2,7 +2,7 @@
 
 import itertools
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,8 @@ from ...clips.recording import Recording
 from ...clips.video.info import UnreadableVideo, VideoInfo
 from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
-from ..runtime.workers import SetUpError, heartbeat, run_in_background
+from ..runtime.gpu_watch import lost_its_worker
+from ..runtime.workers import Failure, SetUpError, heartbeat, run_in_background
 from ..store.scans import cores_requested
 
 if TYPE_CHECKING:
@@ -51,6 +52,17 @@ class Scanned:
     records: Records
     unread: list[tuple[float, float]]
     damaged_frames: int
+
+
+def on_cpu(task: ChunkTask) -> ChunkTask:
+    return replace(task, device="cpu", hardware_decoding=False)
+
+
+def may_be_the_gpus_fault(task: ChunkTask, outcome: Scanned | Failure) -> bool:
+    """A hardware decoder's faults look like damage to the file."""
+    if task.hardware_decoding:
+        return isinstance(outcome, Failure) or bool(outcome.damaged_frames or outcome.unread)
+    return lost_its_worker(task, outcome)
 
 
 # The decoder and OpenCV are imported inside the tasks, so that the process that hands them out starts at once.

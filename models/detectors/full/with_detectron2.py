@@ -1,5 +1,6 @@
 """detectron2's Faster R-CNN: trained on this project, or any config with its weights."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,6 +31,8 @@ except ImportError as error:
         "`conda env create -f environment.yml`, `conda activate rarefind` and `pip install .`. "
         "Or use --detector faster-rcnn, which needs nothing more."
     ) from error
+
+logging.getLogger("iopath").setLevel(logging.CRITICAL)  # it prints a traceback when its own telemetry fails
 
 RENAMES = [
     (r"^conv1", "stem.conv1"),

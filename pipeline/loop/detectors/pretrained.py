@@ -22,6 +22,7 @@ from ....models.detectors.full import Detection, FrameModel, Image, Spec, build
 from ....models.devices import Batcher, Fallback, choose_device, gpu_places, require_finite, worker_device
 from ....models.regions import Box, Records
 from ...runtime.cluster import open_pool
+from ...runtime.gpu_watch import GpuWatch
 from ...runtime.progress import notice, progress
 from ...runtime.workers import Failure, LocalPool, SetUpError, heartbeat
 from ...scan.planning import masks_of, sample_spacing_s
@@ -44,6 +45,10 @@ class DetectTask:
     clips: dict[int, list[float]]  # within the video, with the times of the frames to look at; none means all sampled
     spacing_s: float
     masks: list[Box]
+
+
+def _on_cpu(task: DetectTask) -> DetectTask:
+    return replace(task, spec=replace(task.spec, device="cpu"))
 
 
 @lru_cache(maxsize=1)
@@ -130,15 +135,17 @@ class PretrainedDetector(Detector):
             if isinstance(pool, LocalPool):  # a cluster's workers each make their own choice
                 spec = replace(spec, device=choose_device(spec.device))
                 pool.limit(MEMORY_PER_WORKER_BYTES, pool.size if spec.device == "cpu" else gpu_places(spec.device))
+            watch = GpuWatch(pool, _on_cpu)
             for part, is_trial in ((clips[:1], True), (clips[1:], False)):  # one clip says how long the rest will take
-                for task, outcome in pool.run(detect_clips, self._tasks(spec, part)):
+                for task, outcome in watch.run(detect_clips, self._tasks(spec, part)):
                     if isinstance(outcome, Failure):
                         notice(f"{task.recording.path} {outcome.reason}")
                     else:
                         yield outcome[0]
                         if is_trial:
                             estimate = format_duration(outcome[1] * len(clips) / max(1, min(pool.size, len(clips))))
-                            notice(f"{counted(len(clips), 'clip')} will take about {estimate} (device: {spec.device}).")
+                            device = task.spec.device
+                            notice(f"{counted(len(clips), 'clip')} will take about {estimate} (device: {device}).")
                     advance(len(task.clips))
 
     def _at_hand(self, clips: Clips) -> Clips:

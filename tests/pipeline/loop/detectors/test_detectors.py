@@ -38,7 +38,7 @@ def command(detector, *arguments):
     python = DETECTRON2_PYTHON if detector == "detectron2" else sys.executable
     needs(shutil.which(python), "detectron2")
     done = subprocess.run([python, "-c", WITH_CHEAP_STEPS, *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return done.stdout + done.stderr
 
 
