@@ -1,11 +1,15 @@
 import shutil
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 import timm
 import torch
+from filelock import FileLock
 from huggingface_hub import constants
 from hypothesis import settings
 
+from rarefind.configs.io.digests import digest
 from rarefind.configs.settings import load_settings
 from rarefind.models.embedding import embedder
 from rarefind.models.embedding.backbone import exported, load_backbone
@@ -26,15 +30,22 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def stand_in_backbone(tmp_path_factory):
-    """Random weights, exported under the default networks' names in a cache of their own, so nothing is downloaded."""
+def stand_in_backbone(tmp_path_factory, pytestconfig):
+    """Random weights, exported under the default networks' names in a cache of their own, so nothing is downloaded.
+
+    Exporting is slow, so they are kept for as long as the code and packages that make them stay the same.
+    """
+    sources = [path.read_bytes() for path in (Path(__file__), *sorted(Path(embedder.__file__).parent.glob("*.py")))]
+    versions = [version(name) for name in ("onnx", "onnxruntime", "onnxscript", "timm", "torch")]
+    kept = pytestconfig.cache.mkdir(f"stand-ins-{digest(sources, versions)}")
+    with FileLock(kept / "lock"), pytest.MonkeyPatch.context() as untrained:
+        use_assets(untrained, kept / "assets")
+        untrained.setattr(embedder, "load_timm", random_network)
+        untrained.setattr(embedder, "load_dinov2", random_transformer)
+        exported(load_settings().scan.backbone)
+        exported_close_ups(load_settings().scan.close_up_model)
     with pytest.MonkeyPatch.context() as patch:
-        use_assets(patch, tmp_path_factory.mktemp("assets"))
-        with pytest.MonkeyPatch.context() as untrained:
-            untrained.setattr(embedder, "load_timm", random_network)
-            untrained.setattr(embedder, "load_dinov2", random_transformer)
-            exported(load_settings().scan.backbone)
-            exported_close_ups(load_settings().scan.close_up_model)
+        use_assets(patch, shutil.copytree(kept / "assets", tmp_path_factory.mktemp("assets"), dirs_exist_ok=True))
         yield
 
 
