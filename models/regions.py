@@ -79,6 +79,25 @@ def embeddings_of(regions: Records) -> Floats:
     return embeddings
 
 
+def embeddings_times(regions: Records, weights: Floats) -> Floats:
+    """`embeddings_of(regions) @ weights`, in a third of the time. Scoring an archive is mostly this."""
+    products, scales = np.zeros(len(regions), np.float32), regions["scales"].astype(np.float32)
+    for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
+        products += scales[:, number] * _levels_times(regions["embedding"][:, first // 2 : stop // 2], weights[first:stop])
+    return products
+
+
+def close_ups_times(packed: NDArray[np.uint8], weights: Floats) -> Floats:
+    """`unpack_close_ups(packed) @ weights`."""
+    products = _levels_times(packed, weights) - np.float32(7.5) * weights.sum()
+    return np.asarray(products * (packed.any(axis=1) * np.float32(CLOSE_UP_STEP / CLOSE_UP_SIZE**0.5)))
+
+
+def _levels_times(packed: NDArray[np.uint8], weights: Floats) -> Floats:
+    packed, half = np.ascontiguousarray(packed), packed.shape[1]
+    return np.asarray((packed & 15).astype(np.float32) @ weights[:half] + (packed >> 4).astype(np.float32) @ weights[half:])
+
+
 def pack_close_ups(vectors: Floats) -> NDArray[np.uint8]:
     standard = vectors / (vectors.std(axis=1, keepdims=True) + 1e-9)
     low, high = np.hsplit(np.clip(np.floor(standard / CLOSE_UP_STEP) + 8, 0, 15).astype(np.uint8), 2)

@@ -13,8 +13,10 @@ from ..regions import (
     EMBEDDING_SIZE,
     Floats,
     Records,
+    close_ups_times,
     confidence,
     embeddings_of,
+    embeddings_times,
     share_of_smaller,
     unpack_close_ups,
 )
@@ -25,7 +27,7 @@ STRENGTH_FIRMNESS, BIAS_FIRMNESS = 1 / 3, 1e-3
 MAX_NEGATIVE_REGIONS = 12_000
 UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -3.5
 EARLIER_HEAD_WORTH_CLIPS = 20
-BLOCK_REGIONS = 512  # small enough to stay in the processor's cache
+BLOCK_REGIONS = 2048  # small enough to stay in the processor's cache
 INPUT_SIZE = EMBEDDING_SIZE + 2 * CLOSE_UP_SIZE  # a region's embedding, its close-up and its clip's scene
 
 
@@ -39,6 +41,9 @@ class Regions:
 
     def __getitem__(self, clips: NDArray[np.bool_] | NDArray[np.int64]) -> "Regions":
         return Regions(self.records[clips], self.strengths[clips], self.details[clips])
+
+    def take(self, clips: NDArray[np.int64]) -> "Regions":
+        return Regions(self.records.take(clips, axis=0), self.strengths[clips], self.details.take(clips))
 
     @property
     def solidity(self) -> Floats:
@@ -90,13 +95,13 @@ class Head:
         logits = np.where(filled, self.strength_weight * regions.clearness + self.bias, -np.inf).astype(np.float32)
         if self.embedding_weights is not None and filled.any():
             own, close_up, scene = np.split(self.embedding_weights, [EMBEDDING_SIZE, -CLOSE_UP_SIZE])
-            records = regions.records[filled]
+            records = regions.records.take(np.flatnonzero(filled))  # a mask would copy them field by field
             blocks = (records[first : first + BLOCK_REGIONS] for first in range(0, len(records), BLOCK_REGIONS))
-            logits[filled] += np.concatenate([embeddings_of(block) @ own for block in blocks])
+            logits[filled] += np.concatenate([embeddings_times(block, own) for block in blocks])
             rows = np.flatnonzero(regions.details["close_up_slot"])
-            near = regions[rows]
-            logits[rows] += near.in_close_up * (unpack_close_ups(near.details["close_up"]) @ close_up)[:, None]
-            logits[rows] += (unpack_close_ups(near.details["scene"]) @ scene)[:, None]
+            near = regions.take(rows)
+            logits[rows] += near.in_close_up * close_ups_times(near.details["close_up"], close_up)[:, None]
+            logits[rows] += close_ups_times(near.details["scene"], scene)[:, None]
         return logits
 
     def blended(self, earlier: "Head", easy_clips: int) -> "Head":

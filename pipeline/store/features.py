@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ...clips.catalogue import Chunk
 from ...clips.timeline import Timeline
 from ...configs.io.digests import digest
-from ...models.regions import CLIP_RECORD, DETAILS, Records
+from ...models.regions import CLIP_RECORD, DETAILS, REGION, Records
 
 NO_ROW = -1
 ROWS_PER_MAPPING = 2048  # each scattered row draws in 64 KB or more around it
@@ -39,6 +39,16 @@ def _bytes_of(records: Records) -> NDArray[np.uint8]:
     return records.view(np.uint8).reshape(len(records), CLIP_RECORD.itemsize)
 
 
+def _read_rows(path: Path, width: int, rows: NDArray[np.integer]) -> NDArray[np.uint8]:
+    """Mapping the file anew each time keeps it out of the process's memory."""
+    copied, row_count = np.empty((len(rows), width), np.uint8), path.stat().st_size // width if path.exists() else 0
+    for first in range(0, len(rows) if row_count else 0, ROWS_PER_MAPPING):
+        part, mapped = slice(first, first + ROWS_PER_MAPPING), np.memmap(path, np.uint8, "r", shape=(row_count, width))
+        np.asarray(mapped).take(rows[part], axis=0, out=copied[part], mode="clip")
+    copied[(rows < 0) | (rows >= row_count)] = 0
+    return copied
+
+
 class FeatureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -53,20 +63,14 @@ class FeatureFile:
         return " ".join(f"{stat.st_size}-{stat.st_mtime_ns}" for stat in present) or "absent"
 
     def read(self, rows: NDArray[np.integer]) -> Records:
-        """Copies of the records, with zeros for what is not there.
+        """Copies of the records, with zeros for what is not there."""
+        parts = [_read_rows(path, columns.stop - columns.start, rows) for path, columns in self._parts]
+        return np.hstack(parts).view(CLIP_RECORD)[:, 0]
 
-        Mapping the files anew each time keeps them out of the process's memory.
-        """
-        records = np.zeros(len(rows), CLIP_RECORD)
-        for path, columns in self._parts:
-            width = columns.stop - columns.start
-            shape = path.stat().st_size // width if path.exists() else 0, width
-            present = np.flatnonzero((rows >= 0) & (rows < shape[0]))
-            for first in range(0, len(present), ROWS_PER_MAPPING):
-                part = present[first : first + ROWS_PER_MAPPING]
-                mapped = np.asarray(np.memmap(path, np.uint8, "r", shape=shape))
-                _bytes_of(records)[part, columns] = mapped.take(rows[part], axis=0)
-        return records
+    def read_apart(self, rows: NDArray[np.integer]) -> tuple[Records, Records]:
+        """The same, as regions and details, which saves a copy."""
+        regions, details = (_read_rows(path, columns.stop - columns.start, rows) for path, columns in self._parts)
+        return regions.view(REGION), details.view(DETAILS)[:, 0]
 
     def write(self, blocks: Iterable[tuple[int, Records]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

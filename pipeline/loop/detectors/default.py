@@ -1,6 +1,7 @@
 """The default detector: a linear head on the regions that the scan cached."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,9 +103,11 @@ class DefaultDetector(Detector):
     def _rate(self, clips: Clips) -> Arrays:
         regions = self.features.regions(clips)
         logits = self.head.logits(regions)
+        # Column by column, since numpy is slow along a short axis.
+        best, strongest = reduce(np.maximum, logits.T), reduce(np.maximum, regions.strengths.T)
         return {
-            "scores": np.where(regions.filled[:, 0], confidence(logits.max(axis=1)), np.float32(np.nan)),
-            "strengths": regions.strengths.max(axis=1).astype(np.float16),
+            "scores": np.where(regions.records["change"][:, 0] > 0, confidence(best), np.float32(np.nan)),
+            "strengths": strongest.astype(np.float16),
             "slots": logits.argmax(axis=1).astype(np.uint8),
         }
 

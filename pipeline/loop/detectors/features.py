@@ -11,7 +11,7 @@ from ....clips.grid import SLACK_S
 from ....clips.timeline import Clips, Flags, Timeline
 from ....configs.io.errors import RarefindError
 from ....models.detectors.head import BLOCK_REGIONS, Regions
-from ....models.regions import Floats, Kind, Records, embeddings_of
+from ....models.regions import CLIP_RECORD, Floats, Kind, Records, embeddings_of
 from ...store.features import NO_ROW, FeatureIndex
 from ...store.workspace import Workspace
 
@@ -45,16 +45,22 @@ class FeatureCache:
     def has_features(self) -> Flags:
         return np.asarray(self._rows != NO_ROW)
 
-    def clip_records(self, clips: Clips | slice) -> Records:
+    def _stored(self, clips: Clips | slice) -> tuple[Records, Records]:
         """Regions and details. A clip with no features has zeros."""
-        records = self._workspace.features.read(self._rows[clips])
+        records, details = self._workspace.features.read_apart(self._rows[clips])
         foreign = ~self.index.has_close_ups[clips]
         for name in ("close_up_slot", "close_up", "scene"):
-            records["details"][name][foreign] = 0
+            details[name][foreign] = 0
+        return records, details
+
+    def clip_records(self, clips: Clips | slice) -> Records:
+        regions, details = self._stored(clips)
+        records = np.empty(len(details), CLIP_RECORD)
+        records["regions"], records["details"] = regions, details
         return records
 
     def records(self, clips: Clips | slice) -> Records:
-        return self.clip_records(clips)["regions"]
+        return self._stored(clips)[0]
 
     def __len__(self) -> int:
         return self._timeline.clip_count
@@ -92,11 +98,11 @@ class FeatureCache:
         return np.array(usual, np.float32).reshape(-1, len(Kind))
 
     def regions(self, clips: Clips) -> Regions:
-        stored = self.clip_records(clips)
-        records, deployments = stored["regions"], self.deployment_starts.searchsorted(clips, side="right") - 1
-        usual = self._usual_change[deployments[:, None], records["kind"]]
+        records, details = self._stored(clips)
+        deployments = self.deployment_starts.searchsorted(clips, side="right") - 1
+        usual = self._usual_change.take(len(Kind) * deployments[:, None] + records["kind"])
         strengths = np.log(np.maximum(records["change"].astype(np.float32), 0.01) / usual)
-        return Regions(records, strengths, stored["details"])
+        return Regions(records, strengths, details)
 
     @cached_property
     def sample(self) -> Regions:
