@@ -1,4 +1,4 @@
-"""Rounds on a project of made-up features, beside the time to read its feature file once.
+"""Rounds on a project of made-up features, beside the time to read its feature files once, or to start up.
 
 Embeddings are drawn around 2,000 centres. Slots are filled as in a real scan: 100, 75, 45 and 20% of clips,
 and a fifth have a close-up.
@@ -6,7 +6,10 @@ and a fifth have a close-up.
 
 import shutil
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -79,36 +82,97 @@ def build(folder, clips, rng):
     workspace.database.close()
 
 
-def rounds(folder, rng):
-    where, results = ("--project", folder), {}
-    started = time.perf_counter()
+@contextmanager
+def being_scanned(folder):
+    """Four fifths have only key frames, and a chunk is written over every second. Nothing is decoded."""
+    workspace, stop = Workspace(folder), threading.Event()
+    footage, database = workspace.footage, workspace.database
+    glanced = [chunk for number, chunk in enumerate(footage.chunks()) if number % 5]
+
+    def save_more():
+        for chunk in glanced:
+            records = workspace.features.read(chunk.first_row + np.arange(chunk.clip_count))[::-1].copy()
+            footage.save_chunks([chunk._replace(quick=True, checksum=None)])
+            workspace.features.write([(chunk.first_row, records)])
+            with database.transaction():
+                footage.save_chunks([chunk._replace(checksum=checksum_of(records))])
+                database.set_fact("features_stamp", workspace.features.stamp())
+            if stop.wait(1):
+                return
+
+    with workspace.scans.running(), ThreadPoolExecutor(1) as thread:
+        footage.save_chunks(chunk._replace(quick=True) for chunk in glanced)
+        footage.save_ranked(video.id for video in footage.videos())
+        saving = thread.submit(save_more)
+        try:
+            yield
+        finally:
+            stop.set()
+            saving.result()
+            footage.save_chunks(chunk._replace(quick=False) for chunk in footage.chunks())
+    database.close()
+
+
+def reading_s(folder):
+    started, buffer = time.perf_counter(), bytearray(1 << 22)
     for path in (folder / "cache").glob("*.bin"):
-        with path.open("rb") as file:
-            while file.read(1 << 24):
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
                 pass
-    floor_s = time.perf_counter() - started
+    return time.perf_counter() - started
 
-    def ask(selector):
-        cost = measured("next", "--selector", selector, "--no-previews", "--out", path := folder / "list.csv", *where)
-        fill(path, lambda _: "yes" if rng.random() < POSITIVES / LABELS else "no")
-        results["import"] = measured("import", path, *where)
-        return cost
 
-    results["daa, the first time"] = ask("daa")
-    for selector in ("auto", "ezmode", "daa"):
-        results[selector] = ask(selector)
-    results["status"] = measured("status", "--json", *where)
-    for name, (seconds, memory_gb) in results.items():
-        print(
-            f"  {name}: {seconds:.1f} s ({seconds / floor_s:.1f} times reading the features), {memory_gb:.2f} GB",
-            flush=True,
-        )
-    return results
+class Rounds:
+    """Each command is timed whole, and shown beside its floor."""
+
+    def __init__(self, folder, rng):
+        self.folder, self.rng, self.seconds = folder, rng, {}
+        self.floors_s = {"reading the features": reading_s(folder), "starting up": measured("--version")[0]}
+        print("  floors:", ", ".join(f"{name} {seconds:.2f} s" for name, seconds in self.floors_s.items()))
+
+    def time(self, name, floor, *words):
+        seconds, memory_gb = measured(*words, "--project", self.folder)
+        self.seconds[name], ratio = seconds, seconds / self.floors_s[floor]
+        print(f"  {name}: {seconds:.1f} s ({ratio:.1f} times {floor}), {memory_gb:.2f} GB", flush=True)
+
+    def status(self, when):
+        self.time(f"status {when}", "starting up", "status", "--json")
+
+    def ask(self, selector, when=""):
+        words = "next", "--selector", selector, "--no-previews", "--out", self.folder / "list.csv"
+        self.time(f"next, {selector}{when}", "reading the features", *words)
+
+    def answer(self, when=""):
+        path = fill(self.folder / "list.csv", lambda _: "yes" if self.rng.random() < POSITIVES / LABELS else "no")
+        self.time(f"import{when}", "starting up", "import", path)
+
+    def at_rest(self):
+        self.ask("auto", ", the first time")
+        self.answer(", the first time")
+        self.status("after import")
+        self.ask("auto")
+        self.status("after next")
+        self.answer()
+        for path in [*self.folder.glob("cache/status-*"), *self.folder.glob("cache/estimate-*")]:
+            path.unlink()
+        self.status("with nothing kept")
+
+    def beside_a_scan(self):
+        with being_scanned(self.folder):
+            self.ask("auto", ", beside a scan")
+            self.answer(", beside a scan")
+            self.status("beside a scan")
+
+    def with_selector(self, selector):
+        for when in (", the first time", ""):
+            self.ask(selector, when)
+            self.answer()
 
 
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--clips", type=int, nargs="+", default=[800_000, 8_000_000])
+    parser.add_argument("--selectors", nargs="+", default=[], help="others to time too, such as ezmode and daa")
     parser.add_argument("--keep", type=Path, help="build here, and leave the project for profiling")
     args, results = parser.parse_args(), []
     for clips in args.clips:
@@ -116,11 +180,16 @@ def main():
             shutil.rmtree(folder := (args.keep or Path(scratch)) / f"made-up-{clips}", ignore_errors=True)
             build(folder, clips, rng := np.random.default_rng(0))
             print(f"{clips:,} clips", flush=True)
-            results.append(rounds(folder, rng))
+            rounds = Rounds(folder, rng)
+            rounds.at_rest()
+            for selector in args.selectors:
+                rounds.with_selector(selector)
+            rounds.beside_a_scan()
+            results.append(rounds.seconds)
             print(
                 f"  cache: {sum(file.stat().st_size for file in (folder / 'cache').iterdir()) / clips:.0f} bytes a clip"
             )
-    print("growth:", {name: round(results[-1][name][0] / seconds, 1) for name, (seconds, _) in results[0].items()})
+    print("growth:", {name: round(results[-1][name] / seconds, 1) for name, seconds in results[0].items()})
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ BLIND_SPOT = (
     "That is a model's estimate: it cannot see visits that look unlike any found, or that hardly change the picture."
 )
 GO_ON = "label more, in `rarefind review` or in the next list from `rarefind run`."
+LET_IT_FINISH = "let the scan finish."
 CARRY_ON = (
     "carry on scanning, with `rarefind scan VIDEOS` and no --quick or --share, or `rarefind exclude` what is gone."
 )
@@ -34,10 +35,16 @@ class Progress:
     awaiting_in: Sequence[str] = ()  # their deployments
     is_picked: bool = False  # some footage was read ahead of the rest because it looked promising
     is_scanning: bool = False
+    has_clips: bool = True  # that a person can be asked about
+    unopened_videos: int = 0  # listed by a scan, and of unknown length
     undecided_clips: int = 0  # unsure, or disputed
     disputed_clips: int = 0
     unfinished_visits: int = 0
     audits: Sequence[AuditResult] = ()
+
+    @property
+    def is_partly_read(self) -> bool:
+        return bool(self.awaiting_share or self.unopened_videos)
 
 
 @dataclass(frozen=True)
@@ -60,16 +67,25 @@ class Advice:
 
 
 def advise(progress: Progress) -> Advice:
+    if progress.is_scanning and not progress.has_clips:
+        return Advice(False, "the scan has read nothing yet.", "wait for its first clips.", progress)
     so_far = _on_what_is_read(progress)
-    if not progress.awaiting_share:
+    if not progress.is_partly_read:
+        if progress.is_scanning and so_far.should_stop:
+            reason = f"a scan is running, which may add footage. In what has been read so far, {so_far.reason}"
+            return Advice(False, reason, LET_IT_FINISH, progress)
         return so_far
-    reason = f"{math.ceil(1000 * progress.awaiting_share) / 10:g}% of the footage has still to be read in full"
+    if progress.unopened_videos:  # so no share of the whole is known
+        reason = f"the scan has still to open {counted(progress.unopened_videos, 'video')}"
+    else:
+        reason = f"{math.ceil(1000 * progress.awaiting_share) / 10:g}% of the footage has still to be read in full"
+    reason += ", so the visits left in all the footage cannot be estimated yet."
     if progress.is_picked:
-        reason += ". What was read first looked promising, so it is no fair sample of the rest"
-    reason += ", and the visits left in all of it cannot be estimated yet. In what has been read so far, "
-    scan = "let the scan finish." if progress.is_scanning else CARRY_ON
+        reason += " What was read first looked promising, so it is no fair sample of the rest."
+    reason += f" In what has been read so far, {so_far.reason}" if progress.found else " Nothing has been found yet."
+    scan = LET_IT_FINISH if progress.is_scanning else CARRY_ON
     step = scan if so_far.should_stop else f"{scan} Meanwhile, {so_far.next_step}"
-    return Advice(False, reason + so_far.reason, step, progress)
+    return Advice(False, reason, step, progress)
 
 
 def _on_what_is_read(progress: Progress) -> Advice:
@@ -81,11 +97,13 @@ def _on_what_is_read(progress: Progress) -> Advice:
         return Advice(False, "nothing has been found yet, so what is left cannot be estimated.", step, progress)
     if remaining is None:
         reason = "what is left cannot be estimated until the footage has been scored."
-        return Advice(False, reason, "`rarefind run` scans what is missing, and scores it.", progress)
+        step = GO_ON if progress.is_scanning else "`rarefind run` scans what is missing, and scores it."
+        return Advice(False, reason, step, progress)
     estimate = f"{_in_words(remaining, progress)} {BLIND_SPOT}"
     if audit := _contrary_audit(progress.audits):
         most = percentages(audit.recall)[2] if audit.recall else ""
-        reason = f"audit {audit.list:03} shows that at most {most} of the visits are found, whatever the model says."
+        visits = "the visits" if audit.coverage.share == 1 else "the visits in its part of the footage"
+        reason = f"audit {audit.list:03} shows that at most {most} of {visits} are found, whatever the model says."
         return Advice(False, f"{reason} By the model, {estimate}", GO_ON, progress)
     if remaining.risk > MOST_RISK or remaining.tries < FEWEST_TRIES:
         step = "`rarefind run` scans the clips that have no score again." if remaining.unscored_clips else GO_ON

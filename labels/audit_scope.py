@@ -9,7 +9,7 @@ import numpy as np
 
 from ..clips.reading import awaiting_clips
 from ..clips.timeline import Flags, Timeline
-from ..configs.io.wording import named
+from ..configs.io.wording import counted, named
 from .label_set import LabelSet
 
 NO_FAIR_SAMPLE = "That footage had been read first because it looked promising, so it is no fair sample of the rest."
@@ -37,6 +37,7 @@ class Coverage:
     deployments_outside: Sequence[str]  # those with any footage that the audit does not speak for
     has_new_exclusions: bool
     is_picked: bool = False
+    unopened_videos: int = 0  # of unknown length, so in no share
 
     def in_words(self) -> str:
         sentences = []
@@ -47,6 +48,10 @@ class Coverage:
             )
             if self.is_picked:
                 sentences.append(NO_FAIR_SAMPLE)
+        if self.unopened_videos:
+            sentences.append(
+                f"It says nothing of the {counted(self.unopened_videos, 'video')} that the scan has not opened."
+            )
         if self.has_new_exclusions:
             sentences.append("Footage that has been excluded since the draw is left out.")
         return " ".join(sentences)
@@ -104,10 +109,10 @@ def deployments_with(flags: Flags, timeline: Timeline) -> list[str]:
 
 def coverage_of(design: AuditDesign, scope: Flags, labels: LabelSet, before: LabelSet) -> Coverage:
     timeline = labels.timeline
-    counted = (timeline.read | awaiting_clips(timeline)) & ~labels.excluded
+    whole = (timeline.read | awaiting_clips(timeline)) & ~labels.excluded
     return Coverage(
-        share=int(np.count_nonzero(scope)) / max(1, int(np.count_nonzero(counted))),
-        deployments_outside=deployments_with(counted & ~scope, timeline),
+        share=int(np.count_nonzero(scope)) / max(1, int(np.count_nonzero(whole))),
+        deployments_outside=deployments_with(whole & ~scope, timeline),
         has_new_exclusions=bool((labels.excluded & ~before.excluded).any()),
         is_picked=design.get("is_picked", False),
     )

@@ -82,20 +82,23 @@ def embeddings_of(regions: Records) -> Floats:
 def embeddings_times(regions: Records, weights: Floats) -> Floats:
     """`embeddings_of(regions) @ weights`, in a third of the time. Scoring an archive is mostly this."""
     products, scales = np.zeros(len(regions), np.float32), regions["scales"].astype(np.float32)
+    packed, lows = regions["embedding"], regions["embedding"] & 15
     for number, (first, stop) in enumerate(pairwise(PART_EDGES)):
-        products += scales[:, number] * _levels_times(regions["embedding"][:, first // 2 : stop // 2], weights[first:stop])
+        part = slice(first // 2, stop // 2)
+        products += scales[:, number] * _levels_times(packed[:, part], lows[:, part], weights[first:stop])
     return products
 
 
 def close_ups_times(packed: NDArray[np.uint8], weights: Floats) -> Floats:
     """`unpack_close_ups(packed) @ weights`."""
-    products = _levels_times(packed, weights) - np.float32(7.5) * weights.sum()
+    products = _levels_times(packed, packed & 15, weights) - np.float32(7.5) * weights.sum()
     return np.asarray(products * (packed.any(axis=1) * np.float32(CLOSE_UP_STEP / CLOSE_UP_SIZE**0.5)))
 
 
-def _levels_times(packed: NDArray[np.uint8], weights: Floats) -> Floats:
-    packed, half = np.ascontiguousarray(packed), packed.shape[1]
-    return np.asarray((packed & 15).astype(np.float32) @ weights[:half] + (packed >> 4).astype(np.float32) @ weights[half:])
+def _levels_times(packed: NDArray[np.uint8], lows: NDArray[np.uint8], weights: Floats) -> Floats:
+    """A byte is its low level and 16 times its high one, so the high ones need no unpacking."""
+    for_lows, for_bytes = weights[: len(weights) // 2], weights[len(weights) // 2 :] / np.float32(16)
+    return np.asarray(packed.astype(np.float32) @ for_bytes + lows.astype(np.float32) @ (for_lows - for_bytes))
 
 
 def pack_close_ups(vectors: Floats) -> NDArray[np.uint8]:

@@ -27,7 +27,9 @@ from .results.advice import advice_for
 from .results.checking import check
 from .results.effort import write_rates
 from .results.exports import EXPORTS
+from .results.kept_status import KeptStatus
 from .results.simulation import Simulation, simulate
+from .results.unfinished import warn_if_unfinished
 from .results.visits import write_own_visits
 from .runtime.progress import notice
 from .scan.inventory import list_folder
@@ -144,10 +146,12 @@ class ProjectBase(ProjectFolder):
         events: bool | None = None,
     ) -> list[Path]:
         """Write the next list, or one for each of `people`. Returns the CSV files: none if nothing is left."""
-        with self._snapshot(writing=True) as snapshot:
-            return rounds.next_list(
-                snapshot, count, selector, seed, events, ListOptions(_path(out), previews, people, overlap)
-            )
+        with self._open(writing=True) as workspace:
+            kept, options = KeptStatus(workspace, self._target), ListOptions(_path(out), previews, people, overlap)
+            before, snapshot = kept.load(), Snapshot(workspace, self._target)
+            lists = rounds.next_list(snapshot, count, selector, seed, events, options)
+            kept.add_lists(before, snapshot)
+            return lists
 
     def import_files(
         self,
@@ -175,13 +179,17 @@ class ProjectBase(ProjectFolder):
                 skip_missing=skip_missing,
                 as_typed=as_typed,
             )
-            return import_files(workspace, [Path(file) for file in files], options)
+            kept = KeptStatus(workspace, self._target)
+            summary = import_files(workspace, [Path(file) for file in files], options)
+            if summary.batch:
+                kept.renew()
+            return summary
 
     def status(self, *, assumptions: bool = False) -> dict[str, Any]:
-        with self._snapshot() as snapshot:
-            facts = status.status(snapshot)
+        with self._open() as workspace:
+            facts = KeptStatus(workspace, self._target).get()
             if assumptions:
-                facts["assumptions"] = status.covering_assumptions(snapshot)
+                facts["assumptions"] = status.covering_assumptions(Snapshot(workspace, self._target))
             return facts
 
     def export(
@@ -194,6 +202,7 @@ class ProjectBase(ProjectFolder):
                 write_rates(snapshot, Path(out), _path(flowers))
             else:
                 EXPORTS[format](snapshot, Path(out))
+            warn_if_unfinished(snapshot)
 
     def report(self, out: StrPath | None = None, *, as_of: int | str | None = None) -> Path:
         from .results.report import write_report

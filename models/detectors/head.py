@@ -27,7 +27,7 @@ STRENGTH_FIRMNESS, BIAS_FIRMNESS = 1 / 3, 1e-3
 MAX_NEGATIVE_REGIONS = 12_000
 UNTRAINED_SLOPE, UNTRAINED_BIAS = 4.0, -3.5
 EARLIER_HEAD_WORTH_CLIPS = 20
-BLOCK_REGIONS = 2048  # small enough to stay in the processor's cache
+BLOCK_REGIONS = 4096  # small enough to stay in the processor's cache
 INPUT_SIZE = EMBEDDING_SIZE + 2 * CLOSE_UP_SIZE  # a region's embedding, its close-up and its clip's scene
 
 

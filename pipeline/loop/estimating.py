@@ -44,13 +44,14 @@ class Estimate:
 
 def estimate_of(snapshot: Snapshot) -> Estimate | None:
     """None before the first find, and while no scores are to be had."""
-    if not snapshot.visits:
+    if not snapshot.rough_visits:
         return None
-    outcomes, cache, found = (
-        remaining.outcomes_of(snapshot.labels, snapshot.visits),
-        snapshot.detector_setup.cache,
-        None,
-    )
+    outcomes = remaining.outcomes_of(snapshot.labels, snapshot.rough_visits)
+    cache, found = snapshot.detector_setup.cache, None
+    if snapshot.timeline.clip_count > MOST_CLIPS_TO_RESCORE and not cache.load(
+        "latest-scores", snapshot.features.index.key
+    ):
+        return None
     with suppress(RarefindError):  # a damaged cache is for `run` to explain and mend
         rescoring = snapshot.scores.rescoring
         key = digest(
@@ -102,7 +103,7 @@ def _events(snapshot: Snapshot, tries: int) -> Arrays | None:
 
 
 def _summed(snapshot: Snapshot, events: Arrays, outcomes: Outcomes) -> Estimate:
-    timeline, found = snapshot.timeline, len(snapshot.visits)
+    timeline, found = snapshot.timeline, len(snapshot.rough_visits)
     unsearched, unscored = int(np.count_nonzero(snapshot.unsearched)), int(events["unscored"].sum())
     scored = max(1, int(np.count_nonzero(timeline.seen & ~snapshot.labels.excluded)) - unscored)
     at_events = WEIGHTS.chances * events["chances"] ** SHARPNESS

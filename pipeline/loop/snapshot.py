@@ -8,6 +8,7 @@ import numpy as np
 from ...clips.reading import awaiting_clips, picked_videos
 from ...clips.timeline import Flags
 from ...configs.io.errors import RarefindError, require_choice
+from ...labels.audit_scope import deployments_with
 from ...labels.entries import Answer, Note, PersonFlag
 from ...labels.formats.lists import ClipId, clip_id
 from ...labels.label_set import LabelSet
@@ -36,6 +37,9 @@ class Snapshot:
     def __init__(self, workspace: Workspace, target: str | None = None, as_of: int | None = None) -> None:
         self.workspace, self.settings = workspace, workspace.settings
         self.target, self.as_of = workspace.target(target), as_of
+        self.scan = workspace.scans.progress()  # of one that is running
+        # Listed by a scan, and of unknown length and deployment. Counted first, so that none is in neither place.
+        self.unopened_videos = workspace.footage.unopened_count()
         self.timeline = workspace.timeline if as_of is None else workspace.timeline_as_of(as_of)
         entries = workspace.log.entries(self.target, as_of)
         naming = {
@@ -77,6 +81,11 @@ class Snapshot:
         return find_visits(self.labels, self.settings.visits.gap_seconds, seen.get)
 
     @cached_property
+    def rough_visits(self) -> list[Visit]:
+        """The same visits, timed by their clips alone. That is enough to count them, and reads no features."""
+        return find_visits(self.labels, self.settings.visits.gap_seconds)
+
+    @cached_property
     def sightings(self) -> Sightings:
         return Sightings(self.timeline, self.features, self.settings)
 
@@ -113,6 +122,9 @@ class Snapshot:
         rows = ((n, self.clips_listed(*place)) for n, *place in self.workspace.lists.unreleased_rows(self.target))
         return [(n, clips) for n, clips in rows if clips and not self.labels.answers[clips.start : clips.stop].any()]
 
+    def reread_lists(self) -> None:
+        self.__dict__.pop("_unanswered", None)
+
     def clips_listed(self, video_id: int, start_ms: int, end_ms: int) -> range:
         """A row's clips: none if its footage has been replaced."""
         if (first := self.timeline.clip_at(video_id, start_ms / 1000)) is None:
@@ -147,13 +159,20 @@ class Snapshot:
         )
 
     @cached_property
+    def unfinished_deployments(self) -> list[str]:
+        """Those that a scan has more to read of. A video that it has not opened may belong to any."""
+        return (
+            list(self.timeline.deployments) if self.unopened_videos else deployments_with(self.awaiting, self.timeline)
+        )
+
+    @cached_property
     def picked(self) -> set[int]:
         """The videos of which only the promising parts are read so far. No rate may come from them."""
         return picked_videos(self.timeline, self.workspace.footage.ranked())
 
     @cached_property
     def unsearched(self) -> Flags:
-        return unsearched_clips(self.timeline, self.undecided, self.visits, self.settings.visits.gap_seconds)
+        return unsearched_clips(self.timeline, self.undecided, self.rough_visits, self.settings.visits.gap_seconds)
 
     def available(self) -> Flags:
         """Clips that a selector may pick."""

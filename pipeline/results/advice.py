@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...labels.advice import Advice, Progress, advise
-from ...labels.audit_scope import deployments_with
 from ...labels.entries import Answer
 from ...labels.remaining import range_of
 from ...labels.visits import unfinished_clips
 from ..loop.estimating import estimate_of
 from ..loop.snapshot import Snapshot
 from .audit import audit_results
-from .effort import picked_deployments
+from .unfinished import picked_deployments
 
 UNKNOWN: dict[str, float | None] = {"visits": None, "low": None, "high": None}
 
@@ -21,15 +20,20 @@ UNKNOWN: dict[str, float | None] = {"visits": None, "low": None, "high": None}
 def advice_for(snapshot: Snapshot) -> Advice:
     labels, timeline, settings = snapshot.labels, snapshot.timeline, snapshot.settings
     unlabelled = snapshot.undecided & (labels.answers == Answer.NONE)
-    unfinished = (visit for visit in snapshot.visits if unlabelled[list(unfinished_clips([visit], timeline))].any())
+    unfinished = (
+        visit for visit in snapshot.rough_visits if unlabelled[list(unfinished_clips([visit], timeline))].any()
+    )
     estimate = estimate_of(snapshot)
     progress = Progress(
-        found=len(snapshot.visits),
+        found=len(snapshot.rough_visits),
         remaining=estimate.remaining if estimate else None,
         is_all_labelled=bool(timeline.seen.any() and not unlabelled.any()),
         seconds_a_label=settings.clips.seconds + 2 * settings.lists.context_seconds,
         awaiting_share=int(np.count_nonzero(snapshot.awaiting)) / max(1, int(np.count_nonzero(~labels.excluded))),
-        awaiting_in=deployments_with(snapshot.awaiting, timeline),
+        awaiting_in=snapshot.unfinished_deployments,
+        has_clips=bool(timeline.seen.any()),
+        is_scanning=snapshot.scan is not None,
+        unopened_videos=snapshot.unopened_videos,
         is_picked=bool(picked_deployments(snapshot)),
         undecided_clips=int(snapshot.undecided.sum() - unlabelled.sum()),
         disputed_clips=len(labels.disputed),
@@ -50,7 +54,7 @@ def advice_facts(advice: Advice) -> dict[str, Any]:
         for name, visits in (remaining.by_deployment.items() if remaining else [])
     ]
     return {
-        **(UNKNOWN if awaiting_in else so_far),
+        **(UNKNOWN if advice.progress.is_partly_read else so_far),
         "advice": advice.verdict,
         "labels_to_next_visit": labels,
         "seconds_to_next_visit": labels and math.ceil(labels * advice.progress.seconds_a_label),

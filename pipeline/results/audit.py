@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -70,9 +70,11 @@ def new_design(
 
 def limits_in_words(snapshot: Snapshot, design: AuditDesign, scope: Flags) -> str:
     """Said before anybody spends hours on an audit of a part."""
-    if not snapshot.awaiting.any():
+    if not snapshot.unfinished_deployments:
         return ""
-    coverage = coverage_of(design, scope, snapshot.labels, snapshot.labels)
+    coverage = replace(
+        coverage_of(design, scope, snapshot.labels, snapshot.labels), unopened_videos=snapshot.unopened_videos
+    )
     return f"\nNot all the footage is read in full, and an audit does not grow with the scan. {coverage.in_words()}"
 
 
@@ -96,7 +98,10 @@ def audit_results(snapshot: Snapshot) -> list[AuditResult]:
     for record in snapshot.lists:
         if record.kind == "audit" and (snapshot.as_of is None or record.design["batch"] <= snapshot.as_of):
             parts.setdefault(record.design["id"], []).append(record)
-    return [_read(snapshot, records) for records in parts.values()]
+    results = (_read(snapshot, records) for records in parts.values())
+    return [
+        replace(each, coverage=replace(each.coverage, unopened_videos=snapshot.unopened_videos)) for each in results
+    ]
 
 
 def _read(snapshot: Snapshot, records: Sequence[ListRecord]) -> AuditResult:

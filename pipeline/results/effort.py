@@ -18,13 +18,12 @@ from ...clips.triggers import working_spans
 from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
-from ...configs.io.wording import named
 from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
 from ..loop.estimating import HIGH_SCORE, estimate_of
 from ..loop.snapshot import Snapshot
-from ..runtime.progress import notice
+from .unfinished import unfinished_triggered
 from .visits import own_columns
 
 MOST_LEFT_IN_A_ZERO = 0.25  # visits
@@ -102,31 +101,6 @@ class Hours:
         return [self.all[key] for key in sorted(self.all)]
 
 
-def picked_deployments(snapshot: Snapshot) -> list[str]:
-    """Those in which some footage has been read ahead of the rest, because it looked promising."""
-    timeline = snapshot.timeline
-    return [
-        name
-        for name, videos in timeline.by_deployment.items()
-        if any(video.id in snapshot.picked and timeline.read[video.clips].any() for video in videos)
-    ]
-
-
-def picking_in_words(snapshot: Snapshot) -> str:
-    """Empty when all that is read is a fair sample."""
-    if not (names := picked_deployments(snapshot)):
-        return ""
-    return (
-        f"In {named(names)}, only the most promising footage has been read in full. That is no fair sample, so it "
-        "gives no rates, and its counts cannot be compared, until `rarefind scan VIDEOS` has read the rest."
-    )
-
-
-def warn_of_picking(snapshot: Snapshot) -> None:
-    if words := picking_in_words(snapshot):
-        notice(words)
-
-
 def effort_by_hour(snapshot: Snapshot) -> Hours:
     labels, timeline, hours, exclusions = snapshot.labels, snapshot.timeline, Hours(), defaultdict(list)
     for entry in labels.of_kind(Exclusion):
@@ -142,8 +116,7 @@ def effort_by_hour(snapshot: Snapshot) -> Hours:
         for hour, (start_s, end_s) in hours.across(video, counted if video.id in snapshot.picked else []):
             hour.seconds_picked += (end_s - start_s) * video.grid.speed
     _add_working_time(hours, labels)
-    # If a triggered camera's idle hours alone had a count, its rate would be zero.
-    unfair = timeline.triggered & {timeline.by_id[video_id].deployment.name for video_id in snapshot.picked}
+    unfair = unfinished_triggered(snapshot)
     for hour in hours.all.values():
         hour.is_fair = not hour.seconds_picked and hour.deployment not in unfair
     return hours
@@ -252,7 +225,6 @@ def write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterabl
 
 
 def write_effort(snapshot: Snapshot, out: Path) -> None:
-    warn_of_picking(snapshot)
     hours = effort_by_hour(snapshot).in_order()
     columns = [*EFFORT_COLUMNS, "seconds_working"] if snapshot.timeline.triggered else EFFORT_COLUMNS
     if snapshot.picked:
@@ -264,7 +236,6 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
     if flowers is None and (snapshot.workspace.folder / "flowers.csv").exists():
         flowers = snapshot.workspace.folder / "flowers.csv"
     counts = read_flowers(flowers, snapshot.timeline) if flowers else {}
-    warn_of_picking(snapshot)
     columns = [*RATE_COLUMNS, *TRIGGER_COLUMNS] if snapshot.timeline.triggered else RATE_COLUMNS
     if snapshot.picked:
         columns = [*columns, PICKED_COLUMN]

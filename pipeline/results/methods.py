@@ -60,6 +60,10 @@ def _footage(snapshot: Snapshot, totals: Totals) -> list[str]:
     }
     if parts := [f"{_hours(totals.sum(column))} {words}" for column, words in left_out.items() if totals.sum(column)]:
         sentences.append(f"That does not count {_listed(parts)}.")
+    if snapshot.unopened_videos:
+        sentences.append(
+            f"We had not yet opened {counted(snapshot.unopened_videos, 'further video')}, of unknown length."
+        )
     if picked_s := totals.sum("seconds_picked"):
         sentences.append(
             f"Of the footage searched, {_hours(picked_s)} were chosen for high scores or nearness to finds. They are "
@@ -167,7 +171,7 @@ def _estimate(advice: Advice) -> str:
         return "Every clip that was read and not excluded was labelled."
     if remaining is None:
         return ""
-    if advice.progress.awaiting_share:
+    if advice.progress.is_partly_read:
         return "We did not estimate the visits not yet found, since some of the footage had not been read in full."
     return (
         f"rarefind's model, which cannot see visits that its detector is blind to, put the visits not yet found at "
@@ -199,4 +203,6 @@ def _audit(result: AuditResult) -> str:
         )
         if result.coverage.is_picked:
             words += f" {NO_FAIR_SAMPLE}"
+    if result.coverage.unopened_videos:
+        words += " It says nothing of the videos that we had not opened."
     return words

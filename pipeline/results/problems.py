@@ -103,8 +103,10 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
 
 def warnings(workspace: Workspace) -> list[str]:
     timeline = workspace.timeline
-    irregular, chunks = timeline.irregular.values(), timeline.irregular_chunks
+    irregular, chunks = list(timeline.irregular.values()), timeline.irregular_chunks
     ranked = workspace.footage.ranked()  # the advice speaks of these, which a scan is working through
+    if is_scanning := workspace.scans.progress():  # nobody need be told to run it
+        irregular = []
     lacking = workspace.footage.videos_lacking_close_ups() if workspace.close_up_model else set()
     found = [
         *warning_about(
@@ -134,7 +136,7 @@ def warnings(workspace: Workspace) -> list[str]:
     for name in workspace.settings.masks.keys() - timeline.deployments.keys():
         found.append(f"The mask for '{name}' does nothing, because no deployment has that name.")
     unused = sorted({row.name for row in workspace.deployments_table()} - timeline.deployments.keys())
-    if unused:
+    if unused and not (is_scanning or workspace.footage.unopened_count()):
         rows = named([f"'{name}'" for name in unused])
         found.append(f"No video fits the row for {rows} in deployments.csv. Check its path, start and end.")
     for source in {video.source for video in timeline.videos}:

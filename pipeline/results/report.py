@@ -20,12 +20,13 @@ from ..runtime.progress import progress
 from . import figures
 from .advice import advice_facts, advice_for
 from .audit import full_watch_check
-from .effort import picking_in_words, rates_by_hour
+from .effort import rates_by_hour
 from .gallery import data_address, gallery
 from .methods import methods
 from .problems import problem_line, problems, warnings
 from .species import plants_by_species, species_seen
 from .totals import Totals, excluded_by_cause, totals_by_deployment
+from .unfinished import caveats, picked_deployments
 
 
 def finds_curve(labels: LabelSet, visits: list[Visit]) -> tuple[Flags, Flags]:
@@ -44,7 +45,7 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
     totals = Totals.of("", rates_by_hour(snapshot), visits, labels)
     deployments, matrix = totals_by_deployment(totals, labels), plants_by_species(snapshot)
     advice, watched = advice_for(snapshot), full_watch_check(snapshot)
-    picking = picking_in_words(snapshot)
+    is_picked = bool(picked_deployments(snapshot))
     species = species_seen(visits) if any(visit.species for visit in visits) else []
 
     def saved(figure: Figure, name: str) -> str:
@@ -62,7 +63,7 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
                 )
             advance(1)
         # These pool the deployments, and those that the scan finished first are the promising ones.
-        for number, name in enumerate(species if activity and not picking else [], 1):
+        for number, name in enumerate(species if activity and not is_picked else [], 1):
             by_species[name] = saved(figures.species_figure(totals.hours, name), f"species-{number}-{safe_name(name)}")
             advance(1)
     durations_s: dict[str, list[float]] = {name: [] for name in species}
@@ -82,7 +83,8 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
         totals=totals,
         advice=advice,
         left={row["deployment"]: row for row in remaining["deployments"] if row["visits"] is not None},
-        picking=picking,
+        is_picked=is_picked,
+        caveats=caveats(snapshot),
         range_share=RANGE,
         finds_figure=saved(figures.finds_figure(*finds_curve(labels, visits)), "finds"),
         recall=[str(result) for result in [*advice.progress.audits, watched] if result],

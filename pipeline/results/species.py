@@ -13,7 +13,7 @@ from ...labels.fields import UNIDENTIFIED
 from ...labels.visits import Visit
 from ..loop.snapshot import Snapshot
 from ..runtime.progress import notice
-from .effort import by_camera_day, rates_by_hour, warn_of_picking, write_hours
+from .effort import by_camera_day, rates_by_hour, write_hours
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,6 @@ def plants_by_species(snapshot: Snapshot) -> Matrix:
 
 def write_matrix(snapshot: Snapshot, out: Path) -> None:
     matrix = plants_by_species(snapshot)
-    warn_of_picking(snapshot)
     if matrix.unsearched_plants:
         notice(f"Left out, because nothing is labelled there yet: {named(matrix.unsearched_plants)}.")
     write_table(out, ["plant", *matrix.species], ([plant, *counts] for plant, counts in matrix.visits_by_plant.items()))
@@ -56,7 +55,6 @@ def write_matrix(snapshot: Snapshot, out: Path) -> None:
 
 def write_species_rates(snapshot: Snapshot, out: Path) -> None:
     """The rows of `rates`, once for each species, so that its zeros are there too."""
-    warn_of_picking(snapshot)
     species, rows = species_seen(snapshot.visits), []
     for hour, is_reviewed in by_camera_day(rates_by_hour(snapshot)):
         for name in species:

@@ -18,6 +18,7 @@ from ..selectors.covering import check_assumptions, misses_to_stop
 from ..selectors.covering_selectors import covering_misses, density_radii
 from .advice import advice_facts, advice_for
 from .problems import problem_line, problems, warnings
+from .unfinished import unopened_in_words
 
 
 def stopping(labels: LabelSet, constants: CoveringSettings) -> dict[str, Any]:
@@ -31,12 +32,16 @@ def stopping(labels: LabelSet, constants: CoveringSettings) -> dict[str, Any]:
     return {"queries": len(queries), "misses_in_a_row": misses, "misses_wanted": wanted, **constants.model_dump()}
 
 
+def open_lists(snapshot: Snapshot) -> list[dict[str, Any]]:
+    paths = {record.id: record.path for record in snapshot.lists}
+    return [{"list": n, "path": paths[n], "unanswered": count} for n, count in sorted(snapshot.open_lists.items())]
+
+
 def status(snapshot: Snapshot) -> dict[str, Any]:
     workspace, timeline, labels = snapshot.workspace, snapshot.timeline, snapshot.labels
     counts = Counter(labels.answers[list(labels.opinions)].tolist())
     seconds = seconds_read(timeline, snapshot.picked)
     rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
-    paths = {record.id: record.path for record in snapshot.lists}
     return {
         "target": snapshot.target,
         "videos": len(timeline.videos) - len(rolls),
@@ -48,8 +53,8 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "positives": counts[Answer.YES] + counts[Answer.HARD],
         "answers": {answer.word: counts[answer] for answer in reversed(Answer) if answer},
         "disputed": len(labels.disputed),
-        "visits": len(snapshot.visits),
-        "open_lists": [{"list": n, "path": paths[n], "unanswered": c} for n, c in sorted(snapshot.open_lists.items())],
+        "visits": len(snapshot.rough_visits),
+        "open_lists": open_lists(snapshot),
         "log_batch": workspace.log.latest_batch(),
         "stopping": stopping(labels, snapshot.settings.covering),
         "problems": problems(workspace),
@@ -57,8 +62,10 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "photos": sum(roll.grid.count for roll in rolls),
         "other_targets": [target for target in workspace.log.targets() if target != snapshot.target],
         "remaining": advice_facts(advice_for(snapshot)),
-        "seconds_not_yet_read": round(seconds.not_yet, 3),
+        "seconds_not_yet_read": None if snapshot.unopened_videos else round(seconds.not_yet, 3),
         "seconds_picked": round(seconds.picked, 3),
+        "videos_not_yet_opened": snapshot.unopened_videos,
+        "scan": asdict(snapshot.scan) if snapshot.scan else None,
     }
 
 
@@ -74,11 +81,20 @@ def _reading_in_words(facts: dict[str, Any]) -> str:
     return ", ".join([f"{read} in full", *parts]) if parts else read
 
 
+def _scan_in_words(facts: dict[str, Any]) -> list[str]:
+    lines = [unopened_in_words(facts["videos_not_yet_opened"])] if facts["videos_not_yet_opened"] else []
+    if scan := facts["scan"]:
+        left = "" if scan["seconds_left"] is None else f", {format_duration(scan['seconds_left'])} left in this step"
+        lines.append(f"A scan is running. {scan['title']}: {scan['share_done']:.0%}{left}.")
+    return lines
+
+
 def in_words(facts: dict[str, Any]) -> str:
     answers, rule = ", ".join(f"{count:,} {word}" for word, count in facts["answers"].items()), facts["stopping"]
     lines = [
         f"{footage_in_words(facts)} in {counted(facts['deployments'], 'deployment')}: "
         f"{counted(facts['clips'], 'clip')}, {_reading_in_words(facts)}.",
+        *_scan_in_words(facts),
         f"Target '{facts['target']}': {facts['labelled']:,} labelled ({answers}), {counted(facts['visits'], 'visit')}.",
         *(
             f"List {item['list']:03} waits for {counted(item['unanswered'], 'answer')}: {item['path']}"

@@ -120,7 +120,8 @@ def _pick(space: SearchSpace, candidates: Candidates, logits: Floats, count: int
     deployments = space.deployment_starts.searchsorted(clips, side="right") - 1
     owed, hours = _owed(space, count), space.hours()[clips]
     # In the first list, deployments, days and hours take turns, so that no gust can fill it.
-    is_first = not space.knows_target and not space.answers.any()
+    knows_target = space.knows_target
+    is_first = not knows_target and not space.answers.any()
     turns = clips.searchsorted([pick.clip for pick in unusual(space, count)]).tolist() if is_first else []
     picks: list[Pick] = []
     for place in range(min(count, int(np.isfinite(merit).sum()))):
@@ -131,7 +132,7 @@ def _pick(space: SearchSpace, candidates: Candidates, logits: Floats, count: int
             best = int(np.where(in_turn, standing, -np.inf).argmax())
         elif place % 10 == 9 and (due := (owed[deployments] >= 1) & np.isfinite(merit)).any():
             best, reason = int(np.where(due, standing, -np.inf).argmax()), Reason.SHARE
-        picks.append(Pick(int(clips[best]), reason or _reason(space, candidates, best, slots[best])))
+        picks.append(Pick(int(clips[best]), reason or _reason(knows_target, candidates, best, slots[best])))
         owed[deployments[best]] -= 1
         penalty = LOOK_ALIKE_PENALTY * np.exp(NEAR_COPY * REGION_SHARPNESS * (embeddings @ embeddings[best] - 1))
         alike = candidates.close_ups.similarity(np.array([best]))[0]
@@ -149,11 +150,11 @@ def _owed(space: SearchSpace, count: int) -> Floats:
     return np.asarray(np.ceil(FAIR_SHARE * (labelled.sum() + count) / len(labelled)) - labelled, np.float32)
 
 
-def _reason(space: SearchSpace, candidates: Candidates, row: int, slot: int) -> Reason:
+def _reason(knows_target: bool, candidates: Candidates, row: int, slot: int) -> Reason:
     value = {name: values[row, slot] for name, values in candidates.features.items()}
     if value["near_find"] > 0.5:
         return Reason.NEAR
-    if not space.knows_target:
+    if not knows_target:
         return Reason.UNUSUAL
     is_alike = max(value["likeness"], value["close_likeness"]) > 0.1 or value["words"] > 1
     return Reason.NOVEL if max(value["novelty"], value["close_novelty"]) > 0.5 and not is_alike else Reason.SCORE

@@ -33,6 +33,7 @@ def likeness_and_novelty(
     `trust` is 0 for the unlabelled. Each is judged only by the labels that were given before its own.
     """
     from scipy.linalg import cholesky, solve_triangular
+    from scipy.linalg.blas import strsm
 
     rows = np.flatnonzero(trust)
     rows = rows[np.argsort(-trust[rows], kind="stable")[:MAX_REFERENCES]]
@@ -42,7 +43,8 @@ def likeness_and_novelty(
     similarity = embeddings.similarity(rows)
     factor = cholesky(similarity[:, rows] + np.diag(LABEL_NOISE / trust[rows]), lower=True).astype(np.float32)
     surprises = solve_triangular(factor, is_target[rows] - np.float32(SHARE_OF_TARGETS), lower=True)
-    loadings = solve_triangular(factor, similarity, lower=True, overwrite_b=True, check_finite=False)
+    # The same for every column of `similarity`. Transposed, BLAS can work in place on the largest array of a round.
+    loadings = strsm(1.0, factor, similarity.T, side=1, lower=True, trans_a=True, overwrite_b=True).T
     # With references in the order of asking, a Cholesky factor's first rows are the model as it then stood.
     loadings *= asked_at[rows][:, None] < asked_at
     return surprises @ loadings, 1 - np.einsum("rq,rq->q", loadings, loadings)

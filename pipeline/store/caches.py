@@ -36,6 +36,9 @@ class DiskCache:
     def _path(self, name: str) -> Path:
         return self.folder / (f"{name}-{digest(self.target)[:8]}.npz" if self.target else f"{name}.npz")
 
+    def holds(self, name: str) -> bool:
+        return self._path(name).exists()
+
     def load(self, name: str, key: str) -> Arrays | None:
         return load_cache(self._path(name), key)
 

@@ -1,6 +1,7 @@
 """The project's SQLite file: opening, migrating, transactions, backups and the one-writer lock."""
 
 import getpass
+import hashlib
 import os
 import secrets
 import sqlite3
@@ -143,6 +144,15 @@ class Database:
     def fact(self, name: str) -> str:
         rows = self.run("SELECT value FROM facts WHERE name = ?", [name])
         return str(rows[0][0]) if rows else ""
+
+    def digest(self) -> str:
+        """Of all that it holds. The file's time would miss a change on a drive that keeps times to 2 s."""
+        with self._turn, self._explained():
+            return hashlib.sha256(self._connection.serialize()).hexdigest()
+
+    def commits_by_others(self) -> int:
+        """Changes when another connection has written."""
+        return int(self.run("PRAGMA data_version")[0][0])
 
     def has_facts(self, prefix: str) -> bool:
         return bool(self.run("SELECT 1 FROM facts WHERE name LIKE ? AND value != ''", [f"{prefix}%"]))

@@ -6,11 +6,13 @@ which the next scan writes over. Clips that are read again keep their rows, so t
 gets another clip's record. Their chunk has no checksum while they are written.
 """
 
+import io
 import os
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +24,6 @@ from ...configs.io.digests import digest
 from ...models.regions import CLIP_RECORD, DETAILS, REGION, Records
 
 NO_ROW = -1
-ROWS_PER_MAPPING = 2048  # each scattered row draws in 64 KB or more around it
 
 
 REGION_BYTES = CLIP_RECORD.itemsize - DETAILS.itemsize
@@ -40,12 +41,19 @@ def _bytes_of(records: Records) -> NDArray[np.uint8]:
 
 
 def _read_rows(path: Path, width: int, rows: NDArray[np.integer]) -> NDArray[np.uint8]:
-    """Mapping the file anew each time keeps it out of the process's memory."""
-    copied, row_count = np.empty((len(rows), width), np.uint8), path.stat().st_size // width if path.exists() else 0
-    for first in range(0, len(rows) if row_count else 0, ROWS_PER_MAPPING):
-        part, mapped = slice(first, first + ROWS_PER_MAPPING), np.memmap(path, np.uint8, "r", shape=(row_count, width))
-        np.asarray(mapped).take(rows[part], axis=0, out=copied[part], mode="clip")
-    copied[(rows < 0) | (rows >= row_count)] = 0
+    """One read for each run of rows. Mapping the file would draw in 64 KB or more around every scattered row."""
+    copied = np.empty((len(rows), width), np.uint8)
+    starts_run = np.ones(len(rows), bool)
+    starts_run[1:] = rows[1:] != np.where(rows[:-1] == NO_ROW, NO_ROW, rows[:-1] + 1)
+    firsts = np.flatnonzero(starts_run)
+    with path.open("rb", buffering=0) if path.exists() else io.BytesIO() as file:
+        for (first, stop), row in zip(pairwise([*firsts.tolist(), len(rows)]), rows[firsts].tolist(), strict=True):
+            wanted = copied[first:stop].data.cast("B")
+            if row != NO_ROW:
+                file.seek(row * width)
+                while wanted and (count := file.readinto(wanted)):
+                    wanted = wanted[count:]
+            wanted[:] = bytes(len(wanted))
     return copied
 
 
@@ -71,6 +79,9 @@ class FeatureFile:
         """The same, as regions and details, which saves a copy."""
         regions, details = (_read_rows(path, columns.stop - columns.start, rows) for path, columns in self._parts)
         return regions.view(REGION), details.view(DETAILS)[:, 0]
+
+    def read_regions(self, rows: NDArray[np.integer]) -> Records:
+        return _read_rows(self.path, REGION_BYTES, rows).view(REGION)
 
     def write(self, blocks: Iterable[tuple[int, Records]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

@@ -125,8 +125,10 @@ class Footage:
         if video_ids is None:
             rows = self._db.run("SELECT * FROM pieces ORDER BY video_id, first_clip")
         else:
-            sql = "SELECT * FROM pieces WHERE video_id = ? ORDER BY first_clip"
-            rows = [row for video_id in video_ids for row in self._db.run(sql, [video_id])]
+            sql = (
+                "SELECT * FROM pieces WHERE video_id IN (SELECT value FROM json_each(?)) ORDER BY video_id, first_clip"
+            )
+            rows = self._db.run(sql, [json.dumps(list(video_ids))])
         return list(map(Chunk._make, rows))
 
     def clips_read(self, backbone: str) -> list[tuple[int, float, int]]:

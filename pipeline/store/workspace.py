@@ -114,11 +114,11 @@ class Workspace:
         for video_id, clip_s, count in self.footage.clips_read(self.backbone_digest):
             if video_id in by_id and by_id[video_id].is_cut_into(clip_s):
                 clips_read[video_id] += count
-        return {
-            video.id: [chunk for chunk in self.footage.chunks([video.id]) if video.is_cut_into(chunk.clip_s)]
-            for video in videos
-            if clips_read[video.id] != video.grid.count or video.cut_off_s
-        }
+        chunks = {v.id: list[Chunk]() for v in videos if clips_read[v.id] != v.grid.count or v.cut_off_s}
+        for chunk in self.footage.chunks(chunks):
+            if by_id[chunk.video_id].is_cut_into(chunk.clip_s):
+                chunks[chunk.video_id].append(chunk)
+        return chunks
 
     @property
     def backbone_digest(self) -> str:

@@ -22,6 +22,7 @@ MAX_REJECTED_CLIPS = 60_000
 WORDS_EXAMPLES = 5
 SCORES_VERSION = 2  # raise it when the head changes, so that cached scores are not reused
 LEAST_SEEN_CHANGE = 0.02
+CLIPS_AT_ONCE = 4096  # small enough to stay in the processor's cache
 
 
 def _train(features: FeatureCache, answers: NDArray[np.int8], start: HeadStart, with_hard: bool) -> Head:
@@ -117,8 +118,10 @@ class DefaultDetector(Detector):
         arrays = {name: np.empty(len(self.features), empty.dtype) for name, empty in kinds.items()}
 
         def rate_block(block: slice) -> None:
-            for name, values in self._rate(np.arange(block.start, block.stop)).items():
-                arrays[name][block] = values
+            for first in range(block.start, block.stop, CLIPS_AT_ONCE):
+                stop = min(first + CLIPS_AT_ONCE, block.stop)
+                for name, values in self._rate(np.arange(first, stop)).items():
+                    arrays[name][first:stop] = values
 
         with progress("Scoring", len(self.features)) as advance:
             for_each_block(len(self.features), rate_block, advance)

@@ -1,5 +1,6 @@
 """A project's cached regions and embeddings, by clip number."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from ....clips.catalogue import Video
 from ....clips.grid import SLACK_S
 from ....clips.timeline import Clips, Flags, Timeline
+from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....models.detectors.head import BLOCK_REGIONS, Regions
 from ....models.regions import CLIP_RECORD, Floats, Kind, Records, embeddings_of
@@ -33,7 +35,11 @@ class FeatureCache:
     def index(self) -> FeatureIndex:
         workspace = self._workspace
         close_ups = workspace.database.fact("close_ups")
-        return FeatureIndex.of(self._timeline, workspace.footage.chunks(), workspace.backbone_digest, close_ups)
+        stamp, chunks = workspace.features.stamp(), workspace.footage.chunks()
+        index = FeatureIndex.of(self._timeline, chunks, workspace.backbone_digest, close_ups)
+        # Rows that a scan is writing over have no checksum to tell one content from another.
+        is_changing = any(chunk.checksum is None and chunk.first_row is not None for chunk in chunks)
+        return replace(index, key=digest(index.key, stamp)) if is_changing else index
 
     @cached_property
     def _rows(self) -> NDArray[np.int32]:
@@ -60,7 +66,7 @@ class FeatureCache:
         return records
 
     def records(self, clips: Clips | slice) -> Records:
-        return self._stored(clips)[0]
+        return self._workspace.features.read_regions(self._rows[clips])
 
     def __len__(self) -> int:
         return self._timeline.clip_count

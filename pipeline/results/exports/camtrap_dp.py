@@ -17,7 +17,7 @@ from ....labels.fields import COUNT
 from ....labels.visits import Visit
 from ...loop.snapshot import Snapshot
 from ...store.database import now
-from ..effort import picked_deployments, warn_of_picking
+from ..unfinished import picked_deployments
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp"
 VERSION, VERSION_FOR_R = "1.0.2", "1.0"  # camtraptor 0.28 refuses the newer
@@ -39,6 +39,7 @@ PICKED = (
     "Only the most promising footage has been read in full. It is no fair sample, and the time from start to end is "
     "not the effort: do not compute rates from this deployment."
 )
+UNFINISHED = "Not all the footage has been read, so the time from start to end is not the effort."
 Cells = dict[str, Any]
 
 
@@ -46,7 +47,6 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
     base = f"{STANDARD}/{VERSION_FOR_R if for_r else VERSION}"
     _require_facts(snapshot)
     admit(*(out / f"{name}.csv" for name in COLUMNS), out / "datapackage.json")
-    warn_of_picking(snapshot)
     study, videos = snapshot.settings.study, snapshot.timeline.videos
     tables = {
         "deployments": list(_deployments(snapshot)),
@@ -140,7 +140,11 @@ def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
             "deploymentStart": to_moment(math.floor(round(min(times_s), 3)), deployment.zone).isoformat(),
             "deploymentEnd": to_moment(math.ceil(round(max(times_s), 3)), deployment.zone).isoformat(),
             "deploymentTags": _tags(deployment.own_columns),
-            "deploymentComments": PICKED if name in picked else "",
+            "deploymentComments": PICKED
+            if name in picked
+            else UNFINISHED
+            if name in snapshot.unfinished_deployments
+            else "",
         }
 
 

@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from rarefind.configs.settings import preset_values
 from rarefind.pipeline import Project, RarefindError
+from rarefind.pipeline.loop.detectors import default
 from rarefind.pipeline.selectors import SELECTORS, neighbours
-from rarefind.pipeline.store import features
 
 from drawing import read_video, write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH, cli, exported, fill, label, places, rows_of, truth, write_rows
@@ -158,7 +158,7 @@ def test_small_blocks_on_several_threads_give_the_same_lists(project, tmp_path, 
     twin = Project(shutil.copytree(project.folder, tmp_path / "twin"))
     whole = [listed(twin, selector=selector, count=20) for selector in ("daa", "rank")]
     monkeypatch.setattr(neighbours, "BLOCK_POINTS", 13)
-    monkeypatch.setattr(features, "ROWS_PER_MAPPING", 5)
+    monkeypatch.setattr(default, "CLIPS_AT_ONCE", 5)
     with threadpool_limits(2):
         assert [listed(project, selector=selector, count=20) for selector in ("daa", "rank")] == whole
 

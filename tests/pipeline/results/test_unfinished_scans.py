@@ -68,11 +68,12 @@ def test_a_finished_card_keeps_its_rates_beside_a_new_one(project, state, ranked
         assert counts(project)[:2] == [("north", "6", "2"), ("north", "8", "NA")]
 
 
-def test_a_triggered_cameras_idle_days_give_no_rate_by_themselves(project):
+@pytest.mark.parametrize("ranked", [[], [LATER]])
+def test_a_triggered_cameras_idle_days_give_no_rate_by_themselves(project, ranked):
     table = "deployment,triggered,start,end\nnorth,yes,2026-05-30 00:00,2026-06-01 00:00\n"
     (project.folder / "deployments.csv").write_text(table)
     watch(project, FIRST, SECOND, LATER)
-    with part_way(project, glanced=[LATER]):
+    with part_way(project, glanced=[LATER], ranked=ranked):
         assert [visits for name, _, visits in counts(project) if name == "north"] == ["NA", "NA"]
     assert [visits for name, _, visits in counts(project) if name == "north"] == ["0", "3"]
 
@@ -120,3 +121,49 @@ def test_a_yes_that_key_frames_do_not_show_is_not_learned_until_the_clip_is_read
     with part_way(project, glanced=[FIRST]):
         assert learned() == [5]
     assert learned() == [5, 18]
+
+
+def test_a_video_that_is_not_yet_opened_is_never_taken_for_empty(project):
+    table = "deployment,triggered,start,end\nnorth,yes,2026-05-30 00:00,2026-06-01 00:00\n"
+    (project.folder / "deployments.csv").write_text(table)
+    watch(project, FIRST, SECOND, LATER, SOUTH)
+    assert project.status()["remaining"]["advice"] == "stop"
+    workspace, told = Workspace(project.folder), []
+    with workspace.scans.running():
+        facts = project.status()
+        assert "A scan is running. Starting: 0%." in in_words(facts)
+        assert (facts["remaining"]["advice"], facts["remaining"]["next_step"]) == ("go on", "let the scan finish.")
+    workspace.footage.save_files([workspace.footage.files()[0]._replace(path="new.mp4", fingerprint="new")])
+    workspace.database.close()
+    facts = project.status()
+    left = facts["remaining"]
+    assert (facts["videos_not_yet_opened"], facts["seconds_not_yet_read"], facts["scan"]) == (1, None, None)
+    assert (left["advice"], left["visits"], left["so_far"]["visits"]) == ("go on", None, 0)
+    assert [row["high"] for row in left["deployments"]] == [None, None]
+    assert "No total includes the 1 video, of unknown length" in in_words(facts)
+    project = Project(project.folder, on_notice=told.append)
+    assert [visits for _, _, visits in counts(project)] == ["NA", "NA", "1"]
+    exported(project, "visits")
+    assert len(told) == 2 and all("No total includes" in words and "triggered camera" in words for words in told)
+
+
+def test_an_audit_says_nothing_of_videos_that_are_not_yet_opened(project, capsys):
+    workspace = Workspace(project.folder)
+    workspace.footage.save_files([workspace.footage.files()[0]._replace(path="new.mp4", fingerprint="new")])
+    workspace.database.close()
+    label(project, BIRDS[:1])
+    project.import_files(fill(project.audit(20, previews=False, seed=0)[0], lambda _: "no"))
+    for text in (capsys.readouterr().out, project.recall()["audits"][0]["text"]):
+        assert "nothing of the 1 video that the scan has not opened" in text
+
+
+def test_a_scan_that_has_only_begun_is_not_taken_for_an_empty_archive(tmp_path):
+    workspace, told = Workspace(tmp_path / "new", create=True), []
+    (workspace.folder / "deployments.csv").write_text(CAMERAS)
+    project = Project(workspace.folder, on_notice=told.append)
+    with workspace.scans.running():
+        facts = project.status()
+        exported(project, "effort")
+    workspace.database.close()
+    assert (facts["warnings"], facts["remaining"]["next_step"]) == ([], "wait for its first clips.")
+    assert told == ["A scan is running, which may add footage."]

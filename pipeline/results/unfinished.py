@@ -1,0 +1,55 @@
+"""What results must say of themselves while the scan is unfinished."""
+
+from ...clips.reading import awaiting_clips
+from ...configs.io.wording import counted, named
+from ...labels.audit_scope import deployments_with
+from ..loop.snapshot import Snapshot
+from ..runtime.progress import notice
+
+
+def picked_deployments(snapshot: Snapshot) -> list[str]:
+    """Those in which some footage has been read ahead of the rest, because it looked promising."""
+    timeline = snapshot.timeline
+    return [
+        name
+        for name, videos in timeline.by_deployment.items()
+        if any(video.id in snapshot.picked and timeline.read[video.clips].any() for video in videos)
+    ]
+
+
+def unfinished_triggered(snapshot: Snapshot) -> set[str]:
+    """Such cameras have no rates yet. If their idle days alone had a count, the rate would be zero."""
+    timeline = snapshot.timeline
+    if snapshot.unopened_videos:
+        return timeline.triggered
+    picked = {timeline.by_id[video_id].deployment.name for video_id in snapshot.picked}
+    unread = deployments_with(awaiting_clips(timeline) & ~snapshot.labels.excluded, timeline)
+    return timeline.triggered & {*picked, *unread}
+
+
+def unopened_in_words(count: int) -> str:
+    return f"No total includes the {counted(count, 'video')}, of unknown length, that the scan has still to open."
+
+
+def caveats(snapshot: Snapshot) -> list[str]:
+    """There are none when all is read."""
+    picked, sentences = picked_deployments(snapshot), []
+    if picked:
+        sentences.append(
+            f"In {named(picked)}, only the most promising footage has been read in full. That is no fair sample, so it "
+            "gives no rates, and its counts cannot be compared, until `rarefind scan VIDEOS` has read the rest."
+        )
+    if unread := [name for name in deployments_with(snapshot.awaiting, snapshot.timeline) if name not in picked]:
+        sentences.append(f"In {named(unread)}, some footage has still to be read in full, so the counts are not final.")
+    if snapshot.unopened_videos:
+        sentences.append(unopened_in_words(snapshot.unopened_videos))
+    if triggered := sorted(unfinished_triggered(snapshot).difference(picked)):
+        sentences.append(f"A triggered camera ({named(triggered)}) has no rates until all its footage is read.")
+    if snapshot.scan and not sentences:
+        sentences.append("A scan is running, which may add footage.")
+    return sentences
+
+
+def warn_if_unfinished(snapshot: Snapshot) -> None:
+    if sentences := caveats(snapshot):
+        notice(" ".join(sentences))
