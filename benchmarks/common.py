@@ -16,6 +16,7 @@ from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "rarefind.pipeline.cli"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ARCHIVE = "a folder written by make_archive.py"
 SCANNED = "a project with that archive scanned and no labels"
 

@@ -1,4 +1,7 @@
-"""From a key press to the next clip playing in the live page, at one label a second, with true answers."""
+"""From a key press to the next clip playing in the live page, at one label a second, with true answers.
+
+With --while-scanning, a scan of that other footage runs in the same project throughout.
+"""
 
 import shutil
 import subprocess
@@ -8,9 +11,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from common import ARCHIVE, COMMAND, SCANNED, answerer, arguments
+from common import ARCHIVE, COMMAND, QUIET, SCANNED, answerer, arguments
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # The floor is the wait for the browser's next frame, which any change on a page has.
 WATCH = """() => {
   window.waits = [];
@@ -33,29 +35,39 @@ def main():
     parser = arguments(__doc__, archive=ARCHIVE, scanned=SCANNED)
     parser.add_argument("--labels", type=int, default=100)
     parser.add_argument("--screenshot", type=Path)
+    parser.add_argument("--while-scanning", type=Path, metavar="VIDEOS", help="enough to last, under other file names")
+    parser.add_argument("--events", action="store_true")
     args = parser.parse_args()
     answer = answerer(args.archive)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        command = [*COMMAND, "review", "--no-browser", "--project", shutil.copytree(args.scanned, Path(scratch, "p"))]
+        where, scan = ["--project", shutil.copytree(args.scanned, Path(scratch, "p"))], None
+        command = [*COMMAND, "review", "--no-browser", "--events" if args.events else "--no-events", *where]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
+                if args.while_scanning:
+                    scan = subprocess.Popen([*COMMAND, "scan", args.while_scanning, *where], stdout=subprocess.DEVNULL)
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
                 page = browser.new_page(viewport={"width": 1366, "height": 700})
                 page.goto(server.stdout.readline().split()[-1])
-                page.wait_for_timeout(4000)  # reading the help
+                page.wait_for_timeout(8000)  # reading the help
                 page.keyboard.press("Enter")
                 page.evaluate(WATCH)
                 for number in range(args.labels):
-                    page.wait_for_function(f"waits.length == {number} && document.querySelector('#stage video')")
+                    page.wait_for_function(
+                        f"waits.length == {number} && document.querySelector('#stage[aria-busy=false]')"
+                    )
                     file, time = page.inner_text("#where").split(" at ")
                     start_s = np.dot([int(part) for part in time.split(":")], [3600, 60, 1])
                     page.keyboard.press(answer({"file": file, "start_s": start_s})[0])
-                    page.wait_for_timeout(950)
+                    page.wait_for_timeout(900)
                 waits, floors = np.array(page.evaluate("waits")).T
                 if args.screenshot:
                     page.screenshot(path=args.screenshot)
                 print(page.text_content("#curve"))
+                assert not scan or scan.poll() is None, "the scan ended too soon: give it more footage"
             finally:
+                if scan:
+                    scan.kill()
                 server.kill()
     high, floor = np.percentile(waits, 95), np.percentile(floors, 95)
     print(f"median {np.median(waits):.0f} ms, 95th percentile {high:.0f} ms ({high / floor:.1f} times the floor)")

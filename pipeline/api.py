@@ -17,8 +17,8 @@ class Project(ProjectBase):
         seed: int | None = None,
         events: bool | None = None,
     ) -> None:
-        from .web.live_review import ReviewOptions
-        from .web.server import serve
+        from .web.live_search import ReviewOptions
+        from .web.server import serve_review
 
-        with self._open() as workspace:
-            serve(workspace, self._target, ReviewOptions(selector, person, count, seed, events), port, browser)
+        with self._open():  # so that what is wrong with the folder is said as by any command
+            serve_review(self.folder, self._target, ReviewOptions(selector, person, count, seed, events), port, browser)

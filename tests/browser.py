@@ -1,7 +1,10 @@
 """Driving the pages in Chromium."""
 
+import os
 import subprocess
 from contextlib import contextmanager
+
+import httpx
 
 from helpers import COMMAND
 
@@ -48,3 +51,30 @@ def showing(page):
     page.wait_for_function(SHOWN)
     file, time = page.locator("#where").inner_text().split(" at ")
     return file, float(time[-2:])
+
+
+@contextmanager
+def running_app(home, *options):
+    """`home` stands in for the person's home folder."""
+    environment = os.environ | {"HOME": str(home), "USERPROFILE": str(home), "RAREFIND_HOME": str(home / ".rarefind")}
+    command = [*COMMAND, "app", "--no-browser", *map(str, options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.kill()
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).or_(page.get_by_role("link", name=name, exact=True)).last.click()
+
+
+def go_to(page, screen):
+    page.locator("#bar").get_by_role("link", name=screen, exact=True).click()
+
+
+@contextmanager
+def client_of(address):
+    base, token = address.split("/?token=")
+    with httpx.Client(base_url=base, params={"token": token}, trust_env=False, timeout=60) as client:
+        yield client

@@ -9,7 +9,8 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 from . import detectors, labelling, results, searching, upkeep
 
 GROUPS: dict[str, list[Callable[..., None]]] = {
-    "The main job": [searching.run, searching.scan, searching.next_, labelling.import_, results.status, searching.demo],
+    "The main job": [labelling.app, searching.run, searching.scan, searching.next_, labelling.import_,
+        results.status, searching.demo],
     "Labelling": [
         labelling.review, labelling.finish, labelling.second_pass, labelling.split, labelling.agreement,
         labelling.settle, labelling.release,

@@ -72,6 +72,17 @@ def review(
     )
 
 
+def app(
+    project: Annotated[Path | None, Option(metavar="DIR", help="Open this project, and not the last one.")] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """The whole job in a browser, from choosing the footage to the tables. It needs no project to start."""
+    from ..web.server import serve_app
+
+    serve_app(project, port, browser)
+
+
 def finish(
     project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None, out: o.ListOut = None, previews: o.Previews = True
 ) -> None:

@@ -1,8 +1,9 @@
 """The one loop of asking and learning. Lists, the live page and simulations all drive it."""
 
 import contextvars
+import copy
 import itertools
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from typing import Generic, TypeVar
 
@@ -97,6 +98,26 @@ class Loop(Generic[Space]):
     def tell(self, answers: Iterable[tuple[int, Answer]]) -> None:
         """Take in each clip's answer, asked for or not. `Answer.NONE` takes one back, so the clip is asked again."""
         answers = list(answers)
+        self._take_in(answers)
+        self._answers_since_plan += bool(answers) if self.events else len(answers)
+        if self._replans and self._answers_since_plan >= (self.selector.answers_between_plans or 0):
+            self._take_plan()
+            self._round = self._open(self._round)[:KEPT_ON_REPLANNING]
+            self._plan(self._round_size or 0)
+
+    def next_if(self, question: Pick, answer: Answer) -> Pick | None:
+        """The question that would follow this answer, if it is chosen already. Nothing changes by asking."""
+        trial = copy.copy(self)
+        trial.history, trial._reasons, trial._widened = self.history.copy(), dict(self._reasons), dict(self._widened)
+        trial._take_in([(clip, answer) for clip in question.clips])
+        return next(iter(trial.upcoming(1)), None)
+
+    def put_first(self, questions: Sequence[Pick]) -> None:
+        """Begin the round with these, as they are: those of an open list, or of an earlier loop."""
+        self._round = [*questions, *self._round]
+        self._widened |= {question: question for question in questions}
+
+    def _take_in(self, answers: Sequence[tuple[int, Answer]]) -> None:
         for clip, answer in answers:
             self._reasons[clip] = reason = self.reason_for(clip)
             self.history.record({clip: reason}, [answer])
@@ -107,13 +128,8 @@ class Loop(Generic[Space]):
                 self._opened[clip] = self.selector.after_answer(self.space, clip, answer)
             else:
                 self._opened = {clip: [Pick(clip, reason)], **self._opened}
-        self._answers_since_plan += bool(answers) if self.events else len(answers)
         if self.events and answers:
             self._edges = self.events.edges(self.history)
-        if self._replans and self._answers_since_plan >= (self.selector.answers_between_plans or 0):
-            self._take_plan()
-            self._round = self._open(self._round)[:KEPT_ON_REPLANNING]
-            self._plan(self._round_size or 0)
 
     def reason_for(self, clip: int) -> Reason:
         picks = itertools.chain(reversed(self._widened.values()), self._queued())
@@ -122,6 +138,8 @@ class Loop(Generic[Space]):
 
     def set_aside(self, clips: slice | int) -> None:
         """Ask no more about these, as when their drive is away."""
+        if isinstance(clips, int):  # it may be answered all the same
+            self._reasons[clips] = self.reason_for(clips)
         self.history.available[clips] = False
 
     @property

@@ -42,7 +42,7 @@ def read_sheet(batch: ImportBatch, path: Path, table: Table) -> None:
         [*snapshot.labels.entries, *(entry for entry in batch.entries if entry.target == target)]
     )
     edited = edited_visits(before, after, standing)
-    _keep_apart(edited, snapshot, rows)
+    keep_apart(edited, snapshot, rows)
     person = batch.person or person_name(first["person"] or account_name())
     batch.entries += [
         replace(visit, target=target, person=person, id=0, given_at_s=batch.started_at_s) for visit in edited
@@ -167,7 +167,7 @@ def _is_newer(batch: ImportBatch, path: Path, origin: str, key: str, row: Row, c
     )
 
 
-def _keep_apart(edited: Sequence[VisitCheck], snapshot: Snapshot, rows: Mapping[str, Row]) -> None:
+def keep_apart(edited: Sequence[VisitCheck], snapshot: Snapshot, rows: Mapping[str, Row]) -> None:
     """A visit may overlap only another animal's, whose finds it then leaves alone."""
     timeline = snapshot.timeline
     others = {visit.name: as_check(visit, snapshot.target) for visit in snapshot.visits} | {

@@ -10,6 +10,7 @@ from ...clips.discovery import mark_as_output
 from ...clips.grid import SLACK_S
 from ...configs.io.files import write_text
 from ...configs.io.tables import tidy_name, write_table
+from ...configs.settings import FieldType, Settings
 from ...labels.fields import SPECIES
 from ...labels.formats.playlists import footage_track, write_playlist
 from ...labels.formats.visit_sheets import EDITS, FACTS, MORE
@@ -24,6 +25,11 @@ BEST_FRAMES = 3
 MARGIN_S = 4  # real seconds shown on both sides, so that an end can be moved outwards
 
 
+def sheet_fields(settings: Settings) -> dict[str, FieldType]:
+    own = {*FACTS, *EDITS, *MORE}
+    return {name: kind for name, kind in settings.visits.fields.items() if tidy_name(name) not in own}
+
+
 def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path | None:
     """A folder in lists/ for the visits that have had no second pass yet, or None if there are none."""
     workspace, checked = snapshot.workspace, standing_checks(snapshot.labels.entries)
@@ -31,8 +37,7 @@ def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path
     if not visits:
         return None
     number, folder = new_list_folder(workspace)
-    own = {*FACTS, *EDITS, *MORE}
-    types = {name: kind for name, kind in workspace.settings.visits.fields.items() if tidy_name(name) not in own}
+    types = sheet_fields(workspace.settings)
     rows, suggester = [], snapshot.suggester
     spans = [range(visit.clips[0], visit.clips[-1] + 1) for visit in visits]
     for visit, suggested in zip(visits, suggester.second_opinions(spans), strict=True):

@@ -1,10 +1,12 @@
 """Each page is one HTML file. Browsers will not load modules from file://, so an import map carries them inside."""
 
 import base64
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 PAGE_FILES = Path(__file__).parent
+LIBRARIES = {"preact": "preact.js", "preact/hooks": "preact-hooks.js", "htm": "htm.js"}
 
 
 def render(folder: Path, template: str, **values: Any) -> str:
@@ -15,12 +17,26 @@ def render(folder: Path, template: str, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
+@cache
+def _modules(pattern: str) -> dict[str, str]:
+    files = sorted(PAGE_FILES.glob(pattern))
+    return {f"rarefind/{file.relative_to(PAGE_FILES).with_suffix('').as_posix()}": _as_address(file) for file in files}
+
+
+def _as_address(file: Path) -> str:
+    return f"data:text/javascript;base64,{base64.b64encode(file.read_bytes()).decode()}"
+
+
 def _page(template: str, data: dict[str, Any]) -> str:
-    modules = {
-        f"rarefind/{file.stem}": f"data:text/javascript;base64,{base64.b64encode(file.read_bytes()).decode()}"
-        for file in sorted(PAGE_FILES.glob("*.js"))
-    }
+    modules = _modules("*.js")
+    if data.get("is_served"):
+        libraries = {name: _as_address(PAGE_FILES / "vendor" / file) for name, file in LIBRARIES.items()}
+        modules = modules | _modules("app/*.js") | libraries
     return render(PAGE_FILES, template, data=data, import_map={"imports": modules})
+
+
+def app_page(data: dict[str, Any]) -> str:
+    return _page("app.html", data | {"is_served": True, "is_app": True})
 
 
 def labelling_page(data: dict[str, Any]) -> str:

@@ -1,5 +1,7 @@
 // The audit of visits. A stretch that has played to its end is answered: `yes` if it has a mark, and otherwise `no`.
-import { $, MISSING_VIDEO, alertWith, all, browserMemory, counted, data, element, isTyping, saveCsv } from "rarefind/shared";
+import { $, MISSING_VIDEO, alertWith, all, browserMemory, counted, data, element, isTyping } from "rarefind/shared";
+import { HOW_TO_SAVE, saveCsv } from "rarefind/saving";
+import { openedByApp } from "rarefind/server";
 import { COLUMNS, cellsOf, stamped } from "rarefind/acts";
 
 const SLOW = 0.25;
@@ -75,7 +77,7 @@ function goOn() {
   const next = items.findIndex((item, other) => other > place && !answerOf(item));
   if (next >= 0) return show(next), play();
   pause();
-  $("curtain").textContent = "That was the last stretch. Press S to save the CSV, and move it into this audit's folder or send it back.";
+  $("curtain").textContent = `That was the last stretch. ${HOW_TO_SAVE}`;
   $("curtain").hidden = false;
   draw();
 }
@@ -155,7 +157,7 @@ document.addEventListener("visibilitychange", () => (pause(), draw()));
 $("half").onchange = () => ($("half").blur(), (video.playbackRate = $("half").checked ? 0.5 : 1), draw());
 $("save").onclick = () => (save(), $("save").blur());
 $("open-help").onclick = () => (pause(), $("open-help").blur(), $("help").showModal());
-$("name").value = memory.get("name") ?? items[0].row.person;
+$("name").value = memory.get("name") ?? (items[0].row.person || openedByApp?.person || "");
 $("name").oninput = () => memory.set("name", $("name").value.trim());
 $("help").addEventListener("close", () => (memory.set("started", true), play()));
 memory.onChangeElsewhere(draw);

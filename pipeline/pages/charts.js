@@ -1,5 +1,6 @@
 // Finds against labels, and each deployment's footage as a line with its finds on it.
 import { $, counted, element } from "rarefind/shared";
+import { screenAddress } from "rarefind/server";
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -16,15 +17,17 @@ export function drawCharts({ labels, finds, curve, timelines }, onOpen) {
     shape("text", { x: 9, y: 11 }, counted(finds, "find")),
     shape("text", { x: 298, y: 82, "text-anchor": "end" }, counted(labels, "label")),
   );
-  $("timelines").replaceChildren(
-    ...timelines.map(({ name, marks }) => {
-      const ticks = marks.map(({ at, clip, found, text }) => {
-        const place = { x: 1000 * at, y: found ? 0 : 9, width: found ? 8 : 3, height: 14, class: found ? "yes" : "no" };
-        const tick = shape("rect", place, shape("title", {}, `${text} (click to look again)`));
-        tick.addEventListener("click", () => onOpen(clip));
-        return tick;
-      });
-      return element("div", { className: "quiet" }, name, shape("svg", { viewBox: "0 0 1008 14", preserveAspectRatio: "none" }, ...ticks));
-    }),
-  );
+  $("timelines").replaceChildren(...timelines.map((each) => timeline(each, onOpen)));
+}
+
+// A mark can stand for many clips, so the camera's link leads to them all.
+function timeline({ name, finds, marks }, onOpen) {
+  const ticks = marks.map(({ at, clip, found, text }) => {
+    const place = { x: 1000 * at, y: found ? 0 : 7, width: 15, height: 14, class: found ? "yes" : "no" };
+    const tick = shape("rect", place, shape("title", {}, `${text} (click to look again)`));
+    tick.addEventListener("click", () => onOpen(clip));
+    return tick;
+  });
+  const link = element("a", { href: screenAddress("answers", { camera: name, answer: finds ? "found" : "" }) }, finds ? counted(finds, "find") : "no finds");
+  return element("div", { className: "quiet" }, element("div", { className: "row" }, name, link), shape("svg", { viewBox: "0 0 1000 14", preserveAspectRatio: "none" }, ...ticks));
 }

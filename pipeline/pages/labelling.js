@@ -19,7 +19,7 @@ let gridItems = null;
 let finalFor = null; // the item on which the next answer is a final say
 let noting = null; // the item whose note is being typed, and what it was before
 
-const page = { seenCount: () => seenCount, wanted: () => (gridItems ? grid.GRID_SIZE : 1), changed: render, open };
+const page = { position: () => position, seenCount: () => seenCount, wanted: () => (gridItems ? grid.GRID_SIZE : 1), changed: render, open };
 const source = data.list ? offlineSource(page) : liveSource(page);
 const { items } = source;
 const current = () => items[position];
@@ -39,9 +39,10 @@ function render() {
   grid.markTiles();
   const done = items.filter((each) => !isOpen(each)).length;
   Object.assign($("progress"), { value: done, max: items.length || 1 });
-  $("count").textContent = data.list ? `${done} of ${items.length} labelled` : `${done} labelled on this page`;
+  $("count").textContent = data.list ? `${done} of ${items.length} labelled` : done ? `${done} on this page` : "";
   $("curtain").hidden = Boolean(item);
   $("curtain").textContent = source.finished();
+  source.showing(item);
   renderClip(item);
   renderHistory();
 }
@@ -248,6 +249,7 @@ addEventListener("keydown", (event) => {
   // By position, since Shift turns a digit into a sign, and some keyboards need Shift for digits.
   const key = event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] ?? event.key.toLowerCase();
   if (document.querySelector("dialog[open]")) return;
+  if (key === " " && event.target instanceof HTMLElement && event.target.matches("summary")) return;
   if (isTyping(event)) {
     if (key === "enter" || key === "escape") $("note").blur();
     return;
@@ -282,7 +284,7 @@ $("note").onblur = () => {
 
 startSpecies(answerWith);
 const welcome = browserMemory("welcome");
-if (!welcome.get("seen")) $("help").showModal();
+if (!welcome.get("seen") && !data.has_reviewed) $("help").showModal();
 $("help").addEventListener("close", () => {
   welcome.set("seen", true);
   $("who").blur();

@@ -1,30 +1,26 @@
 // The served page: each act is stored at once, and the clips to come follow the server's queue.
-import { $, alertWith, browserMemory, counted, data, saveCsv } from "rarefind/shared";
+import { $, alertWith, browserMemory, counted, data } from "rarefind/shared";
 import { COLUMNS, applyAct, cellsOf, inOrderGiven, stamped } from "rarefind/acts";
 import { drawCharts } from "rarefind/charts";
 import { piece } from "rarefind/events";
+import { saveCsv } from "rarefind/saving";
+import { address, get, pause, post, screenAddress } from "rarefind/server";
 import { learnSpecies } from "rarefind/species";
 
-const token = new URLSearchParams(location.search).get("token");
 const POLL_MS = 400;
-const ADVICE_MS = 5000;
+const CHARTS_MS = 2000;
 const WAITING_POLL_MS = 50;
+const MOST_SKIPPED = 2000;
 const NEVER_ACCEPTED = [404, 413, 422];
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-async function call(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`/api/${path}${path.includes("?") ? "&" : "?"}token=${token}`, options);
-  if (!response.ok) throw new Error((await response.json()).detail, { cause: response.status });
-  return response.json();
-}
-
-// `page` gives seenCount(), wanted(), changed() and open(item).
+// `page` gives position(), seenCount(), wanted(), changed() and open(item).
 export function liveSource(page) {
   const items = [];
   const known = new Map();
   const outbox = browserMemory("outbox"); // each entry is the acts of one key press, kept until the server has them
-  let state = { upcoming: [], changed: {}, finished: false, problem: "", revision: -1, species: [] };
+  let state = { upcoming: [], changed: {}, finished: false, problem: "", revision: -1, species: [], is_waiting_for_footage: false };
+  let skippedSent = "";
+  let toOpen = new URLSearchParams(location.hash.slice(1)).get("clip");
   let draftKey = "";
   let wake = () => {};
 
@@ -35,8 +31,9 @@ export function liveSource(page) {
   function adopt(item) {
     if (!known.has(item.row.clip)) known.set(item.row.clip, item);
     const own = known.get(item.row.clip);
-    Object.assign(own.row, item.row, { preview: `${item.row.preview}?token=${token}` });
-    return Object.assign(own, { neighbour: item.neighbour && adopt(item.neighbour) });
+    Object.assign(own.row, item.row, { preview: address(`/${item.row.preview}`) });
+    const nextAfter = Object.fromEntries(Object.entries(item.next_after ?? {}).map(([answer, next]) => [answer, adopt(next)]));
+    return Object.assign(own, { neighbour: item.neighbour && adopt(item.neighbour), nextAfter });
   }
 
   function follow() {
@@ -51,7 +48,7 @@ export function liveSource(page) {
 
   async function send(key, acts) {
     try {
-      return await call("acts", { acts });
+      return await post("acts", { acts });
     } catch (error) {
       if (!NEVER_ACCEPTED.includes(error.cause)) throw error;
       $("saved").textContent = `Not saved: ${error.message}`;
@@ -60,16 +57,27 @@ export function liveSource(page) {
     }
   }
 
+  const skipped = () => items.slice(0, page.position()).filter(({ row }) => !row.label && !row.final_say).map(({ row }) => row.clip);
+  const open = async (clip) => page.open(adopt(await get(`clips/${encodeURIComponent(clip)}`)));
+  const tryToOpen = (clip) => open(clip).catch((error) => ($("saved").textContent = error.message));
+
+  // Or the server would go on offering them, and have nothing else ready.
+  async function sendSkipped() {
+    const clips = skipped().slice(-MOST_SKIPPED);
+    if (JSON.stringify(clips) !== skippedSent) await post("skipped", { clips });
+    skippedSent = JSON.stringify(clips);
+  }
+
   async function step() {
+    await sendSkipped();
     let fresh;
     for (const [key, acts] of unsent()) {
       fresh = await send(key, acts);
       outbox.remove(key);
       if (fresh && !unsent().length) $("saved").textContent = "Saved";
     }
-    if (!fresh || page.wanted() > 1) fresh = await call(`state?at_least=${page.wanted()}`);
+    if (!fresh || page.wanted() > 1) fresh = await get("state", { at_least: page.wanted() });
     if (unsent().length) return; // the queue is about to change again
-    const hasNews = fresh.revision !== state.revision;
     state = fresh;
     state.upcoming.forEach(adopt);
     for (const [clip, said] of Object.entries(state.changed)) Object.assign(known.get(clip)?.row ?? {}, said);
@@ -78,19 +86,21 @@ export function liveSource(page) {
     $("save").hidden = true;
     alertWith(state.problem);
     follow();
-    if (hasNews) drawCharts(await call("charts"), async (clip) => page.open(adopt(await call(`clips/${clip}`))));
   }
 
   async function keepInStep() {
+    if (toOpen) await tryToOpen(toOpen);
+    toOpen = null;
     for (;;) {
       try {
         await step();
-        const waitMs = state.upcoming.length < page.wanted() && !state.finished ? WAITING_POLL_MS : POLL_MS;
+        const waitMs = state.upcoming.length < page.wanted() && !state.finished && !state.is_waiting_for_footage ? WAITING_POLL_MS : POLL_MS;
         if (!unsent().length) await Promise.race([pause(waitMs), new Promise((resolve) => (wake = () => resolve(null)))]);
       } catch (error) {
         const count = unsent().length;
         const advice = count ? `Not saved yet: ${counted(count, "change")}, which this browser keeps.` : "Everything is saved.";
-        alertWith(`rarefind does not answer (${error.message}). ${advice} Start “rarefind review” again${count ? ", or save the CSV and import it" : ""}.`);
+        alertWith(`${error.message} ${advice}${count ? " You can also save the CSV, and import it." : ""}`);
+        skippedSent = ""; // a server that starts again has forgotten them
         $("save").hidden = !count;
         follow();
         await pause(1000);
@@ -98,18 +108,25 @@ export function liveSource(page) {
     }
   }
 
-  // The estimate takes a second or more of the computer's time, so it gets a tenth of that time at most.
-  async function keepAdvising() {
-    for (let advisedAt; ; await pause(POLL_MS)) {
-      if (advisedAt === state.revision || state.revision < 0) continue;
-      const [revision, startMs] = [state.revision, performance.now()];
-      const advice = await call("advice").catch(() => undefined); // keepInStep says what is wrong
-      if (advice) {
-        advisedAt = revision;
-        Object.assign($("advice"), { textContent: advice.text.replaceAll("`", ""), className: advice.advice === "stop" ? "stop" : "", hidden: false });
+  async function keepCharting() {
+    for (let drawnAt = -1; ; await pause(POLL_MS)) {
+      if (drawnAt === state.revision || state.is_waiting_for_footage) continue;
+      const revision = state.revision;
+      const charts = await get("charts").catch(() => undefined); // keepInStep says what is wrong
+      if (charts) {
+        drawnAt = revision;
+        $("charts").hidden = !charts.labels;
+        drawCharts(charts, tryToOpen);
       }
-      await pause(Math.max(ADVICE_MS, 9 * (performance.now() - startMs)));
+      await pause(CHARTS_MS);
     }
+  }
+
+  function whyEmpty() {
+    if (state.is_waiting_for_footage) return "No footage has been read yet. Labelling starts here by itself once a scan has read some.";
+    if (!state.finished) return state.problem ? "No clip can be shown." : "Getting the next clips ready…";
+    if (skipped().length) return `Nothing is left but the ${counted(skipped().length, "clip")} that you skipped. Press ← to go back.`;
+    return state.problem ? "No other clip can be shown." : "There is nothing left to label in what has been read. See Visits and Results.";
   }
 
   function save() {
@@ -129,21 +146,34 @@ export function liveSource(page) {
     draftKey = "";
     for (const act of acts) if (known.has(act.clip)) applyAct(known.get(act.clip).row, act);
     items.length = Math.min(items.length, page.seenCount()); // an answer may change what comes next
+    const first = known.get(state.upcoming[0]?.row.clip);
+    const foreseen = acts.length === 1 && acts[0].part === "label" && acts[0].clip === first?.row.clip && first.nextAfter[acts[0].label];
+    if (foreseen && items.at(-1) === first && !items.includes(foreseen) && !foreseen.row.label) items.push(foreseen); // no wait for the reply
     $("saved").textContent = "Saving…";
     wake();
   }
 
   $("who").textContent = data.person;
   $("who").disabled = $("name-row").hidden = $("save").hidden = $("progress").hidden = true;
-  $("charts").hidden = false;
+  $("earlier").href = screenAddress("answers");
+  addEventListener("hashchange", () => location.reload());
   keepInStep();
-  keepAdvising();
+  keepCharting();
   return {
     items,
     record,
     save,
-    finished: () => (state.finished ? "There is nothing left to label." : "Getting the next clips ready…"),
-    likelyNext: () => state.upcoming.slice(0, 4).map((item) => known.get(item.row.clip)),
+    finished: whyEmpty,
+    likelyNext() {
+      const coming = state.upcoming.slice(0, 3).map((item) => known.get(item.row.clip));
+      return [...coming, ...Object.values(coming[0]?.nextAfter ?? {})];
+    },
+    // The address names a clip that is being corrected, so that a reload comes back to it.
+    showing(item) {
+      const hash = item?.row.label || item?.row.others?.length ? `#clip=${item.row.clip}` : "";
+      if (!toOpen && hash !== location.hash) history.replaceState(null, "", location.pathname + location.search + hash);
+      if (JSON.stringify(skipped().slice(-MOST_SKIPPED)) !== skippedSent) wake();
+    },
     // A note that is still being typed. If the page is reloaded, it is sent as it stands.
     draft(act) {
       const sent = [signed(act)];

@@ -1,5 +1,7 @@
 // A list's own page: its clips are fixed, and acts stay in the browser until they are saved as a CSV.
-import { $, browserMemory, data, saveCsv } from "rarefind/shared";
+import { $, browserMemory, data } from "rarefind/shared";
+import { HOW_TO_SAVE, saveCsv } from "rarefind/saving";
+import { openedByApp } from "rarefind/server";
 import { COLUMNS, applyAct, cellsOf, inOrderGiven, stamped } from "rarefind/acts";
 import { piece } from "rarefind/events";
 
@@ -9,7 +11,7 @@ export function offlineSource(page) {
   const items = [];
   const known = new Map();
   const keptActs = () => inOrderGiven(memory.entries().filter(([key]) => key.startsWith("act ")).map(([, act]) => act));
-  const name = () => memory.get("name") ?? (data.items[0].row.person || everyList.get("name") || "");
+  const name = () => memory.get("name") ?? (data.items[0].row.person || openedByApp?.person || everyList.get("name") || "");
   const once = (item) => known.get(item.row.clip) ?? known.set(item.row.clip, item).get(item.row.clip);
 
   function piecesOf(item) {
@@ -44,8 +46,9 @@ export function offlineSource(page) {
   return {
     items,
     save,
-    finished: () => "That was the last clip. Press S to save the CSV, and move it into this list's folder or send it back.",
+    finished: () => `That was the last clip. ${HOW_TO_SAVE}`,
     likelyNext: () => [],
+    showing() {},
     record(acts) {
       for (const act of acts) memory.set(`act ${act.clip} ${act.part}`, stamped(act, memory.get(`act ${act.clip} ${act.part}`)));
       $("saved").textContent = "Kept in this browser";

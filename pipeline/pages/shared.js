@@ -1,4 +1,4 @@
-// What both pages need. People's text reaches the page only through textContent.
+// What every page needs. People's text reaches the page only through textContent.
 /** @type {(id: string) => any} */
 export const $ = (id) => document.getElementById(id);
 /** @type {(selector: string) => HTMLElement[]} */
@@ -24,11 +24,10 @@ export function timeText(seconds) {
   return `${Math.floor(whole / 3600)}:${two(Math.floor(whole / 60) % 60)}:${two(whole % 60)}`;
 }
 
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const PHOTO = /\.(jpe?g|png|tiff?|webp|bmp)$/i;
 export const placeText = (row) => (PHOTO.test(row.file) ? row.file : `${row.file} at ${timeText(row.start_s)}`);
 export const clockText = (row) => row.clock.replace("T", " ");
-
 
 // What is kept in the browser, so that closing the tab loses nothing. Each value has a key of its own, so two tabs
 // never write over each other's work.
@@ -66,16 +65,4 @@ export function browserMemory(name) {
 
 export function isTyping(event) {
   return event.target instanceof HTMLInputElement && !["checkbox", "range"].includes(event.target.type);
-}
-
-function csvCell(value) {
-  const isFormula = typeof value === "string" && /^ *[=+\-@\t\r]/.test(value) && !/^-\d+(\.\d+)?$/.test(value);
-  return `"${`${isFormula ? "'" : ""}${value}`.replaceAll('"', '""')}"`;
-}
-
-export function saveCsv(name, columns, rows) {
-  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column] ?? ""))];
-  const text = `\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`;
-  element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: name }).click();
-  $("saved").textContent = `Saved ${name}`;
 }

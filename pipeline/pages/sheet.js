@@ -1,5 +1,6 @@
 // The second pass's rows. A visit has one, and one more for each further part or animal.
-import { browserMemory, data, saveCsv } from "rarefind/shared";
+import { browserMemory, data } from "rarefind/shared";
+import { saveCsv } from "rarefind/saving";
 
 export const memory = browserMemory(`visits ${data.list}`);
 export const speciesField = Object.keys(data.fields).find((name) => name.toLowerCase() === "species");

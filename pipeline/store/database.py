@@ -26,6 +26,10 @@ BACKUPS_KEPT = 10
 WRITER_WAIT_S = 10
 
 
+class ProjectBusy(RarefindError):
+    """Another command is writing."""
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -123,14 +127,14 @@ class Database:
                 self.journal.write_changes()
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, wait_s: float = WRITER_WAIT_S) -> Iterator[None]:
         """Be the project's one writer. The system frees the lock if this process is killed."""
         holder = self.folder / ".lock-holder"
         try:
-            self._writer.acquire(timeout=WRITER_WAIT_S)
+            self._writer.acquire(timeout=wait_s)
         except Timeout as error:
             who = holder.read_text(encoding="utf-8") if holder.exists() else "another user"
-            raise RarefindError(
+            raise ProjectBusy(
                 f"Another rarefind command ({who}) is changing {self.folder}. Wait for it to end, or stop it."
             ) from error
         try:

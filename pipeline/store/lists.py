@@ -48,6 +48,11 @@ class Lists:
     def next_id(self) -> int:
         return int(self._db.run("SELECT coalesce(max(id), 0) + 1 FROM lists")[0][0])
 
+    def revision(self) -> tuple[int, int]:
+        """Changes when a list goes out or is released."""
+        ((count, released),) = self._db.run("SELECT count(*), total(released) FROM lists WHERE kind != 'live'")
+        return count, int(released)
+
     def add(
         self,
         number: int,

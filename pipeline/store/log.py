@@ -73,6 +73,12 @@ class Log:
         )
         return list(map(Batch._make, self._db.run(sql)))
 
+    def outside_reviews(self, count: int) -> list[Batch]:
+        """The latest batches, latest first, less the single answers of live reviews."""
+        sql = """SELECT b.id, b.time, description, count(*) FROM batches b JOIN log ON batch_id = b.id
+            LEFT JOIN lists ON lists.id = list_id WHERE lists.kind IS NOT 'live' GROUP BY 1 ORDER BY 1 DESC LIMIT ?"""
+        return list(map(Batch._make, self._db.run(sql, [count])))
+
     def undone(self, as_of: int | None = None) -> set[int]:
         """Batches that are cancelled. Undoing an undo brings its batch back."""
         cancelled = set()

@@ -41,8 +41,8 @@ class Workspace:
         changes = preset_values(preset)
         if not (self.folder / DATABASE_NAME).exists() and list_backups(self.folder):
             raise RarefindError(f"{self.folder} has lost its {DATABASE_NAME}. {restore_advice(self.folder)}")
-        if not _is_project(self.folder):
-            if folder == DEFAULT_PROJECT and (outer := next(filter(_is_project, self.folder.parents), None)):
+        if not is_project(self.folder):
+            if folder == DEFAULT_PROJECT and (outer := next(filter(is_project, self.folder.parents), None)):
                 raise RarefindError(
                     f'You are inside the project {outer}. Add --project "{outer}", or leave its folder.'
                 )
@@ -92,7 +92,8 @@ class Workspace:
     def deployments_table(self) -> list[Deployment]:
         return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))
 
-    def timeline_as_of(self, batch: int | None) -> Timeline:
+    def timeline_as_of(self, batch: int | None, table: Sequence[Deployment] | None = None) -> Timeline:
+        """`table` stands in for deployments.csv, to try out a change."""
         readings = defaultdict(list)
         for entry in self.log.entries(ANY_TARGET, batch):
             if isinstance(entry, ClockReading):
@@ -105,7 +106,7 @@ class Workspace:
             readings,
             bool(self.database.fact("each_folder_is_a_camera")),
         )
-        videos = arrange_videos(holdings, self.deployments_table(), self.settings)
+        videos = arrange_videos(holdings, table or self.deployments_table(), self.settings)
         return Timeline(videos, self._irregular_chunks(videos))
 
     def _irregular_chunks(self, videos: Sequence[Video]) -> dict[int, list[Chunk]]:
@@ -197,7 +198,7 @@ def name_absent_sources(videos: Sequence[Video]) -> None:
         )
 
 
-def _is_project(folder: Path) -> bool:
+def is_project(folder: Path) -> bool:
     return (folder / DATABASE_NAME).exists() or (folder / JOURNAL_NAME).exists()
 
 

@@ -8,18 +8,23 @@ from ...labels.entries import Answer
 from ..loop.snapshot import Snapshot
 from ..selectors.space import History
 
-MAX_TIMELINES, MAX_MARKS, CURVE_POINTS = 40, 150, 100
+MAX_TIMELINES, PLACES, CURVE_POINTS = 8, 60, 100
 
 
 def charts(snapshot: Snapshot, history: History) -> dict[str, Any]:
+    """The timelines are those of the deployments that were labelled last."""
     clips = np.array([clip for clip in history.reasons if history.answers[clip]], np.int64)
     found = history.answers[clips] >= Answer.HARD
     finds, timelines = np.append(0, found.cumsum()), []
-    for name, (_, own) in list(snapshot.timeline.deployments.items())[:MAX_TIMELINES]:
-        rows = np.flatnonzero((clips >= own.start) & (clips < own.stop))
-        places = (clips[rows] - own.start) * MAX_MARKS // len(own) + MAX_MARKS * found[rows]  # finds are drawn last
-        shown = rows[np.unique(places, return_index=True)[1]]
-        timelines.append({"name": name, "marks": [_mark(snapshot, int(clips[r]), bool(found[r]), own) for r in shown]})
+    deployments = [(name, own) for name, (_, own) in snapshot.timeline.deployments.items()]
+    numbers = np.searchsorted([own.stop for _, own in deployments], clips, side="right")
+    for number in sorted(list(dict.fromkeys(numbers[::-1].tolist()))[:MAX_TIMELINES]):
+        (name, own), rows = deployments[number], np.flatnonzero(numbers == number)
+        places = (clips[rows] - own.start) * PLACES // len(own) + PLACES * found[rows]  # finds are drawn last
+        marks = [
+            _mark(snapshot, int(clips[r]), bool(found[r]), own) for r in rows[np.unique(places, return_index=True)[1]]
+        ]
+        timelines.append({"name": name, "finds": int(found[rows].sum()), "marks": marks})
     curve = [[int(n), int(finds[n])] for n in np.unique(np.linspace(0, len(clips), CURVE_POINTS).astype(int))]
     return {"labels": len(clips), "finds": int(finds[-1]), "curve": curve, "timelines": timelines}
 
@@ -27,4 +32,5 @@ def charts(snapshot: Snapshot, history: History) -> dict[str, Any]:
 def _mark(snapshot: Snapshot, clip: int, found: bool, own: range) -> dict[str, Any]:
     video, (start_s, _) = snapshot.timeline.locate(clip)
     text = video.clock(start_s) or f"{video.file_at(start_s)} at {start_s:g} s"
-    return {"at": (clip - own.start) / len(own), "clip": str(snapshot.clip_id(clip)), "found": found, "text": text}
+    at = (clip - own.start) * PLACES // len(own) / PLACES
+    return {"at": at, "clip": str(snapshot.clip_id(clip)), "found": found, "text": text}

@@ -30,11 +30,8 @@ class NoSuchClip(LookupError):
 
 
 class LiveLabels:
-    def __init__(self, snapshot: Snapshot, person: str, add_list: Callable[[], int]) -> None:
-        """`add_list` records the review as a list, once something is said in it."""
-        self._snapshot, self._timeline, self._add_list = snapshot, snapshot.timeline, add_list
-        self.person = person
-        self._list_id: int | None = None
+    def __init__(self, snapshot: Snapshot, person: str) -> None:
+        self._snapshot, self._timeline, self.person = snapshot, snapshot.timeline, person
         self._videos = {video.row.fingerprint: video for video in self._timeline.videos}
         self._by_video: dict[int, list[Entry]] = defaultdict(list)
         self._folded: dict[int, LabelSet] = {}
@@ -64,8 +61,8 @@ class LiveLabels:
             self._folded[video.id] = LabelSet(self._by_video[video.id], self._timeline)
         return self._folded[video.id]
 
-    def record(self, requests: Sequence[ActRequest], reason_for: Callable[[int], Reason]) -> list[Act]:
-        """Returns the new acts on this review's target, once they are safely in the log."""
+    def new_acts(self, requests: Sequence[ActRequest], reason_for: Callable[[int], Reason]) -> list[Act]:
+        """Those that the log does not have yet."""
         workspace, acts = self._snapshot.workspace, list[Act]()
         for request in requests:
             act = self._act(request, reason_for)
@@ -84,21 +81,16 @@ class LiveLabels:
             # Another computer's fast clock must not put an imported answer after this one.
             act.given_at_s = just_after([each for each in earlier if each.given_at_s > time.time()], act.given_at_s)
             acts.append(act)
-        if acts:
-            with workspace.database.transaction():
-                list_id = self._list_id or self._add_list()
-                for act in acts:
-                    act.list_id = list_id if act.target == self._snapshot.target else None
-                workspace.log.append(f"review by {acts[0].person}", acts)
-            self._list_id = list_id
-        own = [act for act in acts if act.target == self._snapshot.target]
-        for act in own:
+        return acts
+
+    def take_in(self, acts: Sequence[Act]) -> None:
+        """Acts on this review's target, once they are safely in the log."""
+        for act in acts:
             act.id = self._last_id = self._last_id + 1
             self._by_video[act.video_id].append(act)
             self._folded.pop(act.video_id, None)
             touched = set(self._snapshot.labels.clips_of(act))
             self._said = {clips: said for clips, said in self._said.items() if touched.isdisjoint(clips)}
-        return own
 
     def _act(self, request: ActRequest, reason_for: Callable[[int], Reason]) -> Act:
         (video, span), clips = self._place(request.clip), self.clips_of(request.clip)

@@ -3,44 +3,66 @@
 import threading
 from collections.abc import Callable, Iterable
 
+from ...clips.recording import Recording
 from ...configs.io.errors import RarefindError
 from ..loop.cutting import CutJob, run_cut
-from ..loop.snapshot import Snapshot
 from ..runtime.workers import Failure, LocalPool, usable_cores
+from ..store.workspace import Workspace
+from .background import in_words
 
 MAX_CUTTERS = 4
 WAIT_S = 60
 
 
-class PreviewCutter:
-    """`want` says which spans of clips to cut, most urgent first. Their files are named by `job_of`."""
+class FootageAway(RarefindError):
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(f"{recording.path} is not at hand. Plug in its drive, or scan it where it is now.")
+        self.recording = recording
 
-    def __init__(self, snapshot: Snapshot, job_of: Callable[[range], CutJob]) -> None:
-        self._snapshot, self._job_of = snapshot, job_of
-        self.ready: dict[range, CutJob] = {}
-        self.failed: dict[range, str] = {}  # with why, in words
-        self._wanted: list[range] = []
-        self._awaited: list[range] = []
-        self._taken: set[range] = set()
+
+class PreviewCutter:
+    """`want` says which clips to cut, by id and most urgent first. Their files are named by `job_of`."""
+
+    def __init__(self, workspace: Workspace, job_of: Callable[[str], CutJob]) -> None:
+        self._workspace, self._job_of = workspace, job_of
+        self.ready: dict[str, CutJob] = {}
+        self.failed: dict[str, RarefindError] = {}
+        self._wanted: list[str] = []
+        self._awaited: list[str] = []
+        self._taken: set[str] = set()
         self._changed, self._is_stopping = threading.Condition(), False
         count = min(MAX_CUTTERS, max(1, usable_cores() - 1))
         self._threads = [threading.Thread(target=self._keep_cutting, daemon=True) for _ in range(count)]
         for thread in self._threads:
             thread.start()
 
-    def want(self, spans: Iterable[range]) -> None:
+    def want(self, clip_ids: Iterable[str]) -> None:
         with self._changed:
-            self._wanted = list(spans)
+            self._wanted = list(clip_ids)
             self._changed.notify_all()
 
-    def wait_for(self, clips: range) -> None:
+    def wait_for(self, clip_id: str) -> CutJob:
         with self._changed:
-            self._awaited.append(clips)
+            self._awaited.append(clip_id)
             self._changed.notify_all()
-            self._changed.wait_for(lambda: clips in self.ready or clips in self.failed, WAIT_S)
-            self._awaited.remove(clips)
-            if clips not in self.ready:
-                raise RarefindError(self.failed.get(clips, "Its preview is not ready yet."))
+            self._changed.wait_for(lambda: clip_id in self.ready or clip_id in self.failed, WAIT_S)
+            self._awaited.remove(clip_id)
+            if clip_id not in self.ready:
+                raise RarefindError(str(self.failed.get(clip_id, "Its preview is not ready yet.")))
+            return self.ready[clip_id]
+
+    def _away(self) -> dict[str, Recording]:
+        return {clip_id: f.recording for clip_id, f in list(self.failed.items()) if isinstance(f, FootageAway)}
+
+    def has_footage_returned(self) -> bool:
+        return any(recording.is_at_hand() for recording in self._away().values())
+
+    def retry_absent_footage(self) -> None:
+        """Its drive may be back, or it may have been scanned in another place."""
+        with self._changed:
+            for clip_id in self._away():
+                del self.failed[clip_id]
+                self._taken.remove(clip_id)
 
     def stop(self) -> None:
         with self._changed:
@@ -49,31 +71,32 @@ class PreviewCutter:
         for thread in self._threads:
             thread.join(10)
 
-    def _next_span(self) -> range | None:
-        return next((clips for clips in [*self._awaited, *self._wanted] if clips not in self._taken), None)
+    def _next_id(self) -> str | None:
+        return next((clip_id for clip_id in [*self._awaited, *self._wanted] if clip_id not in self._taken), None)
 
     def _keep_cutting(self) -> None:
-        with LocalPool(1, self._snapshot.settings.scan.stall_seconds) as pool:
+        with LocalPool(1, self._workspace.settings.scan.stall_seconds) as pool:
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._is_stopping or self._next_span() is not None)
-                    if self._is_stopping or (clips := self._next_span()) is None:
+                    self._changed.wait_for(lambda: self._is_stopping or self._next_id() is not None)
+                    if self._is_stopping or (clip_id := self._next_id()) is None:
                         return
-                    self._taken.add(clips)
+                    self._taken.add(clip_id)
                 try:
-                    self.ready[clips] = self._cut(clips, pool)
+                    self.ready[clip_id] = self._cut(clip_id, pool)
                 except RarefindError as error:
-                    self.failed[clips] = str(error)
+                    self.failed[clip_id] = error
+                except Exception as error:  # this thread must live on, or the page would wait for ever
+                    self.failed[clip_id] = RarefindError(in_words(error))
                 with self._changed:
                     self._changed.notify_all()
 
-    def _cut(self, clips: range, pool: LocalPool) -> CutJob:
-        video = self._snapshot.timeline.locate_all(clips)[0]
-        if not self._snapshot.workspace.holds(video):
-            raise RarefindError(
-                f"{video.path} is not at hand. Plug in {video.source.name}, or scan it where it is now."
-            )
-        job, outcome = next(pool.run(run_cut, [self._job_of(clips)]))
+    def _cut(self, clip_id: str, pool: LocalPool) -> CutJob:
+        job = self._job_of(clip_id)
+        if not (recording := job.excerpts[0].recording).is_at_hand():
+            raise FootageAway(recording)
+        with self._workspace.scans.giving_way():
+            _, outcome = next(pool.run(run_cut, [job]))
         if isinstance(outcome, Failure):
-            raise RarefindError(f"{video.path} {outcome.reason}")
+            raise RarefindError(f"{recording.path} {outcome.reason}")
         return job

@@ -42,6 +42,12 @@ class LabelsRequest(BaseModel):
     labels: list[ClipRequest] = Field(min_length=1, max_length=100)
 
 
+class SkipRequest(BaseModel):
+    """All the clips that the person has gone past without an answer."""
+
+    clips: list[str] = Field(max_length=2000)
+
+
 class BoxRequest(BaseModel):
     clip: str
     seconds: float = Field(ge=0, le=10_000)  # in the preview

@@ -24,7 +24,7 @@ def features_name(workspace: Workspace) -> str:
     return f"backbone {workspace.database.fact('backbone')}, recipe {RECIPE_VERSION}"
 
 
-def _photos(workspace: Workspace, target: str) -> list[Path]:
+def example_photos(workspace: Workspace, target: str) -> list[Path]:
     return sorted(workspace.target_folder(target).glob("example-*.jpg"))
 
 
@@ -43,7 +43,7 @@ def earlier_head_path(workspace: Workspace, target: str) -> Path:
 
 
 def load_start(workspace: Workspace, target: str, timeline: Timeline) -> HeadStart:
-    head_path, photos, examples = earlier_head_path(workspace, target), _photos(workspace, target), None
+    head_path, photos, examples = earlier_head_path(workspace, target), example_photos(workspace, target), None
     names = [photo.name for photo in photos]
     if photos:
         key = digest(names, features_name(workspace), REGION.names)

@@ -1,0 +1,136 @@
+"""Walks through a study in the app on drawn footage, and saves the pictures of docs/walkthrough.md."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from rarefind.pipeline.demo.footage import draw_recording, plan_recording
+
+from common import COMMAND, QUIET, arguments
+
+PLANTS = {"ridge": "Heliconia", "stream": "Salvia", "garden": "Inga", "clearing": "Palicourea"}
+SHOWN = "document.querySelector('#stage[aria-busy=false] video')"
+PICTURE_WIDTH = 960
+
+
+def draw_footage(folder):
+    scripts = [
+        plan_recording(folder / camera / "20260531_060000.mp4", scene, 10 * scene + 6, 150, 2)
+        for scene, camera in enumerate(PLANTS)
+    ]
+    for script in scripts:
+        if not script.path.exists():
+            draw_recording(script)
+    return {s.path.relative_to(folder).as_posix(): [a for a in s.appearances if a.kind == "bird"] for s in scripts}
+
+
+def walk(page, footage, birds, picture):
+    def click(name):
+        page.get_by_role("button", name=name, exact=True).or_(
+            page.get_by_role("link", name=name, exact=True)
+        ).last.click()
+
+    page.get_by_label("Name").fill("Drawn hummingbirds")
+    page.keyboard.press("Enter")
+    click("Add a folder…")
+    page.get_by_label("Folder", exact=True).fill(str(footage))
+    click("Add this folder")
+    page.get_by_label("Species").fill("Drawn bird\nAnother bird")
+    page.get_by_label("Your name").fill("simulated")
+    page.get_by_label("time zone").fill("America/Guayaquil")
+    picture("start")
+    click("Save and start the scan")
+    page.get_by_role("link", name="Label meanwhile").wait_for()
+    picture("scan")
+    expect(page.get_by_text("The scan is finished")).to_be_visible(timeout=600_000)
+    for camera, plant in PLANTS.items():
+        click("Cameras")
+        page.locator(".tile", has_text=camera).click()
+        page.get_by_label("Plant", exact=True).fill(plant)
+        with page.expect_response(re.compile("cameras/details")):
+            page.keyboard.press("Enter")
+    click("Type a box")
+    page.get_by_label("Name of the zone").fill("upper flower")
+    click("Keep the box")
+    page.locator(".view .zone").wait_for()
+    page.locator("h1").scroll_into_view_if_needed()
+    picture("camera")
+    click("Label")
+    page.wait_for_function(SHOWN)
+    page.keyboard.press("Enter")
+    finds = 0
+    for _ in range(40):
+        page.wait_for_function(SHOWN)
+        file, time = page.inner_text("#where").split(" at ")
+        start_s = np.dot([int(part) for part in time.split(":")], [3600, 60, 1])
+        length = re.search(r"an event of (\d+) s", page.inner_text("#why"))
+        seen = [a for a in birds[file] if a.start_s < start_s + int(length[1] if length else 2) and start_s < a.end_s]
+        finds += bool(seen)
+        if seen and finds == 5:
+            page.wait_for_timeout(4000)  # for the advice
+            page.locator("#stage video").evaluate("(v) => { v.pause(); v.currentTime = v.duration / 2 }")
+            picture("label")
+        page.keyboard.press("1" if seen else "n")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    click("Visits")
+    picture("visits")
+    click("Team")
+    page.get_by_label("People").fill("student 1, student 2")
+    page.get_by_label("Questions in all").fill("6")
+    click("Make the lists")
+    click("Close")
+    picture("team")
+    click("Results")
+    picture("results")
+
+
+def main():
+    parser = arguments(__doc__, out="a folder for the pictures, such as docs/walkthrough")
+    parser.add_argument("--home", type=Path, help="a folder that keeps the footage and the project")
+    args = parser.parse_args()
+    args.out.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        home = args.home or Path(scratch)
+        birds = draw_footage(footage := home / "Synthetic footage")
+        models = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+        environment = os.environ | {"HOME": str(home), "HF_HOME": models}
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.set_default_timeout(120_000)
+
+        def picture(name):
+            page.wait_for_timeout(500)
+            page.wait_for_function(
+                "!document.querySelector('.busy, #toast') && [...document.images].every((i) => i.complete)"
+            )
+            # The folders of the computer that took the pictures mean nothing to a reader.
+            page.evaluate(
+                """(home) => document.querySelectorAll("span").forEach(({ firstChild: text }) => {
+                  if (text?.data?.startsWith(home)) text.data = text.data.replace(home, "~");
+                })""",
+                str(home),
+            )
+            image = Image.open(BytesIO(page.screenshot())).convert("RGB")
+            image.thumbnail((PICTURE_WIDTH, PICTURE_WIDTH), Image.Resampling.LANCZOS)
+            image.save(args.out / f"{name}.webp", quality=82)
+
+        with subprocess.Popen(
+            [*COMMAND, "app", "--no-browser"], stdout=subprocess.PIPE, text=True, env=environment
+        ) as app:
+            try:
+                page.goto(app.stdout.readline().split()[-1])
+                walk(page, footage, birds, picture)
+            finally:
+                app.kill()
+
+
+if __name__ == "__main__":
+    main()

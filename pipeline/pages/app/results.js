@@ -1,0 +1,89 @@
+// The report, the audit and every export.
+import { post } from "rarefind/server";
+import { html, useApp, useData } from "rarefind/app/state";
+import { Act, Card, Empty, Field, Figure, Form, Heading, Link, Loaded } from "rarefind/app/parts";
+import { Advice } from "rarefind/app/advice";
+import { OpenLists } from "rarefind/app/team";
+import { OPTIONS, Words, lines, pairs } from "rarefind/app/words";
+
+const TABLES = {
+  visits: ["Visits", "A row for each visit, with your details"],
+  matrix: ["Plants by species", "Visits of each species to each plant"],
+  rates: ["Visit rates", "Visits an hour, by camera, date and hour"],
+  "species-rates": ["Rates by species", "The same, for each species"],
+  effort: ["Effort", "Time read, left out and unread"],
+  labels: ["All answers", "Who said what, and when"],
+};
+const OTHERS = {
+  "camtrap-dp": ["Camtrap DP", "For archives. It needs the study's facts"],
+  "camtrap-dp-r": ["Camtrap DP for R", "As camtraptor reads it"],
+  clips: ["Videos", "Each visit as a video"],
+  playlist: ["Playlist", "The visits in the original files, for VLC"],
+  boris: ["BORIS", "A project, for coding behaviour"],
+  megadetector: ["MegaDetector", "JSON, which Timelapse imports"],
+  coco: ["COCO", "Frames with model-labelled boxes"],
+  scores: ["Scores", "Every clip's score and label"],
+  head: ["Detector", "What was learned, for another project"],
+};
+const DESIGNS = {
+  "": "", simpleRandom: "Simple random", systematicRandom: "Systematic random", clusteredRandom: "Clustered random",
+  experimental: "Experimental", targeted: "Targeted", opportunistic: "Opportunistic",
+};
+
+const Exports = ({ kinds }) => html`<div class="fields">${Object.entries(kinds).map(([format, [title, about]]) =>
+  html`<${Act} class="listed" data-export=${format} work=${() => post("results/export", { format })}>${title}<small>${about}</small><//>`)}</div>`;
+
+function Audit({ open }) {
+  const results = useData("results/recall").value ?? [];
+  async function work({ minutes, action }) {
+    if (action !== "outlook") return post("results/audit", { minutes: Number(minutes) });
+    return { notices: [(await post("results/outlook", { minutes: Number(minutes) })).text], text: "Nothing has been drawn yet." };
+  }
+  return html`<${Card} title="What was missed" hint="An audit plays a random sample of the footage, fast. It gives the share of visits found, with an interval, for your paper.">
+    ${results.map((text) => html`<p class="item"><${Words} text=${text} /></p>`)}
+    <${OpenLists} lists=${open} from="results" />
+    <${Form} submit="Draw an audit" work=${work} buttons=${html`<button name="action" value="outlook">What would it show?</button>`}>
+      <${Field} label=${OPTIONS["--minutes"]} name="minutes" type="number" min="1" value="30" required />
+    <//>
+  <//>`;
+}
+
+function Study({ study }) {
+  const { target } = useApp();
+  const names = Object.entries({ [target]: "", ...study.scientific_names }).map((pair) => pair.join(" = "));
+  const given = (text) => Object.fromEntries(Object.entries(pairs(text)).filter(([, name]) => name));
+  const work = (form) => post("results/study", { ...form, contributors: lines(form.contributors), scientific_names: given(form.scientific_names) });
+  return html`<details class="card"><summary>The study's facts, for Camtrap DP</summary><${Form} submit="Save" work=${work}>
+    <${Field} label="Title" name="title" value=${study.title} />
+    <${Field} label="Contributors" name="contributors" rows="2" value=${study.contributors.join("\n")} hint="One a line." />
+    <${Field} label="Scientific names" name="scientific_names" rows="2" value=${names.join("\n")}
+      hint=${`One a line, like “${target} = Trochilidae” for visits with no species.`} />
+    <div class="fields">
+      <${Field} label="Sampling design" name="sampling_design" choices=${DESIGNS} value=${study.sampling_design} />
+      <${Field} label="The videos are public" name="media_public" choices=${["", "yes", "no"]} value=${study.media_public} />
+    </div>
+  <//></details>`;
+}
+
+function Standing() {
+  return html`<${Loaded} data=${useData("advice")}>${(advice) => html`<${Advice} advice=${advice} />`}<//>`;
+}
+
+export function Results() {
+  return html`<${Heading} title="Results" /><${Loaded} data=${useData("results")}>${({ labelled, visits, species, open_audits, study }) => !labelled
+    ? html`<${Empty} title="No results yet"><p class="quiet">They come from your answers.</p><${Link} class="button primary" to="label">Label<//><//>`
+    : html`<div class="figures"><${Figure} value=${visits}>visits<//><${Figure} value=${species}>species<//><${Figure} value=${labelled}>clips labelled<//></div>
+      <div class="columns">
+        <div class="stack">
+          <${Card} title="The report" hint="One page with the figures, a gallery, and a methods paragraph to paste.">
+            <${Standing} /><div><${Act} class="primary" work=${() => post("results/report")}>Write the report<//></div>
+          <//>
+          <${Audit} open=${open_audits} />
+        </div>
+        <div class="stack">
+          <${Card} title="Tables" hint="CSV files, for Excel or R."><${Exports} kinds=${TABLES} /><//>
+          <${Card} title="For other programs"><${Exports} kinds=${OTHERS} /><//>
+          <${Study} study=${study} />
+        </div>
+      </div>`}<//>`;
+}

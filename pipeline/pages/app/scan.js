@@ -1,0 +1,56 @@
+// The scan: how far it is, pausing and resuming.
+import { post } from "rarefind/server";
+import { html, useApp, useData } from "rarefind/app/state";
+import { Act, Card, Fault, Figure, Heading, Link, Loaded, NoFootage, Notices } from "rarefind/app/parts";
+import { duration, percent, timeLeft } from "rarefind/app/words";
+import { Troubles } from "rarefind/app/cameras";
+
+function Running({ scan }) {
+  const { progress } = scan;
+  return html`<${Card} title=${progress?.title ?? "Starting"}>
+    <progress key=${Boolean(progress)} ...${progress && { value: progress.share_done }} />
+    <div class="row">
+      <span class="spacer">${progress && [percent(progress.share_done), timeLeft(progress)].filter(Boolean).join(" · ")}</span>
+      ${scan.is_own ? html`<${Act} work=${() => post("scan/pause")}>Pause<//>` : html`<span class="quiet">A command runs this scan. Stop it there.</span>`}
+    </div>
+    <p class="quiet">It takes a quick look at everything first, then reads in full, starting with what looks promising. Keep the computer awake.</p>
+  <//>`;
+}
+
+function Idle({ scan, footage, folders }) {
+  const isDone = footage.clips > 0 && !footage.clips_waiting && folders.every((folder) => folder.is_scanned);
+  const [title, hint, verb] = isDone
+    ? ["The scan is finished", "If you have copied in more footage, scan again. Only what is new is read.", "Scan for new footage"]
+    : footage.clips
+      ? ["The scan is paused", "What was read is kept, and it carries on from there.", "Resume"]
+      : ["Ready to scan", "You can pause at any time, and label meanwhile.", "Start the scan"];
+  return html`<${Card} title=${title} hint=${hint}>
+    <${Fault} text=${scan.error} />
+    <div class="row wrapping">
+      <${Act} class=${isDone ? "" : "primary"} work=${() => post("scan/start")}>${verb}<//>
+      ${isDone && html`<${Act} work=${() => post("scan/start", { retry: true })}>Try problem files again<//>`}
+    </div>
+  <//>`;
+}
+
+export function Scan() {
+  const { scan } = useApp();
+  return html`<${Heading} title="Scan" /><${Loaded} data=${useData("scan")}>${({ folders, footage }) => {
+    if (!folders.length) return html`<${NoFootage} what="footage" />`;
+    return html`${scan.is_running ? html`<${Running} scan=${scan} />` : html`<${Idle} scan=${scan} footage=${footage} folders=${folders} />`}
+      ${footage.clips > 0 && html`<div class="figures">
+        <${Figure} value=${footage.cameras}>cameras<//>
+        ${footage.videos > 0 && html`<${Figure} value=${footage.videos}>videos<//>`}
+        ${footage.photos > 0 && html`<${Figure} value=${footage.photos}>photos<//>`}
+        <${Figure} value=${duration(footage.length_s)}>of footage<//>
+        <${Figure} value=${percent(footage.clips_seen / footage.clips)}>looked at<//>
+        <${Figure} value=${percent(footage.clips_read / footage.clips)}>read in full<//>
+      </div>`}
+      ${footage.clips_seen > 0 && html`<div class="row">
+        <${Link} class="button primary" to="label">${scan.is_running ? "Label meanwhile" : "Go on to label"}<//>
+        <${Link} class="button" to="cameras">Check the cameras<//>
+      </div>`}
+      ${scan.notices.length > 0 && html`<${Card} title="The scan says"><${Notices} lines=${scan.notices} /><//>`}
+      ${!scan.is_running && html`<${Troubles} />`}`;
+  }}<//>`;
+}

@@ -1,0 +1,86 @@
+"""Every answer that stands, so that any of them can be found again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...labels.acts import act_in_words, in_order_given
+from ...labels.entries import Answer, FinalSay, Label
+from ...labels.fields import plain
+from ...labels.label_set import LabelSet
+from ..loop.snapshot import Snapshot
+
+LONGEST_CLIPS = 90  # a log may answer for a whole video at once, which is too long to play
+
+
+@dataclass(frozen=True)
+class AnswerFilter:
+    answer: str = ""  # its word, "found" for yes and hard, or "disputed"
+    camera: str = ""
+    text: str = ""  # in the file, the time, a name, a species or a note
+
+
+@dataclass(frozen=True)
+class Answered:
+    clip: str
+    camera: str
+    file: str
+    start_s: float
+    length_s: float
+    clock: str
+    answer: str
+    species: str
+    said: list[str]
+    notes: list[str]
+    is_own: bool  # nobody else has answered, so it can be corrected without a final say
+
+
+def answered_spans(labels: LabelSet) -> list[range]:
+    """Clips in a row that have the very same answers, such as an event's. The latest answer comes first."""
+    spans, before = list[range](), list[Label]()
+    for clip in sorted(labels.opinions):
+        said = list(labels.opinions[clip].values())
+        if said == before and spans[-1].stop == clip and len(spans[-1]) < LONGEST_CLIPS:
+            spans[-1] = range(spans[-1].start, clip + 1)
+        else:
+            spans.append(range(clip, clip + 1))
+        before = said
+    return sorted(spans, key=lambda span: max(map(in_order_given, labels.opinions[span[0]].values())), reverse=True)
+
+
+def find_answers(snapshot: Snapshot, wanted: AnswerFilter) -> list[range]:
+    labels, spans = snapshot.labels, answered_spans(snapshot.labels)
+    if wanted.camera:
+        own = snapshot.timeline.deployment_clips(wanted.camera)
+        spans = [span for span in spans if span[0] in own]
+    if wanted.answer == "disputed":
+        disputed = set(labels.disputed)
+        spans = [span for span in spans if span[0] in disputed]
+    elif wanted.answer:
+        answers = [Answer.YES, Answer.HARD] if wanted.answer == "found" else [Answer[wanted.answer.upper()]]
+        spans = [span for span in spans if int(labels.answers[span[0]]) in answers]
+    if words := plain(wanted.text).split():
+        spans = [span for span in spans if _has_words(described(snapshot, span, ""), words)]
+    return spans
+
+
+def _has_words(row: Answered, words: Sequence[str]) -> bool:
+    text = plain(" ".join([row.file, row.clock.replace("T", " "), *row.said, *row.notes]))
+    return all(word in text for word in words)
+
+
+def described(snapshot: Snapshot, clips: range, person: str) -> Answered:
+    labels, (video, (start_s, end_s)) = snapshot.labels, snapshot.timeline.locate_all(clips)
+    said = labels.opinions[clips[0]]
+    return Answered(
+        clip=str(snapshot.clip_id(clips[0], len(clips))),
+        camera=video.deployment.name,
+        file=video.file_at(start_s),
+        start_s=start_s,
+        length_s=(end_s - start_s) * video.grid.speed,
+        clock=video.clock(start_s),
+        answer=Answer(labels.answers[clips[0]]).word,
+        species=" + ".join(labels.species_in(clips[0])),
+        said=[f"{who}: {act_in_words(label)}" for who, label in said.items()],
+        notes=list(dict.fromkeys(note.note for clip in clips for note in labels.notes.get(clip, []))),
+        is_own=all(who == person and not isinstance(label, FinalSay) for who, label in said.items()),
+    )

@@ -1,0 +1,103 @@
+"""Work that goes on while the pages are served: chores that repeat, and one long job at a time."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import explain
+from ..runtime.progress import Listener, Progress
+
+NOTICES_KEPT = 20
+
+
+def in_words(error: Exception) -> str:
+    """For a page, since nobody reads the terminal. What is a fault of rarefind's own is printed there in full."""
+    if isinstance(error, RarefindError):
+        return str(error)
+    if isinstance(error, OSError):
+        return explain(error)
+    traceback.print_exception(error)
+    return f"rarefind ran into a fault of its own ({type(error).__name__}: {error}). Your answers are safe."
+
+
+class Repeating:
+    def __init__(self, chore: Callable[[], None], every_s: float) -> None:
+        self._chore, self._every_s, self._stopping = chore, every_s, threading.Event()
+        self._thread = threading.Thread(target=self._repeat, daemon=True)
+        self._thread.start()
+
+    def _repeat(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._chore()
+            except Exception:  # it may well work the next time
+                traceback.print_exc()
+            self._stopping.wait(self._every_s)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(30)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    download: str = ""  # a file, relative to the project
+    page: str = ""  # the same, but to be opened
+
+
+@dataclass
+class JobState:
+    number: int
+    title: str
+    is_running: bool = True
+    progress: Progress | None = None
+    notices: list[str] = field(default_factory=list)
+    outcome: Outcome | None = None
+    error: str = ""
+
+
+class Jobs:
+    """The state is kept here, and not in the page, so that it outlasts a reload."""
+
+    def __init__(self) -> None:
+        self.latest: JobState | None = None
+        self._count, self._cancel, self._turn = 0, threading.Event(), threading.Lock()
+        self._thread: threading.Thread | None = None
+
+    def start(self, title: str, work: Callable[[Listener], Outcome]) -> JobState:
+        with self._turn:
+            if self.latest and self.latest.is_running:
+                raise RarefindError(f"rarefind is still busy: {self.latest.title}. Wait for that, or cancel it.")
+            self._count += 1
+            self._cancel, self.latest = threading.Event(), JobState(self._count, title)
+            self._thread = threading.Thread(target=self._run, args=(self.latest, work), daemon=True)
+            self._thread.start()
+            return self.latest
+
+    def _run(self, job: JobState, work: Callable[[Listener], Outcome]) -> None:
+        def on_progress(progress: Progress) -> None:
+            job.progress = progress
+
+        def on_notice(text: str) -> None:
+            job.notices = [*job.notices, text][-NOTICES_KEPT:]
+
+        try:
+            job.outcome = work(Listener(on_progress, on_notice, self._cancel))
+        except Exception as error:
+            job.error = in_words(error)
+        job.is_running = False
+
+    def dismiss(self) -> None:
+        """Cancels the job, or forgets it if it has ended."""
+        with self._turn:
+            self._cancel.set()
+            if self.latest and not self.latest.is_running:
+                self.latest = None
+
+    def stop(self) -> None:
+        self._cancel.set()
+        if self._thread:
+            self._thread.join(30)

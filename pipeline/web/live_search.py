@@ -1,0 +1,122 @@
+"""The live review's loop, over the project as it stood at one moment. When the project changes, another takes over."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...labels.acts import Act
+from ...labels.entries import Answer, Label
+from ..loop.cutting import CutJob, preview_job
+from ..loop.lists_out import list_cells, new_list_folder, species_keys
+from ..loop.rounds import checked_count, listed_picks, round_design, start_loop
+from ..loop.snapshot import Snapshot
+from ..selectors.space import Pick
+from ..store.database import ProjectBusy
+from .live_labels import LiveLabels, NoSuchClip
+
+FORESEEN = (Answer.NO, Answer.YES, Answer.HARD)
+
+
+@dataclass(frozen=True)
+class ReviewOptions:
+    selector: str | None = None
+    person: str | None = None
+    count: int | None = None
+    seed: int | None = None
+    events: bool | None = None
+
+
+class LiveSearch:
+    def __init__(self, snapshot: Snapshot, options: ReviewOptions, person: str) -> None:
+        self.snapshot, self.labels = snapshot, LiveLabels(snapshot, person)
+        self.species, self._selector = species_keys(snapshot), options.selector or snapshot.settings.lists.selector
+        self._planner = ThreadPoolExecutor(1)
+        seed = len(snapshot.labels.opinions) if options.seed is None else options.seed
+        count = checked_count(snapshot, options.count)
+        self.loop = start_loop(snapshot, self._selector, seed, options.events, count, self._planner)
+        self._take_over_lists()
+        self._skipped: list[int] = []
+        self.loop.ask(1)
+
+    def _take_over_lists(self) -> None:
+        """A list that was handed to nobody waits for this very person, and has the best clips."""
+        waiting, answers = self.snapshot.open_lists, self.snapshot.labels.answers
+        records = [r for r in self.snapshot.lists if r.kind in ("search", "finish") and not r.person and waiting[r.id]]
+        picks = [p for r in records for p in listed_picks(self.snapshot, r) if not answers[p.clips].any()]
+        clips = [clip for pick in picks for clip in pick.clips]
+        self.loop.history.available[clips] = self.snapshot.undecided[clips]
+        self.loop.put_first(picks)
+
+    def stop(self) -> None:
+        self._planner.shutdown(wait=False)
+
+    def add_list(self) -> int | None:
+        """Records the review as a list. None while a command is writing, since that may have taken the next number."""
+        workspace = self.snapshot.workspace
+        with suppress(ProjectBusy), workspace.database.writing(wait_s=0):
+            number, design = new_list_folder(workspace)[0], round_design(self.loop, self.snapshot)
+            workspace.lists.add(number, self.snapshot.target, "live", [], selector=self._selector, design=design)
+            return number
+        return None
+
+    def id_of(self, clips: range) -> str:
+        return str(self.snapshot.clip_id(clips[0], len(clips)))
+
+    def tell(self, acts: Sequence[Act]) -> None:
+        """Acts that are in the log."""
+        acts = [act for act in acts if act.target == self.snapshot.target]
+        self.labels.take_in(acts)
+        for label in (act for act in acts if isinstance(act, Label)):
+            fresh = [name for name in label.species if all(name != each["name"] for each in self.species)]
+            self.species += [{"name": name, "is_target": label.answer >= Answer.HARD} for name in fresh]
+            self.snapshot.suggester.learn(self.snapshot.labels.clips_of(label), label.species)
+        spans = [self.snapshot.labels.clips_of(act) for act in acts]
+        answers = {clip: Answer(self.labels.labels_at(clip).answers[clip]) for clips in spans for clip in clips}
+        self.loop.tell([pair for pair in answers.items() if pair[1] != self.loop.history.answers[pair[0]]])
+
+    def take_over_from(self, earlier: "LiveSearch", count: int, is_ready: Callable[[str], bool]) -> None:
+        """What was about to be shown still comes next. Clips' numbers may have shifted, but their ids have not."""
+        picks = []
+        for pick in earlier.loop.upcoming(count):
+            if is_ready(clip_id := earlier.id_of(pick.clips)):
+                picks += [pick._replace(clip=clips.start, length=len(clips)) for clips in self.known([clip_id])]
+        self.loop.put_first(picks)
+
+    def known(self, clip_ids: Iterable[str]) -> list[range]:
+        """Less those whose footage has been replaced."""
+        found = []
+        for clip_id in clip_ids:
+            with suppress(NoSuchClip):
+                found.append(self.labels.clips_of(clip_id))
+        return found
+
+    def skip(self, clip_ids: Iterable[str]) -> None:
+        """Passes over these, and no longer over those that were skipped before."""
+        history = self.loop.history
+        history.available[self._skipped] = history.answers[self._skipped] == Answer.NONE
+        self._skipped = [clip for clips in self.known(clip_ids) for clip in clips if history.available[clip]]
+        for clip in self._skipped:
+            self.loop.set_aside(clip)
+
+    def next_after(self, pick: Pick) -> dict[str, str]:
+        """For each usual answer, the id of the clip that would follow it."""
+        following = {answer.word: self.loop.next_if(pick, answer) for answer in FORESEEN}
+        return {word: self.id_of(other.clips) for word, other in following.items() if other}
+
+    def opened_by(self, clips: range) -> range | None:
+        if self.loop.events:
+            return None  # what comes next depends on the answer to the whole event
+        picks = self.loop.selector.after_answer(self.loop.space, clips[0], Answer.YES)
+        return next((p.clips for p in picks if p.clip not in clips and self.loop.history.available[p.clip]), None)
+
+    def preview_job(self, clips: range, out: Path) -> CutJob:
+        return preview_job(self.snapshot, self.loop.space.scoring, clips, out)
+
+    def item(self, clip_id: str, job: CutJob) -> dict[str, Any]:
+        clips = self.labels.clips_of(clip_id)
+        pick = Pick(clips[0], self.loop.reason_for(clips[0]), length=len(clips))
+        row = list_cells(self.snapshot, self.loop.space.scoring, pick) | {"preview": f"previews/{clip_id}.mp4"}
+        return {"row": row | self.labels.said_of(clips), **job.page_facts()}

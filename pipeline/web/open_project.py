@@ -1,0 +1,162 @@
+"""A project while it is being served. It holds no lock, so commands and a scan work beside it."""
+
+import os
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+import psutil
+
+from ...configs.io.errors import RarefindError
+from ..loop import study
+from ..loop.snapshot import Snapshot
+from ..project import ProjectBase
+from ..results.visits import write_own_visits
+from ..runtime.progress import Listener, Progress, listening
+from ..store.workspace import Workspace
+from .background import Jobs, JobState, Outcome, Repeating
+from .live_review import LiveReview
+from .live_search import ReviewOptions
+from .pictures import Pictures
+from .revisions import Revision, read_again
+from .scan_process import ScanOrder, ScanProcess
+
+QUIET_S = 3  # with no answer for this long, visits.csv is brought up to date
+
+
+class OpenProject:
+    def __init__(self, folder: Path, target: str | None, options: ReviewOptions) -> None:
+        self._workspace = workspace = Workspace(folder)
+        self.folder, self.id, self.target = workspace.folder, workspace.id, workspace.target(target)
+        workspace.database.back_up()
+        self._options, self._scratch = options, _new_scratch_folder(self.folder / "cache" / "previews")
+        self.jobs, self.pictures = Jobs(), Pictures(workspace, self._scratch)
+        self.scan: ScanProcess | None = None
+        self._review: LiveReview | None = None
+        self._read: tuple[Revision, Snapshot] | None = None
+        self._reading, self._starting = threading.Lock(), threading.RLock()
+        self._seen_batch = self._written_batch = workspace.log.latest_batch()
+        self._table_due_at_s = 0.0
+        self._keeping_table = Repeating(self._keep_visits_table, QUIET_S)
+
+    def close(self) -> None:
+        self.pause_scan()
+        for part in (self._keeping_table, self.jobs, self.pictures):
+            part.stop()
+        self.label_with(self._options)
+        self._table_due_at_s, self._seen_batch = 0, self._workspace.log.latest_batch()
+        self._keep_visits_table()
+        self._workspace.database.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def workspace(self) -> Workspace:
+        return read_again(self._workspace)
+
+    def revision(self) -> Revision:
+        return Revision.of(self._workspace, self.target)
+
+    def has_reviewed(self) -> bool:
+        return any(record.kind == "live" for record in self._workspace.lists.all())
+
+    def snapshot(self, *, fresh: bool = True) -> Snapshot:
+        """Shared by all screens until the project changes. Pictures make do with the one that their screen had."""
+        with self._reading:
+            if fresh or not self._read:
+                revision = self.revision()
+                if not self._read or self._read[0] != revision:
+                    self._read = revision, Snapshot(self.workspace(), self.target)
+            return self._read[1]
+
+    def commands(self, listener: Listener | None = None) -> ProjectBase:
+        to = listener or Listener()
+        return ProjectBase(
+            self.folder, target=self.target, on_progress=to.on_progress, on_notice=to.on_notice, cancel=to.cancel
+        )
+
+    def writing(self) -> AbstractContextManager[None]:
+        return self._workspace.database.writing()
+
+    def start_job(self, title: str, work: Callable[[ProjectBase], Outcome]) -> JobState:
+        def run(listener: Listener) -> Outcome:
+            with listening(listener):
+                return work(self.commands(listener))
+
+        return self.jobs.start(title, run)
+
+    @property
+    def review(self) -> LiveReview:
+        with self._starting:
+            if not self._review:
+                previews = self._scratch / secrets.token_hex(2)
+                self._review = LiveReview(self._workspace, self.target, self._options, previews)
+            return self._review
+
+    def label_with(self, options: ReviewOptions) -> None:
+        with self._starting:
+            if self._review:
+                self._review.stop()
+            self._options, self._review = options, None
+
+    @property
+    def is_scanning(self) -> bool:
+        return bool(self.scan and self.scan.is_running)
+
+    def scan_progress(self) -> Progress | None:
+        return self._workspace.scans.progress()
+
+    def look_for(self, words: str) -> None:
+        """Words are matched with what has been read: by the scan, or at once if none is running."""
+
+        def match(commands: ProjectBase) -> Outcome:
+            commands.head_start(looks_like=words)
+            return Outcome("The search now starts from your words." if words.strip() else "The words are taken back.")
+
+        if (not self.is_scanning or not words.strip()) and self.snapshot().timeline.seen.any():
+            self.start_job("Matching the words", match)
+        study.save_words(self._workspace, self.target, words)
+        if self.is_scanning:
+            self.start_scan()
+
+    def start_scan(self, *, retry: bool = False, rescan: bool = False) -> None:
+        """Of the footage that is at hand. A scan that is running starts again, and so takes in what is new."""
+        with self._starting:
+            workspace = self.workspace()
+            if not self.is_scanning and workspace.scans.progress():
+                raise RarefindError("A scan of this project is running outside the app. Wait for it, or stop it there.")
+            if not (chosen := study.footage_folders(workspace)):
+                raise RarefindError("There is nothing to scan yet. Add a folder of footage on the Start screen.")
+            if not (folders := [folder for folder in chosen if folder.exists()]):
+                raise RarefindError(f"{chosen[0]} is not there. Plug in its drive, or add the folder where it is now.")
+            self.pause_scan()
+            words = study.words_for(workspace, self.target)
+            self.scan = ScanProcess(ScanOrder(self.folder, self.target, folders, words, retry, rescan))
+
+    def pause_scan(self) -> None:
+        with self._starting:
+            if self.scan and self.scan.is_running:
+                self.scan.pause()
+
+    def _keep_visits_table(self) -> None:
+        batch, started_s = self._workspace.log.latest_batch(), time.monotonic()
+        is_quiet, self._seen_batch = batch == self._seen_batch, batch
+        if is_quiet and batch != self._written_batch and started_s >= self._table_due_at_s:
+            with suppress(RarefindError, OSError):  # it is open in Excel, or a command is at work: try again later
+                snapshot = self.snapshot()
+                snapshot.visits  # noqa: B018  (the slow part, for which no command should have to wait)
+                with self._workspace.database.writing(wait_s=0):
+                    write_own_visits(snapshot)
+                self._written_batch = batch
+            self._table_due_at_s = started_s + 10 * (time.monotonic() - started_s)
+
+
+def _new_scratch_folder(parent: Path) -> Path:
+    """Each process has its own. Those of processes that were killed are cleared away."""
+    for folder in parent.glob("*-*"):
+        process = folder.name.partition("-")[0]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(folder, ignore_errors=True)
+    return parent / f"{os.getpid()}-{secrets.token_hex(2)}"

@@ -1,0 +1,84 @@
+"""Pictures of cameras and visits, and videos of visits, made when a page first asks for them."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ...clips.catalogue import Video
+from ...clips.previews import to_jpeg
+from ...clips.recording import Recording
+from ...configs.io.digests import digest
+from ...configs.io.errors import RarefindError
+from ...configs.io.files import replacing
+from ...labels.visits import Visit
+from ...models.regions import Box
+from ..loop.cutting import CutJob, run_cut, visit_job
+from ..loop.second_pass import MARGIN_S
+from ..runtime.workers import Failure, LocalPool
+from ..store.workspace import Workspace
+from .previews import FootageAway
+
+VIEW_PIXELS, TILE_PIXELS = 1920 * 1080, 480 * 270
+LEAST_CLOSE_UP_SHARE = 0.3  # of the picture's height
+WHOLE: Box = (0, 0, 1, 1)
+
+
+class StillJob(NamedTuple):
+    recording: Recording
+    seconds: float
+    around: Box
+    pixels: int
+    out: Path
+
+
+Job = TypeVar("Job", StillJob, CutJob)
+
+
+def _save_still(job: StillJob) -> None:
+    """The part around the box, in the shape of the whole picture."""
+    left, top, right, bottom = job.around
+    share = min(1.0, max(LEAST_CLOSE_UP_SHARE, 1.6 * (right - left), 1.6 * (bottom - top)))
+    image = job.recording.still(job.seconds, round(job.pixels / share**2))
+    rows, columns = (
+        slice(first := round(size * min(max(0, middle - share / 2), 1 - share)), first + round(size * share))
+        for size, middle in ((image.shape[0], (top + bottom) / 2), (image.shape[1], (left + right) / 2))
+    )
+    with replacing(job.out) as partial:
+        partial.write_bytes(to_jpeg(image[rows, columns]))
+
+
+class Pictures:
+    """Decoding is done by a worker, since a damaged file can crash it. No file is ever made twice."""
+
+    def __init__(self, workspace: Workspace, scratch: Path) -> None:
+        self._workspace, self._scratch = workspace, scratch
+        self._pool, self._turn = LocalPool(1, workspace.settings.scan.stall_seconds), threading.Lock()
+
+    def stop(self) -> None:
+        self._pool.__exit__()
+
+    def still(self, video: Video, seconds: float, pixels: int, around: Box = WHOLE) -> Path:
+        name = digest(video.row.fingerprint, seconds, pixels, around)
+        out = self._workspace.folder / "cache" / "stills" / f"{name}.jpg"
+        recording = self._workspace.recording(video)
+        return self._make(_save_still, StillJob(recording, seconds, around, pixels, out), recording)
+
+    def visit_job(self, workspace: Workspace, visit: Visit) -> CutJob:
+        out = self._scratch / f"{digest(visit.video.row.fingerprint, visit.start_s, visit.duration_s)}.mp4"
+        return replace(visit_job(workspace, visit, out, MARGIN_S), max_pixels=VIEW_PIXELS)
+
+    def video(self, job: CutJob) -> Path:
+        return self._make(run_cut, job, job.excerpts[0].recording)
+
+    def _make(self, run: Callable[[Job], None], job: Job, recording: Recording) -> Path:
+        if job.out.exists():
+            return job.out
+        if not recording.is_at_hand():
+            raise FootageAway(recording)
+        with self._turn, self._workspace.scans.giving_way():
+            for _, outcome in self._pool.run(run, [] if job.out.exists() else [job]):
+                if isinstance(outcome, Failure):
+                    raise RarefindError(f"{recording.path} {outcome.reason}")
+        return job.out

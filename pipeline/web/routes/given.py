@@ -1,0 +1,34 @@
+"""What the routes are handed."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Query, Request
+from pydantic import Field
+
+from ..desk import Desk
+from ..open_project import OpenProject
+
+PathText = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+Offset = Annotated[int, Query(ge=0)]
+
+
+async def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+async def _project(request: Request) -> OpenProject:
+    """A page says which project it shows, so that a forgotten tab cannot change another."""
+    return (await _desk(request)).project(request.query_params.get("project", ""))
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+TheProject = Annotated[OpenProject, Depends(_project)]
+
+
+@dataclass(frozen=True)
+class Done:
+    text: str
+    notices: list[str] = field(default_factory=list)
+    batch: int | None = None  # of the log, if it can be undone

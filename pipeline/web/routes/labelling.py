@@ -1,0 +1,107 @@
+"""The Label screen, which is the live page, and the earlier answers."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
+
+from ...pages import labelling_page
+from ...results.advice import advice_facts, advice_for
+from ...results.answers import Answered, AnswerFilter, described, find_answers
+from ..live_review import CUT_AHEAD
+from ..requests import ActsRequest, BoxRequest, LabelsRequest, SkipRequest
+from .given import Offset, TheDesk, TheProject
+
+router = APIRouter()
+ANSWERS_A_PAGE = 50
+
+
+@router.get("/label")
+def page(desk: TheDesk, request: Request) -> Response:
+    if not (project := desk.current):
+        return RedirectResponse(f"/app?{request.url.query}")
+    facts = {"list": "", "project": project.id, "target": project.target, "person": project.review.person}
+    live = {"is_served": True, "species": project.review.species, "has_reviewed": project.has_reviewed()}
+    return HTMLResponse(labelling_page({**facts, **live}))
+
+
+@router.get("/previews/{clip}.mp4")
+def preview(project: TheProject, clip: str) -> Response:
+    return FileResponse(project.review.preview(clip))
+
+
+@router.get("/api/state")
+def state(project: TheProject, at_least: Annotated[int, Query(ge=1, le=CUT_AHEAD)] = 1) -> Response:
+    return JSONResponse(project.review.state(at_least))
+
+
+@router.get("/api/charts")
+def charts(project: TheProject) -> Response:
+    return JSONResponse(project.review.charts())
+
+
+@router.get("/api/advice")
+def advice(project: TheProject) -> dict[str, Any]:
+    """From the log, as `status` gives it. It takes no turn, so answers never wait for it."""
+    snapshot = project.snapshot()
+    advice = advice_for(snapshot)
+    return advice_facts(advice) | {
+        "reason": advice.reason,
+        "found": advice.progress.found,
+        "labelled": len(snapshot.labels.opinions),
+        "has_footage": bool(snapshot.timeline.seen.any()),
+        "needs_scan": bool(advice.progress.awaiting_share),
+    }
+
+
+@router.get("/api/clips/{clip}")
+def item(project: TheProject, clip: str) -> Response:
+    return JSONResponse(project.review.item(clip))
+
+
+@router.post("/api/acts")
+def acts(project: TheProject, request: ActsRequest) -> Response:
+    project.review.record(request.acts)
+    return JSONResponse(project.review.state())
+
+
+@router.post("/api/skipped")
+def skipped(project: TheProject, request: SkipRequest) -> None:
+    project.review.skip(request.clips)
+
+
+@router.post("/api/labels")
+def labels(project: TheProject, request: LabelsRequest) -> dict[str, int]:
+    project.review.record_clips(request.labels)
+    return {"saved": len(request.labels)}
+
+
+@router.post("/api/box")
+def box(project: TheProject, request: BoxRequest) -> dict[str, int]:
+    project.review.record_box(request)
+    return {"saved": 1}
+
+
+@dataclass(frozen=True)
+class AnswersScreen:
+    total: int
+    a_page: int
+    rows: list[Answered]
+    cameras: list[str]
+    species: list[str]
+
+
+@router.get("/api/answers")
+def answers(
+    desk: TheDesk,
+    project: TheProject,
+    answer: Literal["", "found", "yes", "hard", "no", "unsure", "disputed"] = "",
+    camera: str = "",
+    text: Annotated[str, Query(max_length=200)] = "",
+    offset: Offset = 0,
+) -> AnswersScreen:
+    snapshot = project.snapshot()
+    spans = find_answers(snapshot, AnswerFilter(answer, camera, text))
+    rows = [described(snapshot, clips, desk.person) for clips in spans[offset : offset + ANSWERS_A_PAGE]]
+    return AnswersScreen(len(spans), ANSWERS_A_PAGE, rows, list(snapshot.timeline.deployments), snapshot.species.names)

@@ -1,0 +1,101 @@
+"""The Results screen: the report, the audit and the exports."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from ....configs.io.errors import require_choice
+from ....configs.settings import StudySettings
+from ...loop import study
+from ...loop.parcels import zip_folder
+from ...project import ProjectBase
+from ...results.audit import audit_results, full_watch_check
+from ...results.exports import EXPORTS
+from ...results.stretch_audit import MOST_MINUTES, plan_stretch_audit
+from ..background import JobState, Outcome
+from ..requests import Name
+from .files import export_folder, served_name
+from .given import Done, TheProject
+from .team import OpenList, list_outcome, open_lists
+
+router = APIRouter(prefix="/api/results")
+# What each export's file ends in. A folder has no ending, and is handed over as a zip.
+SUFFIXES = dict.fromkeys(EXPORTS, ".csv") | dict.fromkeys(["camtrap-dp", "camtrap-dp-r", "coco", "clips"], "")
+SUFFIXES |= {"megadetector": ".json", "boris": ".boris", "playlist": ".m3u8", "head": ".npz"}
+
+
+@dataclass(frozen=True)
+class ResultsScreen:
+    labelled: int
+    visits: int
+    species: int
+    open_audits: list[OpenList]
+    study: StudySettings
+
+
+@router.get("")
+def results(project: TheProject) -> ResultsScreen:
+    snapshot = project.snapshot()
+    return ResultsScreen(
+        len(snapshot.labels.opinions),
+        len(snapshot.visits),
+        len({visit.species for visit in snapshot.visits} - {""}),
+        [each for each in open_lists(project) if each.kind == "audit"],
+        snapshot.settings.study,
+    )
+
+
+@router.get("/recall")
+def recall(project: TheProject) -> list[str]:
+    snapshot = project.snapshot()
+    return [str(result) for result in [*audit_results(snapshot), full_watch_check(snapshot)] if result]
+
+
+class Audit(BaseModel):
+    minutes: int = Field(ge=1, le=MOST_MINUTES)
+
+
+@router.post("/outlook")
+def outlook(project: TheProject, request: Audit) -> Done:
+    return Done(plan_stretch_audit(project.snapshot(), request.minutes, (), None).outlook)
+
+
+@router.post("/audit")
+def audit(project: TheProject, request: Audit) -> JobState:
+    def work(commands: ProjectBase) -> Outcome:
+        return list_outcome(project, commands.audit(minutes=request.minutes), "There is nothing to audit.")
+
+    return project.start_job("Drawing the audit", work)
+
+
+@router.post("/report")
+def report(project: TheProject) -> JobState:
+    def work(commands: ProjectBase) -> Outcome:
+        name = served_name(project, path := commands.report(export_folder(project) / "report.html"))
+        return Outcome(f"The report and its figures are in {path.parent}.", download=name, page=name)
+
+    return project.start_job("Writing the report", work)
+
+
+class Export(BaseModel):
+    format: Name
+
+
+@router.post("/export")
+def export(project: TheProject, request: Export) -> JobState:
+    require_choice(request.format, EXPORTS, "export")
+
+    def work(commands: ProjectBase) -> Outcome:
+        commands.export(request.format, out := export_folder(project) / f"{request.format}{SUFFIXES[request.format]}")
+        if not SUFFIXES[request.format]:
+            out = zip_folder(out, out.with_suffix(".zip"))
+        return Outcome(f"{out.name} is ready. A copy is in {out.parent}.", download=served_name(project, out))
+
+    return project.start_job(f"Exporting {request.format}", work)
+
+
+@router.post("/study")
+def save_study(project: TheProject, facts: StudySettings) -> Done:
+    study.save_study_facts(project.workspace(), facts)
+    return Done("Saved.")

@@ -1,0 +1,94 @@
+"""The app's scan. It is a process of its own, so the pages stay quick, and pausing is simply ending it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from ...configs.io.errors import RarefindError
+from ..project import ProjectBase
+from ..runtime.progress import Progress
+from .background import NOTICES_KEPT, in_words
+
+
+@dataclass(frozen=True)
+class ScanOrder:
+    project: Path
+    target: str
+    folders: Sequence[Path]
+    words: str
+    retry: bool = False
+    rescan: bool = False
+
+
+@dataclass(frozen=True)
+class _Failed:
+    reason: str
+
+
+def _scan(order: ScanOrder, app: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the app's to handle
+
+    def die_with_app() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    def match_words() -> None:
+        try:
+            project.head_start(looks_like=order.words)
+        except RarefindError as error:  # the search works without them
+            app.send(f"The words were not used. {error}")
+
+    threading.Thread(target=die_with_app, daemon=True).start()
+    project = ProjectBase(order.project, target=order.target, on_progress=app.send, on_notice=app.send)
+    try:
+        if order.words:  # they help most at the start, which a scan of days must not hold back
+            project.scan(*order.folders, quick=True)
+            match_words()
+        project.scan(*order.folders, retry=order.retry, rescan=order.rescan)
+        if order.words:
+            match_words()
+    except Exception as error:
+        app.send(_Failed(in_words(error)))
+
+
+class ScanProcess:
+    def __init__(self, order: ScanOrder) -> None:
+        self.order, self.error, self.notices, self._is_paused = order, "", list[str](), False
+        self.progress: Progress | None = None
+        context = multiprocessing.get_context("spawn")
+        self._news, far_end = context.Pipe(duplex=False)
+        self._process = context.Process(target=_scan, args=(order, far_end))
+        self._process.start()
+        far_end.close()
+        self._listening = threading.Thread(target=self._listen, daemon=True)
+        self._listening.start()
+
+    @property
+    def is_running(self) -> bool:
+        return self._listening.is_alive()
+
+    def _listen(self) -> None:
+        with self._news, suppress(EOFError, OSError):
+            while True:
+                news = self._news.recv()
+                if isinstance(news, Progress):
+                    self.progress = news
+                elif isinstance(news, _Failed):
+                    self.error = news.reason
+                else:
+                    self.notices = list(dict.fromkeys([*self.notices, news]))[-NOTICES_KEPT:]
+        self._process.join()
+        if self._process.exitcode and not self._is_paused:
+            self.error = "The scan ended unexpectedly, perhaps for lack of memory. What it had read is kept."
+
+    def pause(self) -> None:
+        self._is_paused = True
+        self._process.kill()
+        self._listening.join(10)

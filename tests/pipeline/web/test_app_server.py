@@ -1,0 +1,138 @@
+"""What the app's server gives out and takes in, and starting and stopping it."""
+
+import io
+import zipfile
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+from rarefind.pipeline.store.workspace import Workspace
+from rarefind.pipeline.web.desk import Desk
+from rarefind.pipeline.web.server import make_app
+
+from browser import client_of, running_app
+from helpers import FIRST, LATER, exported, label, rows_of, wait_until
+
+
+@pytest.fixture
+def client(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAREFIND_HOME", str(tmp_path / "home"))
+    (desk := Desk()).open(project.folder)
+    client = TestClient(make_app(desk, "secret", 8000), base_url="http://127.0.0.1:8000")
+    client.params = {"token": "secret"}
+    yield client
+    desk.close()
+
+
+def get(client, route, **values):
+    return client.get(route, params={"token": "secret", **values})
+
+
+def upload(client, name, content):
+    return client.post("/api/uploads", params={"token": "secret", "name": name}, content=content).json()["upload"]
+
+
+def test_every_route_needs_the_token_the_host_and_the_origin(client):
+    paths = client.app.openapi()["paths"]
+    assert len(paths) > 50
+    for path, (method,) in paths.items():
+        for token, headers in [
+            ("", {}),
+            ("secret", {"Host": "example.test"}),
+            ("secret", {"Origin": "http://example.test"}),
+        ]:
+            address = path.format(token=token or "guess", name="exports/a/b.csv", clip="c")
+            assert client.request(method, address, params={"token": token}, headers=headers).status_code == 403
+
+
+def test_only_a_lists_page_and_exports_are_served_and_only_folders_are_listed(client, project, tmp_path):
+    project.next(count=1)
+    (tmp_path / "private.txt").write_text("private")
+    assert client.get("/files/secret/lists/001/index.html").status_code == 200
+    climbing = ["exports/../rarefind.toml", "exports/../../private.txt", "exports/a/..%5C..%5C..%5Cprivate.txt"]
+    for name in ["rarefind.sqlite", "lists/001/list.csv", *(each.replace("..", "%2E%2E") for each in climbing)]:
+        assert client.get(f"/files/secret/{name}").status_code == 404
+    listing = get(client, "/api/folders", path=f' "{tmp_path}" ')
+    assert [folder["name"] for folder in listing.json()["folders"]] == [
+        "home",
+        "project",
+    ] and "private" not in listing.text
+    assert "is not a folder" in get(client, "/api/folders", path=tmp_path / "private.txt").json()["detail"]
+
+
+def test_a_returned_zip_stays_in_the_project_whatever_its_names(client, project, tmp_path):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as parcel:
+        parcel.writestr("../../../../escaped.csv", f"file,start_s,end_s,label\n{FIRST},10,12,yes\n")
+    uploads = [upload(client, "..\\..\\back.zip", packed.getvalue())]
+    assert client.post("/api/team/import", json={"uploads": uploads, "person": "Ben"}).status_code == 200
+    assert [(row["label"], row["person"]) for row in exported(project, "labels")] == [("yes", "ben")]
+    (escaped,) = tmp_path.rglob("escaped.csv")
+    assert escaped.is_relative_to(project.folder / "received")
+    refusal = client.post("/api/team/import", json={"uploads": [upload(client, "broken.zip", b"not a zip")]})
+    assert "broken.zip cannot be unpacked" in refusal.json()["detail"]
+
+
+def test_a_tab_of_another_project_changes_nothing(client, project, tmp_path):
+    first = client.get("/api/app").json()["id"]
+    assert client.post("/api/projects/create", json={"parent": str(tmp_path), "name": "B: 2026?"}).status_code == 200
+    assert client.get("/api/app").json()["name"] == "B_ 2026_"
+    stale = client.post(
+        "/api/footage/add", params={"token": "secret", "project": first}, json={"folder": str(tmp_path)}
+    )
+    assert stale.status_code == 409 and client.get("/api/start").json()["folders"] == []
+    for screen in ("scan", "cameras", "cameras/troubles", "answers", "visits", "team", "results", "advice", "state"):
+        assert client.get(f"/api/{screen}").status_code == 200, screen  # with no footage yet
+
+
+def test_a_cameras_details_keep_the_rest_of_the_table_and_a_faulty_one_changes_nothing(client, project):
+    (table := project.folder / "deployments.csv").write_text("ID;Lat;Observer\nnorth;-0,1;José\n", encoding="utf-8")
+
+    def save(**details):
+        return client.post("/api/cameras/details", json={"name": "south", "details": details})
+
+    assert "latitude" in save(plant="Inga", latitude="north of here").json()["detail"]
+    assert table.read_text(encoding="utf-8").count("\n") == 2
+    assert save(plant="Inga", latitude="-0.2").status_code == 200
+    assert [(r["ID"], r["Observer"], r["plant"]) for r in rows_of(table)] == [
+        ("north", "José", ""), ("south", "", "Inga"),
+    ]  # fmt: skip
+    assert [row.latitude for row in Workspace(project.folder).deployments_table()] == [-0.1, -0.2]
+
+
+def test_a_visit_is_split_merged_struck_out_and_brought_back(client, project):
+    label(project, [(FIRST, 10, 18, "yes"), (LATER, 30, 34, "yes")])
+
+    def edit(place, **row):
+        name = client.get("/api/visits").json()["tiles"][place]["name"]
+        return client.post("/api/visits/edit", json={"name": name, "rows": [row]}).json()
+
+    def visits():
+        return [
+            (tile["start_s"], tile["duration_s"], tile["species"]) for tile in client.get("/api/visits").json()["tiles"]
+        ]
+
+    assert "Nothing was changed" in edit(0, new_end_s="9")["detail"]
+    edit(0, species="Colibri", split_at_s="13")
+    assert visits() == [(10, 3, "Colibri"), (13, 5, "Colibri"), (30, 4, "")]
+    edit(1, merge_with=client.get("/api/visits").json()["tiles"][0]["name"])
+    edit(0, species="")
+    struck = edit(1, not_a_visit="yes")
+    assert visits() == [(10, 8, "")]
+    client.post("/api/team/undo", json={"batch": struck["batch"]})
+    assert visits() == [(10, 8, ""), (30, 4, "")]
+
+
+def test_a_second_launch_leads_to_the_running_app_and_quit_ends_it(tmp_path):
+    with running_app(tmp_path) as address, running_app(tmp_path) as second, client_of(address) as client:
+        assert second == address and client.get("/api/app").json()["id"] == ""
+        assert client.post("/api/quit", json={}).status_code == 200
+        wait_until(lambda: has_stopped(client))
+
+
+def has_stopped(client):
+    try:
+        client.get("/api/app")
+    except httpx.TransportError:
+        return True
+    return False
