@@ -11,7 +11,6 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -24,16 +23,18 @@ EXIF, TAKEN = 0x8769, 0x9003
 
 
 def b_frames(source, target):
+    """The first minute, three times over."""
     options = {"preset": "veryfast", "b": "4500k", "g": "60", "x264-params": "bframes=3:b-adapt=0:scenecut=0"}
-    recode(source, target.with_suffix(".mp4"), "libx264", options)
+    recode(source, once := target.parent / f".{target.name}.mp4", "libx264", options, frame_count=1800)
+    repeat(once, target.with_suffix(".mp4"), 3)
 
 
 def hevc_4k(source, target):
-    """Eight seconds, enlarged, ten times over: encoding more takes too long."""
+    """Four seconds, enlarged, twelve times over: encoding more takes too long."""
     settings = "keyint=30:open-gop=0:scenecut=0:log-level=none:pools=none"
     options, once = {"preset": "ultrafast", "b": "25M", "x265-params": settings}, target.parent / f".{target.name}.mp4"
-    recode(source, once, "libx265", options, size=(3840, 2160), frame_count=240)
-    repeat(once, target.with_suffix(".mp4"), 10)
+    recode(source, once, "libx265", options, size=(3840, 2160), frame_count=120)
+    repeat(once, target.with_suffix(".mp4"), 12)
 
 
 def time_lapse(source, target):
@@ -41,10 +42,11 @@ def time_lapse(source, target):
 
 
 def photos(source, target):
-    """One frame in 60, enlarged to 8 megapixels, as taken a minute apart."""
+    """The key frames, enlarged to 8 megapixels, as taken a minute apart."""
     target.mkdir(parents=True, exist_ok=True)
     with av.open(str(source)) as video:
-        for number, frame in enumerate(islice(video.decode(video=0), 0, None, 60)):
+        video.streams.video[0].codec_context.skip_frame = "NONKEY"
+        for number, frame in enumerate(video.decode(video=0)):
             exif = Image.Exif()
             exif.get_ifd(EXIF)[TAKEN] = f"{datetime(2026, 5, 31) + timedelta(minutes=number):%Y:%m:%d %H:%M:%S}"
             frame.to_image(width=3840, height=2160).save(target / f"{number:04}.jpg", quality=90, exif=exif)

@@ -91,7 +91,7 @@ def embeddings_times(regions: Records, weights: Floats) -> Floats:
 
 def close_ups_times(packed: NDArray[np.uint8], weights: Floats) -> Floats:
     """`unpack_close_ups(packed) @ weights`."""
-    products = _levels_times(packed, packed & 15, weights) - np.float32(7.5) * weights.sum()
+    products = _levels_times(packed, packed & np.uint8(15), weights) - np.float32(7.5) * weights.sum()
     return np.asarray(products * (packed.any(axis=1) * np.float32(CLOSE_UP_STEP / CLOSE_UP_SIZE**0.5)))
 
 

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from rarefind.labels.entries import Answer
 from rarefind.labels.reasons import Reason
 from rarefind.pipeline import Project
-from rarefind.pipeline.loop.lists_out import new_list_folder
 from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.runtime.workers import attempt
 from rarefind.pipeline.scan import scanning
@@ -200,14 +199,11 @@ class Study:
         request = ActRequest(
             clip=str(snapshot.clip_id(clip, len(act.clips))), part=act.part, given_at_ms=act.at_ms, **values
         )
-
-        def add_list():
-            workspace.lists.add(number := new_list_folder(workspace)[0], act.target, "live", [])
-            return number
-
-        live = LiveLabels(snapshot, act.person, add_list)
-        for _ in range(2):  # as when a reply is lost
-            live.record([request], lambda _: Reason.CORRECTION)
+        live = LiveLabels(snapshot, act.person)
+        if fresh := live.new_acts([request], lambda _: Reason.CORRECTION):
+            workspace.log.append("review", fresh)
+            live.take_in(fresh)
+        assert not live.new_acts([request], lambda _: Reason.CORRECTION)  # as when a reply is lost
         self.recorded(workspace.log.latest_batch(), {act})
         workspace.database.close()
 

@@ -13,6 +13,7 @@ from .entry_rows import EntryRow, from_rows, to_row
 
 COLUMNS = ", ".join(EntryRow._fields)
 BATCH = EntryRow._fields.index("batch_id")
+REVIEW_BY = "review by"  # how a batch from the live page is described, before the name
 
 
 class Batch(NamedTuple):
@@ -76,8 +77,11 @@ class Log:
     def outside_reviews(self, count: int) -> list[Batch]:
         """The latest batches, latest first, less the single answers of live reviews."""
         sql = """SELECT b.id, b.time, description, count(*) FROM batches b JOIN log ON batch_id = b.id
-            LEFT JOIN lists ON lists.id = list_id WHERE lists.kind IS NOT 'live' GROUP BY 1 ORDER BY 1 DESC LIMIT ?"""
-        return list(map(Batch._make, self._db.run(sql, [count])))
+            WHERE description NOT GLOB ? GROUP BY 1 ORDER BY 1 DESC LIMIT ?"""
+        return list(map(Batch._make, self._db.run(sql, [f"{REVIEW_BY} *", count])))
+
+    def has_reviews(self) -> bool:
+        return any(self._db.run("SELECT 1 FROM batches WHERE description GLOB ? LIMIT 1", [f"{REVIEW_BY} *"]))
 
     def undone(self, as_of: int | None = None) -> set[int]:
         """Batches that are cancelled. Undoing an undo brings its batch back."""

@@ -14,6 +14,7 @@ from ...labels.formats.lists import ClipId
 from ..loop.cutting import CutJob
 from ..loop.snapshot import Snapshot
 from ..store.database import account_name
+from ..store.log import REVIEW_BY
 from ..store.workspace import Workspace
 from .background import Repeating, in_words
 from .charts import charts
@@ -119,7 +120,7 @@ class LiveReview:
                     list_id = self._list_id or search.add_list()
                     for act in acts:
                         act.list_id = list_id if act.target == self._target else None
-                    batch = self._workspace.log.append(f"review by {acts[0].person}", acts)
+                    batch = self._workspace.log.append(f"{REVIEW_BY} {acts[0].person}", acts)
                 self._list_id, self._said_since[batch] = list_id, acts
                 search.tell(acts)
             self._changed = [*self._changed, *(request.clip for request in requests)][-CHANGES_SENT:]

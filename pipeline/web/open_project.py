@@ -60,7 +60,7 @@ class OpenProject:
         return Revision.of(self._workspace, self.target)
 
     def has_reviewed(self) -> bool:
-        return any(record.kind == "live" for record in self._workspace.lists.all())
+        return self._workspace.log.has_reviews()
 
     def snapshot(self, *, fresh: bool = True) -> Snapshot:
         """Shared by all screens until the project changes. Pictures make do with the one that their screen had."""

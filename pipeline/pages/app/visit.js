@@ -20,8 +20,9 @@ function Opened({ one, values }) {
   const [video, ends] = [useRef(), useRef()];
   const [seconds, setSeconds] = useState(visit.start_s);
   const [playing, setPlaying] = useState("loading");
-  const shownS = () => (one.origin_s + video.current.currentTime / one.pace).toFixed(2);
-  const seek = (time) => (video.current.currentTime = Math.max(0, time));
+  // A video's events can come after its screen has been left, so they bring their own player.
+  const shownS = (player = video.current) => (one.origin_s + player.currentTime / one.pace).toFixed(2);
+  const seek = (time, player = video.current) => (player.currentTime = Math.max(0, time));
   const step = (frames) => (video.current.pause(), seek(video.current.currentTime + frames * one.frame_s));
   const toggle = () => (video.current.paused ? video.current.play() : video.current.pause());
   const mark = (name) => (ends.current.querySelector(`[name=${name}]`).value = shownS());
@@ -52,8 +53,8 @@ function Opened({ one, values }) {
     <div class="stack">
       <div class="player">
         <video ref=${video} src=${address("/api/visits/video", { name: visit.name, span: `${visit.start_s} ${one.end_s}` })} muted autoplay loop controls
-          onLoadedMetadata=${() => (setPlaying("ready"), seek((visit.start_s - one.origin_s) * one.pace))} onError=${() => setPlaying("failed")}
-          onTimeUpdate=${() => setSeconds(Number(shownS()))} />
+          onLoadedMetadata=${({ target }) => (setPlaying("ready"), seek((visit.start_s - one.origin_s) * one.pace, target))} onError=${() => setPlaying("failed")}
+          onTimeUpdate=${({ target }) => setSeconds(Number(shownS(target)))} />
         ${playing === "loading" && html`<p class="busy">Cutting the video…</p>`}
         ${playing === "failed" && html`<p class="fault" role="alert">This video cannot be played. Is the footage's drive plugged in?</p>`}
       </div>

@@ -50,7 +50,10 @@ def test_lost_features_give_no_estimate_and_no_advice_to_stop(project):
 
 def test_the_live_page_gives_the_same_advice_and_follows_the_answers(project, page):
     def shows_the_status():
-        expect(page.locator("#advice")).to_have_text(project.status()["remaining"]["text"].replace("`", ""))
+        remaining = project.status()["remaining"]
+        reason = remaining["text"].removeprefix("Go on: ").partition("\nNext:")[0]
+        expect(page.locator("#advice summary")).to_contain_text(f"({remaining['low']} to {remaining['high']})")
+        expect(page.locator("#advice details p")).to_have_text(reason, ignore_case=True)
 
     label(project, BIRDS[:1])
     with serving(project) as address:

@@ -10,8 +10,11 @@ from helpers import FIRST, LATER, SECOND, SOUTH, label, places, rows_of, wait_un
 
 
 def upcoming(client, count=1):
+    def state():
+        return client.get("/api/state", params=client.params.set("at_least", count))
+
     def enough():
-        rows = [item["row"] for item in client.get("/api/state").json()["upcoming"]]
+        rows = [item["row"] for item in state().json()["upcoming"]]
         return len(rows) >= count and [(row["file"], row["start_s"]) for row in rows]
 
     return wait_until(enough)

@@ -56,7 +56,7 @@ def check_the_cameras(page):
 
 
 def label_events(page, count):
-    """Returns what was said, as the rows of a visit log."""
+    """Returns what was said, as the rows of a list."""
     said = []
     for _ in range(count):
         file, start_s = showing(page)
@@ -64,9 +64,9 @@ def label_events(page, count):
         end_s = start_s + int(length[1] if length else 2)
         is_bird = any(file == own and a < end_s and start_s < b for own, a, b, _ in BIRDS)
         key, species = ("n", "") if not is_bird else ("2", "Amazilia") if file == SOUTH else ("1", "Colibri")
+        clip = re.search(r"previews/(.+)\.mp4", page.get_attribute("#stage video", "src"))[1]
         page.keyboard.press(key)
-        answer = "yes" if is_bird else "no"
-        said.append({"file": file, "start_s": start_s, "end_s": end_s, "label": answer, "species": species})
+        said.append({"clip": clip, "label": "yes" if is_bird else "no", "species": species})
     expect(page.locator("#saved")).to_have_text("Saved")
     return said
 
@@ -98,7 +98,7 @@ def work_as_a_team(page, folder):
     page.keyboard.press("s")
     expect(page.locator("tbody")).to_contain_text("ben and cy")
     expect(page.get_by_text("People disagree")).to_have_count(0)
-    return [{column: row[column] for column in ("file", "start_s", "end_s")} for row in [first, *rest]]
+    return [{"clip": row["clip"], "label": "no"} for row in [first, *rest]]
 
 
 def test_a_study_in_the_app_with_a_restart_gives_the_tables_that_commands_give(archive, project, page, tmp_path):
@@ -143,7 +143,7 @@ def test_a_study_in_the_app_with_a_restart_gives_the_tables_that_commands_give(a
     project.set_clock(SOUTH, "2026-05-31 07:30:00")
     project.zone("south", "upper", (20, 10, 90, 80))
     project.import_files(write_rows(tmp_path / "ana.csv", said), person="Ana")
-    project.import_files(write_rows(tmp_path / "team.csv", [row | {"label": "no"} for row in rejected]), person="Ben")
+    project.import_files(write_rows(tmp_path / "team.csv", rejected), person="Ben")
     rows = rows_of(sheet := project.second_pass(videos=False, everything=True))
     next(row for row in rows if row["species"] == "Colibri").update(behaviour="feeding", new_start_s=new_start)
     project.import_files(write_rows(sheet, rows), person="Ana")
