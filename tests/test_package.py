@@ -21,7 +21,7 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
     wanted = {f"rarefind/{path.relative_to(tmp_path).as_posix()}" for path in tmp_path.rglob("*") if path.is_file()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path)
-    subprocess.run([sys.executable, "-m", "build", "--wheel"], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "uv", "build", "--wheel"], cwd=tmp_path, check=True, capture_output=True)
     with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if name.startswith("rarefind/")} == wanted
 

@@ -122,18 +122,23 @@ def usable_cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def _serve(connection: Any, beats: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+def follow_parent() -> None:
+    """For a child process: it leaves Ctrl-C to its parent, and ends when that does."""
 
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=die_with_parent, daemon=True).start()
+
+
+def _serve(connection: Any, beats: Any) -> None:
     def beat() -> None:
         beats.value += 1
 
-    threading.Thread(target=die_with_parent, daemon=True).start()
+    follow_parent()
     with suppress(EOFError, OSError):
         while True:
             function, task = connection.recv()

@@ -1,8 +1,6 @@
 """The app's scan. It is a process of its own, so the pages stay quick, and pausing is simply ending it."""
 
 import multiprocessing
-import os
-import signal
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +11,7 @@ from pathlib import Path
 from ...configs.io.errors import RarefindError
 from ..project import ProjectBase
 from ..runtime.progress import Progress
+from ..runtime.workers import follow_parent
 from .background import NOTICES_KEPT, in_words
 
 
@@ -32,20 +31,13 @@ class _Failed:
 
 
 def _scan(order: ScanOrder, app: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the app's to handle
-
-    def die_with_app() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
     def match_words() -> None:
         try:
             project.head_start(looks_like=order.words)
         except RarefindError as error:  # the search works without them
             app.send(f"The words were not used. {error}")
 
-    threading.Thread(target=die_with_app, daemon=True).start()
+    follow_parent()
     project = ProjectBase(order.project, target=order.target, on_progress=app.send, on_notice=app.send)
     try:
         if order.words:  # they help most at the start, which a scan of days must not hold back
