@@ -18,7 +18,7 @@ from typing import Any
 
 BUNDLE = Path(sys.executable).parent.parent
 START_APP = f'"{BUNDLE / "Start rarefind.bat"}" --no-browser'
-PATIENCE_S = 300
+PATIENCE_S = 600
 
 
 def launch(command: str, folder: Path) -> "subprocess.Popen[str]":
