@@ -79,6 +79,7 @@ def seconds_to_open(page, address, sign):
 
 def time_screens(page, address):
     base, token = address.split("/?")
+    print(f"visits, on starting: {seconds_to_open(page, f'{base}/app?{token}#/visits', SCREENS['visits']):.2f} s")
     visits = page.request.get(f"{base}/api/visits?{token}").json()
     assert (visits["total"], len(visits["by_camera"])) == (CAMERAS * VISITS_EACH, CAMERAS)
     print(f"label, on starting: {seconds_to_open(page, f'{base}/label?{token}', SCREENS['label']):.2f} s")

@@ -12,7 +12,7 @@ import numpy as np
 from ..clips.catalogue import PhotoRoll, Video
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span
-from ..clips.timeline import Timeline
+from ..clips.timeline import Flags, Timeline
 from .entries import Answer, Entry, VisitCheck
 from .fields import SPECIES, species_of
 from .label_set import LabelSet
@@ -105,11 +105,13 @@ def _checks_by_run(labels: LabelSet) -> dict[int, list[Check]]:
     return checks
 
 
-def find_visits(labels: LabelSet, gap_s: float, seen_in: Callable[[int], Span | None] = lambda _: None) -> list[Visit]:
-    """`seen_in` says when, in playback seconds, the animal's track is in a clip."""
+def find_visits(
+    labels: LabelSet, gap_s: float, seen_in: Callable[[int], Span | None] = lambda _: None, among: Flags | bool = True
+) -> list[Visit]:
+    """`seen_in` says when, in playback seconds, the animal's track is in a clip. `among` marks whole deployments."""
     checks, visits, names = _checks_by_run(labels), [], set[str]()
     reaches = {run: np.array([check.reach for check in own]) for run, own in checks.items()}
-    for run, finds, bounds in _unbroken_stretches(labels):
+    for run, finds, bounds in _unbroken_stretches(labels, among):
         spans = reaches.get(run, np.zeros((0, 2)))
         near = np.flatnonzero((spans[:, 0] < bounds[1]) & (spans[:, 1] >= bounds[0]))
         for merged in merge_visits(finds, [checks[run][place] for place in near], gap_s):
@@ -171,10 +173,10 @@ def _end_of(
     return (find.start_s, find.end_s)[side], Timing.CLIP
 
 
-def _unbroken_stretches(labels: LabelSet) -> Iterator[tuple[int, list[Find], Span]]:
+def _unbroken_stretches(labels: LabelSet, among: Flags | bool) -> Iterator[tuple[int, list[Find], Span]]:
     """The finds, parted wherever the recording has a gap or an exclusion, with how far a visit among them may reach."""
     timeline, stretches = labels.timeline, list[list[int]]()
-    clips = np.flatnonzero(labels.positive & ~labels.excluded)
+    clips = np.flatnonzero(labels.positive & ~labels.excluded & among)
     breaks = np.flatnonzero(~timeline.linked | labels.excluded)
     numbers, runs = (
         breaks.searchsorted(clips).tolist(),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from ...clips.reading import awaiting_clips, picked_videos
 from ...clips.timeline import Flags
 from ...configs.io.errors import RarefindError, require_choice
 from ...labels.audit_scope import deployments_with
-from ...labels.entries import Answer, Note, PersonFlag
+from ...labels.entries import Answer, Entry, Note, PersonFlag
 from ...labels.formats.lists import ClipId, clip_id
+from ...labels.known_visits import KnownVisits
 from ...labels.label_set import LabelSet
 from ...labels.remaining import unsearched_clips
 from ...labels.species import SpeciesBook
@@ -34,23 +36,33 @@ from .suggestions import Suggester, named_spans
 class Snapshot:
     """Its labels, and what follows from them. Each part is worked out when it is first wanted."""
 
-    def __init__(self, workspace: Workspace, target: str | None = None, as_of: int | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, target: str | None = None, as_of: int | None = None, earlier: Self | None = None
+    ) -> None:
+        """`earlier` saves work: a snapshot of this target, since which nothing has been scanned or set."""
         self.workspace, self.settings = workspace, workspace.settings
         self.target, self.as_of = workspace.target(target), as_of
         self.scan = workspace.scans.progress()  # of one that is running
         # Listed by a scan, and of unknown length and deployment. Counted first, so that none is in neither place.
         self.unopened_videos = workspace.footage.unopened_count()
         self.timeline = workspace.timeline if as_of is None else workspace.timeline_as_of(as_of)
-        entries = workspace.log.entries(self.target, as_of)
+        if earlier:
+            entries = workspace.log.brought_up_to_date(earlier._entries[0], self.target)
+        else:
+            entries = workspace.log.entries(self.target, as_of)
         naming = {
             name: workspace.log.entries(name, as_of)
             for name in workspace.log.targets_naming_species()
             if name != self.target
         }
         self._others = [LabelSet(theirs, self.timeline) for theirs in naming.values()]
-        self._entries = [entries, *naming.values()]
+        self._entries: list[list[Entry]] = [entries, *naming.values()]
         borrowed = [find for other in self._others for find in self.species.finds_for(self.target, other)]
         self.labels = LabelSet([*borrowed, *entries], self.timeline)
+        self._timed: KnownVisits = KnownVisits()
+        self._rough: KnownVisits = KnownVisits()
+        if earlier and self.timeline.videos == earlier.timeline.videos:
+            self.features, self._timed, self._rough = earlier.features, earlier._timed, earlier._rough
 
     @cached_property
     def species(self) -> SpeciesBook:
@@ -74,16 +86,20 @@ class Snapshot:
 
     @cached_property
     def visits(self) -> list[Visit]:
+        return self._timed.visits(self.labels, self._timed_visits)
+
+    def _timed_visits(self, among: Flags) -> list[Visit]:
         try:
-            seen = self.sightings.spans(np.flatnonzero(self.labels.positive))
+            seen = self.sightings.spans(np.flatnonzero(self.labels.positive & among))
         except RarefindError:  # a damaged cache must not hold the visits back; each says where its times come from
             seen = {}
-        return find_visits(self.labels, self.settings.visits.gap_seconds, seen.get)
+        return find_visits(self.labels, self.settings.visits.gap_seconds, seen.get, among)
 
     @cached_property
     def rough_visits(self) -> list[Visit]:
         """The same visits, timed by their clips alone. That is enough to count them, and reads no features."""
-        return find_visits(self.labels, self.settings.visits.gap_seconds)
+        gap_s = self.settings.visits.gap_seconds
+        return self._rough.visits(self.labels, lambda among: find_visits(self.labels, gap_s, among=among))
 
     @cached_property
     def sightings(self) -> Sightings:

@@ -12,7 +12,7 @@ from .database import Database, now
 from .entry_rows import EntryRow, from_rows, to_row
 
 COLUMNS = ", ".join(EntryRow._fields)
-BATCH = EntryRow._fields.index("batch_id")
+BATCH, KIND = (EntryRow._fields.index(name) for name in ("batch_id", "kind"))
 REVIEW_BY = "review by"  # how a batch from the live page is described, before the name
 
 
@@ -102,6 +102,16 @@ class Log:
         return with_signatures(
             from_rows(row for row in rows if row[BATCH] not in undone) if undone else from_rows(rows)
         )
+
+    def brought_up_to_date(self, entries: list[Entry], target: str) -> list[Entry]:
+        """What `entries(target)` gives now, from what it gave before. Only the newer rows are read, if that will do."""
+        rows = self._db.run(
+            f"SELECT {COLUMNS} FROM log WHERE id > ? AND target IN (?, ?) ORDER BY id",
+            [entries[-1].id if entries else 0, target, ANY_TARGET],
+        )
+        if any(row[KIND] in ("undo", "signature") for row in rows):  # these change what came before
+            return self.entries(target)
+        return [*entries, *from_rows(rows)]
 
     def targets(self) -> list[str]:
         rows = self._db.run("SELECT target FROM log UNION SELECT target FROM lists")

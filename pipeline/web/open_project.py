@@ -68,7 +68,8 @@ class OpenProject:
             if fresh or not self._read:
                 revision = self.revision()
                 if not self._read or self._read[0] != revision:
-                    self._read = revision, Snapshot(self.workspace(), self.target)
+                    earlier = self._read[1] if self._read and revision.has_footage_of(self._read[0]) else None
+                    self._read = revision, Snapshot(self.workspace(), self.target, earlier=earlier)
             return self._read[1]
 
     def commands(self, listener: Listener | None = None) -> ProjectBase:

@@ -25,6 +25,10 @@ class Revision(NamedTuple):
             workspace.scans.revision(),
         )
 
+    def has_footage_of(self, other: "Revision") -> bool:
+        """And its settings, so that the two differ at most in answers and lists."""
+        return (self.files, self.footage) == (other.files, other.footage)
+
 
 def _changed_at_ns(path: Path) -> int:
     try:
