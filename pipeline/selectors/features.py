@@ -134,7 +134,8 @@ def _targets(
     rejected = embeddings[is_no[:, None] & (regions.solidity > 0.6)][-2000:]
     merit = np.where(regions.filled, regions.strengths, -np.inf)
     if len(rejected) and is_hit.any():
-        merit[is_hit] -= 8 * np.maximum((embeddings[is_hit] @ rejected.T).max(axis=2) - 0.85, 0)
+        # Not `@`, which would make one small product for each clip.
+        merit[is_hit] -= 8 * np.maximum(np.tensordot(embeddings[is_hit], rejected.T, 1).max(axis=2) - 0.85, 0)
     return regions.same_place_as(merit.argmax(axis=1)) & is_hit[:, None]
 
 
