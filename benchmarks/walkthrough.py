@@ -60,7 +60,7 @@ def walk(page, footage, birds, picture):
     click("Type a box")
     page.get_by_label("Name of the zone").fill("upper flower")
     click("Keep the box")
-    page.locator(".view .zone").wait_for()
+    page.get_by_role("button", name="Type a box").wait_for()
     page.locator("h1").scroll_into_view_if_needed()
     picture("camera")
     click("Label")

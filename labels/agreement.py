@@ -27,11 +27,16 @@ def _kappa(pairs: list[tuple[Answer, Answer]]) -> float | None:
 
 
 def agreement(opinions: Opinions) -> list[Agreement]:
-    shared = defaultdict(list)
+    """An event that both answered as a whole was one question, and counts as one clip."""
+    shared, events = defaultdict(list), set()
     for said in opinions.values():
-        if len(said) > 1:
-            for first, second in itertools.combinations(sorted(said), 2):
-                shared[first, second].append((said[first].answer, said[second].answer))
+        for first, second in itertools.combinations(sorted(said), 2):
+            one, other = said[first], said[second]
+            if one.for_event and other.for_event:
+                if (event := (first, second, one.video_id, one.start_s, other.start_s)) in events:
+                    continue
+                events.add(event)
+            shared[first, second].append((one.answer, other.answer))
     return [
         Agreement(
             *people,

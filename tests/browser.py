@@ -26,7 +26,8 @@ def opened(page, address):
 
 def press(page, *keys):
     for key in keys:
-        page.wait_for_function(SHOWN)
+        # Not by a function, which the policy of a served list's page forbids.
+        page.wait_for_selector("body:has(#single:not([hidden])) #stage[aria-busy=false] video", state="attached")
         page.keyboard.press(key)
 
 

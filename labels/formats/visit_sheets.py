@@ -117,11 +117,12 @@ class SheetReader:
             < video.in_run(visit.end_s)
             <= last.in_run(last.grid.duration_s) + TOUCH_S
         ):
-            raise row.error("the new ends are out of order or outside the recording. Count seconds as start_s does.")
-        if visit.end_s <= covers[0] or visit.start_s >= covers[1]:
             raise row.error(
-                "the new ends lie away from the visit. Count seconds as start_s does, from the file's start."
+                "the new ends are out of order or outside the recording. Count seconds from the file's start, "
+                f"up to {round(video.from_run(last.in_run(last.grid.duration_s)), 2):g}."
             )
+        if visit.end_s <= covers[0] or visit.start_s >= covers[1]:
+            raise row.error("the new ends lie away from the visit. Count seconds from the file's start.")
         if not all(max(covers[0], visit.start_s) < split_s < min(covers[1], visit.end_s) for split_s in splits_s):
             raise row.error("split_at_s is outside the visit. Give seconds between start_s and end_s.")
 

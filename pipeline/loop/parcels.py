@@ -13,6 +13,7 @@ from ...configs.io.wording import safe_name
 from ..store.outputs import TABLES
 
 MOST_TABLES_IN_A_ZIP = 200
+NAME_PREFIX = "file-"  # before a name so short that it could be a device's
 
 
 def zip_folder(folder: Path, out: Path) -> Path:
@@ -60,4 +61,4 @@ def plain_file_name(name: str) -> str:
     """From a name that came from elsewhere. It names no folder, and no device of Windows'."""
     own = PurePosixPath(name.replace("\\", "/"))
     stem, suffix = safe_name(own.stem)[:80], safe_name(own.suffix[1:])[:10]
-    return f"{stem}.{suffix}" if len(stem) > 4 or stem.lower() == "list" else f"file-{stem}.{suffix}"
+    return f"{stem}.{suffix}" if len(stem) > 4 or stem.lower() == "list" else f"{NAME_PREFIX}{stem}.{suffix}"

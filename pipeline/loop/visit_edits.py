@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import Row, tidy_name
+from ...configs.io.values import format_duration
 from ...labels.formats.visit_sheets import SheetReader, edited_visits, rows_by_id
 from ...labels.visits import Visit, as_check, standing_checks
 from .import_batch import ImportBatch, ImportOptions
@@ -34,7 +35,8 @@ def edit_visit(
 
     Unlike in a sheet, a field that is given as empty is taken back.
     """
-    workspace, details = snapshot.workspace, find_visit(snapshot, name).details
+    workspace, shown = snapshot.workspace, find_visit(snapshot, name)
+    details, place = shown.details, f"{shown.video.file_at(shown.start_s)} at {format_duration(shown.start_s)}"
     written = {visit.name: as_check(visit, snapshot.target) for visit in snapshot.visits}
     rows = rows_by_id(
         _Edit(Path(), 0, {tidy_name(c): cell.strip() for c, cell in e.items()} | {"visit": name}) for e in edits
@@ -47,4 +49,4 @@ def edit_visit(
         return None
     keep_apart(edited, snapshot, rows)
     entries = [replace(visit, person=person, id=0, given_at_s=time.time()) for visit in edited]
-    return workspace.log.append(f"visit {name} edited by {person}", entries)
+    return workspace.log.append(f"visit in {place} edited by {person}", entries)

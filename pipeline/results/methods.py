@@ -136,7 +136,8 @@ def _labelling(snapshot: Snapshot, totals: Totals) -> list[str]:
     if kappas := [
         f"{p.kappa:.2f} over {counted(p.clips, 'clip')}" for p in agreement(labels.own_opinions) if p.kappa is not None
     ]:
-        sentences.append(f"Cohen's kappa between pairs of labellers was {'; '.join(kappas)}.")
+        events = ", counting an event that both answered whole as one clip" if labels.answered_as_events else ""
+        sentences.append(f"Cohen's kappa between pairs of labellers was {'; '.join(kappas)}{events}.")
     if labels.disputed:
         sentences.append(f"Labellers still disagreed on {counted(len(labels.disputed), 'clip')}.")
     sentences.append(

@@ -31,6 +31,13 @@ def test_kappa_is_unknown_where_everyone_always_said_the_same():
     assert pair.kappa is None
 
 
+def test_an_event_that_two_people_answered_whole_counts_once_in_their_agreement():
+    events = [said(person, 0, "yes", length_s=12, for_event=True) for person in ("ana", "ben")]
+    clips = [said("ana", 14, "no"), said("ben", 14, "no"), said("ana", 16, "no"), said("ben", 16, "yes")]
+    (pair,) = agreement(label_set(TIMELINE, *events, *clips).own_opinions)
+    assert (pair.clips, pair.same, pair.kappa) == (3, 2, pytest.approx(0.4))
+
+
 def test_footage_watched_in_full_is_no_wherever_it_has_no_label():
     labels = label_set(TIMELINE, said("ana", 2, "yes"), Watched("default", 1, 0, 7))
     assert words(labels) == {0: "no", 1: "yes", 2: "no"}

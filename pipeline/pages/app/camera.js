@@ -73,7 +73,7 @@ function Details({ name, details }) {
     return html`<${Field} name=${column} value=${details[column]} maxlength="200" ...${kind} choices=${choices} />`;
   })}</div>`;
   return html`<${Card} title="Plant and place">
-    <${Form} submit="Save" work=${(values) => post("cameras/details", { name, details: values })}>
+    <${Form} submit="Save" savesOnLeaving work=${(values) => post("cameras/details", { name, details: values })}>
       ${fields(USUAL)}<details><summary>Time-lapse, triggers and more</summary>${fields(RARE)}</details>
     <//>
   <//>`;

@@ -6,10 +6,10 @@ import { Advice } from "rarefind/app/advice";
 import { Bar } from "rarefind/app/shell";
 
 function Standing() {
-  const { value: advice } = useData("advice");
-  if (!advice?.has_footage) return null;
-  $("totals").textContent = `${counted(advice.found, "visit")} found · ${counted(advice.labelled, "clip")} labelled in all`;
-  return html`<${Advice} advice=${advice} isBrief />`;
+  // Apart from the advice, which takes longer and so is asked for less often.
+  const [{ value: totals }, { value: advice }] = [useData("totals"), useData("advice")];
+  if (totals?.has_footage) $("totals").textContent = `${counted(totals.found, "visit")} found · ${counted(totals.labelled, "clip")} labelled in all`;
+  return advice?.has_footage && html`<${Advice} advice=${advice} isBrief />`;
 }
 
 const WhenKnown = () => useApp().isKnown && html`<${Standing} />`;

@@ -1,5 +1,5 @@
 // What the screens are made of.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { screenAddress, token } from "rarefind/server";
 import { html, useApp } from "rarefind/app/state";
 import { Words, number } from "rarefind/app/words";
@@ -62,17 +62,44 @@ export function Act({ work, children, ...rest }) {
   return html`<button type="button" aria-busy=${isBusy} onClick=${() => run(work)} ...${rest}>${children}</button>`;
 }
 
+// What was typed is saved on the way to another screen. Before the page itself is left, the browser asks.
+function useSavingOnLeaving(form, work, isWanted) {
+  const { say } = useApp();
+  const { run } = useWork((error) => say({ error: `What you had typed was not saved. ${error}` }));
+  const own = useRef({ sent: "" }).current;
+  const typed = () => JSON.stringify([...new FormData(form.current)]);
+  own.send = async (button = null) => {
+    const earlier = own.sent;
+    own.sent = typed();
+    try {
+      return await work(Object.fromEntries(new FormData(form.current, button)));
+    } catch (fault) {
+      own.sent = earlier;
+      throw fault;
+    }
+  };
+  useLayoutEffect(() => {
+    if (!isWanted) return;
+    own.sent = typed();
+    const listening = new AbortController();
+    addEventListener("hashchange", () => typed() !== own.sent && run(own.send), { signal: listening.signal, capture: true });
+    addEventListener("beforeunload", (event) => typed() !== own.sent && event.preventDefault(), { signal: listening.signal });
+    return () => listening.abort();
+  }, []);
+  return own.send;
+}
+
 // `work` gets the fields by name, with the button that was pressed. `questions` show once it has been refused.
-export function Form({ work, submit, buttons = null, questions = null, children }) {
+export function Form({ work, submit, buttons = null, questions = null, savesOnLeaving = false, children }) {
   const { run, isBusy, error } = useWork();
-  const wasRefused = useRef(false);
+  const [form, wasRefused] = [useRef(), useRef(false)];
   wasRefused.current ||= Boolean(error);
+  const send = useSavingOnLeaving(form, work, savesOnLeaving);
   function onSubmit(event) {
     event.preventDefault();
-    const values = Object.fromEntries(new FormData(event.target, event.submitter));
-    run(() => work(values));
+    run(() => send(event.submitter));
   }
-  return html`<form onSubmit=${onSubmit}>
+  return html`<form ref=${form} onSubmit=${onSubmit}>
     ${children}<${Fault} text=${error} />${wasRefused.current && questions}
     <div class="row wrapping"><button class="primary" aria-busy=${isBusy}>${submit}</button>${buttons}</div>
   </form>`;

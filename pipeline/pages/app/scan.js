@@ -20,7 +20,7 @@ function Running({ scan }) {
 function Idle({ scan, footage, folders }) {
   const isDone = footage.clips > 0 && !footage.clips_waiting && folders.every((folder) => folder.is_scanned);
   const [title, hint, verb] = isDone
-    ? ["The scan is finished", "If you have copied in more footage, scan again. Only what is new is read.", "Scan for new footage"]
+    ? ["The scan is finished", "Scan again after copying in more footage, or changing a mask. Only what is new is read.", "Scan for new footage"]
     : footage.clips
       ? ["The scan is paused", "What was read is kept, and it carries on from there.", "Resume"]
       : ["Ready to scan", "You can pause at any time, and label meanwhile.", "Start the scan"];

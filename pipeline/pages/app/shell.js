@@ -5,7 +5,7 @@ import { go, html, useApp } from "rarefind/app/state";
 import { Act, Dialog, Fault, Link, Notices, PageLink, fileAddress, useKeys } from "rarefind/app/parts";
 import { Words, percent, timeLeft } from "rarefind/app/words";
 
-export const TITLES = { start: "Start", cameras: "Cameras", scan: "Scan", label: "Label", visits: "Visits", team: "Team", results: "Results" };
+export const TITLES = { start: "Start", scan: "Scan", cameras: "Cameras", label: "Label", visits: "Visits", team: "Team", results: "Results" };
 const SCREENS = Object.keys(TITLES);
 const TOAST_MS = 4000;
 
@@ -15,6 +15,7 @@ export function Bar({ screen }) {
   const step = (by) => app.id && SCREENS[SCREENS.indexOf(screen) + by] && go(SCREENS[SCREENS.indexOf(screen) + by]);
   useKeys({ "[": () => step(-1), "]": () => step(1) });
   const quit = () => post("quit").finally(() => setQuitting("done"));
+  useEffect(() => void (!app.lost && quitting === "done" && setQuitting("")), [app.lost]); // it has been started again
   const isAtWork = app.scan?.is_own || app.job?.is_running;
   return html`<nav id="bar" aria-label="Screens" title="[ and ] go to the screen before and after">
     <strong>rarefind</strong>
@@ -27,7 +28,7 @@ export function Bar({ screen }) {
       <p>rarefind is still at work. Nothing is lost: a scan carries on from here when you resume it.</p>
       <div class="row"><button class="primary" onClick=${quit}>Quit</button><button onClick=${() => setQuitting("")}>Stay</button></div>
     <//>`}
-    ${quitting === "done" && html`<${Dialog} title="rarefind has stopped" onClose=${() => setQuitting("")}><p>You can close this tab.</p><//>`}
+    ${quitting === "done" && html`<${Dialog} title="rarefind has stopped" onClose=${() => setQuitting("")}><p class="stopped">You can close this tab.</p><//>`}
   </nav>`;
 }
 

@@ -61,7 +61,7 @@ function Returned() {
 function Agreement({ disputed }) {
   return html`<${Card} title="Agreement">
     <${Loaded} data=${useData("team/agreement")}>${(rows) => rows.length === 0 ? html`<p class="quiet">No two people have answered the same clip yet.</p>` : html`<table>
-      <thead><tr><th>People</th><th>Clips</th><th>Same answer</th><th>Kappa</th></tr></thead>
+      <thead><tr><th>People</th><th>Clips or events</th><th>Same answer</th><th>Kappa</th></tr></thead>
       <tbody>${rows.map((pair) => html`<tr>
         <td>${pair.first} and ${pair.second}</td><td>${number(pair.clips)}</td><td>${percent(pair.same / pair.clips)}</td><td>${pair.kappa?.toFixed(2) ?? "undefined"}</td>
       </tr>`)}</tbody>
@@ -88,6 +88,6 @@ export function Team() {
         ${lists.length > 0 && html`<${Card} title="Lists that are out"><${OpenLists} lists=${lists} from="team" /><//>`}
         <${HandOut} />
       </div>
-      <div class="stack"><${Returned} /><${Agreement} disputed=${disputed} /><${Changes} changes=${changes} /></div>
+      <div class="stack"><${Returned} /><${Agreement} key=${changes[0]?.batch} disputed=${disputed} /><${Changes} changes=${changes} /></div>
     </div>`}<//>`;
 }

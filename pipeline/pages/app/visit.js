@@ -67,7 +67,7 @@ function Opened({ one, values }) {
       </div>
     </div>
     <${Card} title="Details">
-      <${Form} key=${JSON.stringify([one.details, visit.start_s, one.end_s])} submit="Save" work=${save} buttons=${buttons}
+      <${Form} key=${JSON.stringify([one.details, visit.start_s, one.end_s])} submit="Save" savesOnLeaving work=${save} buttons=${buttons}
         questions=${html`<${Tick} label=${OPTIONS["--as-typed"]} name="as_typed" />`}>
         <div class="fields">${Object.entries(one.fields).map(([field, kind]) => html`<${Detail} field=${field} kind=${kind} value=${one.details[field]} />`)}</div>
         <datalist id="known-species">${one.species.map((name) => html`<option value=${name} />`)}</datalist>

@@ -15,9 +15,10 @@ export const OPTIONS = {
   "--frame-interval": "Time-lapse interval", "--minutes": "Minutes of watching", "--retry": "Try problem files again",
   "--looks-like": "In a few words",
 };
+const FOR_THE_TERMINAL = / To take this back: rarefind undo \d+|, or see `rarefind \w+ --help`/g;
 
 export function Words({ text }) {
-  return text.split(/(`[^`]+`|(?<=\s)--[a-z-]+(?: [A-Z]{4,}\b)?)/).map((part, place) => {
+  return text.replace(FOR_THE_TERMINAL, "").split(/(`[^`]+`|(?<=\s)--[a-z-]+(?: [A-Z]{4,}\b)?)/).map((part, place) => {
     if (place % 2 === 0) return part;
     const [first, second] = part.replaceAll("`", "").split(" ");
     if (Object.hasOwn(OPTIONS, first)) return `“${OPTIONS[first]}”`;

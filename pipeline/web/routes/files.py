@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import replacing
-from ...loop.parcels import plain_file_name
+from ...loop.parcels import NAME_PREFIX, plain_file_name
 from ..guard import FILES, UPLOADS
 from ..open_project import OpenProject
 from .given import TheProject
@@ -62,6 +62,12 @@ def uploaded(project: OpenProject, upload: str) -> Path:
     if not (path := project.folder / RECEIVED / upload).is_file():
         raise RarefindError(f"{path.name} has not arrived. Add it again.")
     return path
+
+
+def as_dropped(project: OpenProject, text: str) -> str:
+    """A message that names received files as the person knows them."""
+    folder = re.escape(f"{project.folder}{os.sep}")
+    return re.sub(rf"({folder})?{RECEIVED}[\\/][0-9a-f]{{12}}[\\/](\d+[\\/])?{NAME_PREFIX}", "", text)
 
 
 def export_folder(project: OpenProject) -> Path:

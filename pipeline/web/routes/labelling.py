@@ -41,6 +41,16 @@ def charts(project: TheProject) -> Response:
     return JSONResponse(project.review.charts())
 
 
+@router.get("/api/totals")
+def totals(project: TheProject) -> dict[str, Any]:
+    snapshot = project.snapshot()
+    return {
+        "found": len(snapshot.rough_visits),
+        "labelled": len(snapshot.labels.opinions),
+        "has_footage": bool(snapshot.timeline.seen.any()),
+    }
+
+
 @router.get("/api/advice")
 def advice(project: TheProject) -> dict[str, Any]:
     """From the log, as `status` gives it. It takes no turn, so answers never wait for it."""
@@ -48,8 +58,6 @@ def advice(project: TheProject) -> dict[str, Any]:
     advice = advice_for(snapshot)
     return advice_facts(advice) | {
         "reason": advice.reason,
-        "found": advice.progress.found,
-        "labelled": len(snapshot.labels.opinions),
         "has_footage": bool(snapshot.timeline.seen.any()),
         "needs_scan": bool(advice.progress.awaiting_share),
     }

@@ -18,7 +18,7 @@ from ...store.workspace import find_list
 from ..background import JobState, Outcome
 from ..open_project import OpenProject
 from ..requests import Name
-from .files import Upload, export_folder, served_name, uploaded
+from .files import Upload, as_dropped, export_folder, served_name, uploaded
 from .given import Done, TheProject
 
 router = APIRouter(prefix="/api/team")
@@ -79,7 +79,10 @@ def team(project: TheProject) -> TeamScreen:
     snapshot = project.snapshot()
     log = snapshot.workspace.log
     undone = log.undone()
-    changes = [Change(b.id, b.time, b.description, b.id in undone) for b in log.outside_reviews(CHANGES_SHOWN)]
+    changes = [
+        Change(b.id, b.time, as_dropped(project, b.description), b.id in undone)
+        for b in log.outside_reviews(CHANGES_SHOWN)
+    ]
     return TeamScreen(bool(snapshot.timeline.seen.any()), open_lists(project), len(snapshot.labels.disputed), changes)
 
 
@@ -157,13 +160,16 @@ class Returned(BaseModel):
 @router.post("/import")
 def import_returned(project: TheProject, returned: Returned) -> Done:
     notices: list[str] = []
-    summary = project.commands(Listener(on_notice=notices.append)).import_files(
-        *(table for upload in returned.uploads for table in tables_in(uploaded(project, upload))),
-        person=returned.person or None,
-        unnamed=returned.unnamed or None,
-        **returned.model_dump(exclude={"uploads", "person", "unnamed"}),
-    )
-    return Done(str(summary), notices, summary.batch)
+    try:
+        summary = project.commands(Listener(on_notice=notices.append)).import_files(
+            *(table for upload in returned.uploads for table in tables_in(uploaded(project, upload))),
+            person=returned.person or None,
+            unnamed=returned.unnamed or None,
+            **returned.model_dump(exclude={"uploads", "person", "unnamed"}),
+        )
+    except RarefindError as error:
+        raise RarefindError(as_dropped(project, str(error))) from error
+    return Done(str(summary), [as_dropped(project, notice) for notice in notices], summary.batch)
 
 
 class Undo(BaseModel):
@@ -172,4 +178,4 @@ class Undo(BaseModel):
 
 @router.post("/undo")
 def undo(project: TheProject, request: Undo) -> Done:
-    return Done(f"Took back: {project.commands().undo(request.batch)}.")
+    return Done(as_dropped(project, f"Took back: {project.commands().undo(request.batch)}."))

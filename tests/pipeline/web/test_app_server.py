@@ -73,6 +73,16 @@ def test_a_returned_zip_stays_in_the_project_whatever_its_names(client, project,
     assert "broken.zip cannot be unpacked" in refusal.json()["detail"]
 
 
+def test_a_dropped_file_goes_by_its_own_name_in_refusals_and_in_the_changes(client):
+    def add(answer):
+        uploads = [upload(client, "ben.csv", f"file,start_s,end_s,label\n{FIRST},10,12,{answer}\n")]
+        return client.post("/api/team/import", json={"uploads": uploads, "person": "Ben"}).json()
+
+    assert add("perhaps")["detail"].startswith("ben.csv")
+    assert add("yes")["batch"]
+    assert client.get("/api/team").json()["changes"][0]["description"].startswith("import of ben.csv by ")
+
+
 def test_a_tab_of_another_project_changes_nothing(client, project, tmp_path):
     first = client.get("/api/app").json()["id"]
     assert client.post("/api/projects/create", json={"parent": str(tmp_path), "name": "B: 2026?"}).status_code == 200

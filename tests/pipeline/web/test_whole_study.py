@@ -6,7 +6,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from browser import SHOWN, click, go_to, press, running_app, saved_csv, showing
-from helpers import BIRDS, SOUTH, fill, rows_of, write_rows
+from helpers import BIRDS, FIRST, SOUTH, exported, fill, label, rows_of, write_rows
 
 TABLES = ("visits", "matrix", "rates", "species-rates", "effort")
 PLANTS = {"north": "Salvia <b>", "south": "Inga"}
@@ -93,8 +93,7 @@ def work_as_a_team(page, folder):
     expect(page.locator("tbody")).to_contain_text("ben and cy")
     click(page, "Settle")
     click(page, "Open it")
-    page.keyboard.press("Enter")
-    press(page, "n")
+    press(page, "Enter", "n")
     page.keyboard.press("s")
     expect(page.locator("tbody")).to_contain_text("ben and cy")
     expect(page.get_by_text("People disagree")).to_have_count(0)
@@ -151,3 +150,26 @@ def test_a_study_in_the_app_with_a_restart_gives_the_tables_that_commands_give(a
         project.export(name, by_commands := tmp_path / f"commands-{name}.csv")
         assert rows_of(tmp_path / f"app-{name}.csv") == rows_of(by_commands), name
     assert {visit["species"] for visit in rows_of(tmp_path / "app-visits.csv")} == {"Colibri", "Amazilia"}
+
+
+def test_details_that_were_typed_are_saved_on_moving_on_or_else_it_is_said(project, page, tmp_path):
+    label(project, [(FIRST, 10, 14, "yes"), (SOUTH, 10, 14, "yes")], person="ana")
+    with running_app(tmp_path, "--project", project.folder) as address:
+        page.goto(address)
+        go_to(page, "Cameras")
+        page.locator(".tile").first.click()
+        page.get_by_label("Plant", exact=True).fill("Inga")
+        with page.expect_response(re.compile("cameras/details")):
+            click(page, "Next →")
+        expect(page.locator("h1")).to_have_text("south")
+        page.get_by_label("Latitude").fill("north of here")
+        go_to(page, "Visits")
+        expect(page.locator("#toast")).to_contain_text("What you had typed was not saved")
+        page.locator(".tile").first.click()
+        page.get_by_label("Behaviour").fill("feeding")
+        page.go_back()
+        expect(page.locator("#toast")).to_contain_text("Saved")
+        go_to(page, "Team")
+        expect(page.get_by_text(f"visit in {FIRST} at 0:00:")).to_be_visible()
+    visits = exported(project, "visits")
+    assert [(visit["plant"], visit["behaviour"]) for visit in visits] == [("Inga", "feeding"), ("", "")]
