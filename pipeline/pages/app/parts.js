@@ -62,6 +62,11 @@ export function Act({ work, children, ...rest }) {
   return html`<button type="button" aria-busy=${isBusy} onClick=${() => run(work)} ...${rest}>${children}</button>`;
 }
 
+// These listen before any screen does, and so while the form that is being left is still there.
+const leaving = new Set();
+addEventListener("hashchange", () => leaving.forEach((form) => form.isEdited() && form.save()));
+addEventListener("beforeunload", (event) => leaving.forEach((form) => form.isEdited() && event.preventDefault()));
+
 // What was typed is saved on the way to another screen. Before the page itself is left, the browser asks.
 function useSavingOnLeaving(form, work, isWanted) {
   const { say } = useApp();
@@ -81,10 +86,9 @@ function useSavingOnLeaving(form, work, isWanted) {
   useLayoutEffect(() => {
     if (!isWanted) return;
     own.sent = typed();
-    const listening = new AbortController();
-    addEventListener("hashchange", () => typed() !== own.sent && run(own.send), { signal: listening.signal, capture: true });
-    addEventListener("beforeunload", (event) => typed() !== own.sent && event.preventDefault(), { signal: listening.signal });
-    return () => listening.abort();
+    const open = { isEdited: () => typed() !== own.sent, save: () => run(own.send) };
+    leaving.add(open);
+    return () => void leaving.delete(open);
   }, []);
   return own.send;
 }

@@ -2,8 +2,12 @@
 
 import re
 import zipfile
+from dataclasses import replace
 
 from playwright.sync_api import expect
+
+from rarefind.labels.formats.lists import ClipId
+from rarefind.pipeline.store.workspace import Workspace
 
 from browser import SHOWN, click, go_to, press, running_app, saved_csv, showing
 from helpers import BIRDS, FIRST, SOUTH, exported, fill, label, rows_of, write_rows
@@ -141,6 +145,8 @@ def test_a_study_in_the_app_with_a_restart_gives_the_tables_that_commands_give(a
     )
     project.set_clock(SOUTH, "2026-05-31 07:30:00")
     project.zone("south", "upper", (20, 10, 90, 80))
+    for row in (*said, *rejected):  # a clip's id names its project
+        row["clip"] = str(replace(ClipId.parse(row["clip"]), project=Workspace(project.folder).id))
     project.import_files(write_rows(tmp_path / "ana.csv", said), person="Ana")
     project.import_files(write_rows(tmp_path / "team.csv", rejected), person="Ben")
     rows = rows_of(sheet := project.second_pass(videos=False, everything=True))
