@@ -146,7 +146,7 @@ def test_a_study_in_the_app_with_a_restart_gives_the_tables_that_commands_give(a
     project.set_clock(SOUTH, "2026-05-31 07:30:00")
     project.zone("south", "upper", (20, 10, 90, 80))
     for row in (*said, *rejected):  # a clip's id names its project
-        row["clip"] = str(replace(ClipId.parse(row["clip"]), project=Workspace(project.folder).id))
+        row.update(clip=replace(ClipId.parse(row["clip"]), project=Workspace(project.folder).id), target="default")
     project.import_files(write_rows(tmp_path / "ana.csv", said), person="Ana")
     project.import_files(write_rows(tmp_path / "team.csv", rejected), person="Ben")
     rows = rows_of(sheet := project.second_pass(videos=False, everything=True))
