@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from rarefind.pipeline import Project, RarefindError
+from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.store.workspace import Workspace
 
 from common import COMMAND, arguments, fill, measured, rows_of, scores_of
 
@@ -63,7 +65,9 @@ class Shaken:
 
 def unlabelled_scores(folder):
     """Those of a target with no labels, which depend on the scan alone."""
-    return [(row["file"], row["start_s"], row["score"]) for row in scores_of(Project(folder, target="untouched"))]
+    scores = Snapshot(Workspace(folder), "untouched").scores.values
+    assert np.isfinite(scores).all()
+    return scores.tolist()
 
 
 def kills(scratch, count, rng):

@@ -43,6 +43,7 @@ def walk(page, footage, birds, picture):
     click("Add a folder…")
     page.get_by_label("Folder", exact=True).fill(str(footage))
     click("Add this folder")
+    expect(page.locator("dialog")).to_have_count(0)
     page.get_by_label("Species").fill("Drawn bird\nAnother bird")
     page.get_by_label("Your name").fill("simulated")
     page.get_by_label("time zone").fill("America/Guayaquil")

@@ -25,6 +25,7 @@ def start_a_project(page, archive):
     click(page, "videos")
     expect(page.locator(".folders button")).to_have_text(["north", "south"])
     click(page, "Add this folder")
+    expect(page.locator("dialog")).to_have_count(0)  # until then, nothing behind it can be typed in
     page.get_by_label("Species").fill("Colibri\nAmazilia")
     page.get_by_label("Your name").fill("Ana")
     page.get_by_label("time zone").fill("UTC-5")
