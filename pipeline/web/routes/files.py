@@ -67,7 +67,7 @@ def uploaded(project: OpenProject, upload: str) -> Path:
 def as_dropped(project: OpenProject, text: str) -> str:
     """A message that names received files as the person knows them."""
     folder = re.escape(f"{project.folder}{os.sep}")
-    return re.sub(rf"({folder})?{RECEIVED}[\\/][0-9a-f]{{12}}[\\/](\d+[\\/])?{NAME_PREFIX}", "", text)
+    return re.sub(rf"({folder})?{RECEIVED}[\\/][0-9a-f]{{12}}[\\/](\d+[\\/])?({NAME_PREFIX})?", "", text)
 
 
 def export_folder(project: OpenProject) -> Path:

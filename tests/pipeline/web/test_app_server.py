@@ -73,14 +73,15 @@ def test_a_returned_zip_stays_in_the_project_whatever_its_names(client, project,
     assert "broken.zip cannot be unpacked" in refusal.json()["detail"]
 
 
-def test_a_dropped_file_goes_by_its_own_name_in_refusals_and_in_the_changes(client):
+@pytest.mark.parametrize("name", ["ben.csv", "answers.csv"])
+def test_a_dropped_file_goes_by_its_own_name_in_refusals_and_in_the_changes(client, name):
     def add(answer):
-        uploads = [upload(client, "ben.csv", f"file,start_s,end_s,label\n{FIRST},10,12,{answer}\n")]
+        uploads = [upload(client, name, f"file,start_s,end_s,label\n{FIRST},10,12,{answer}\n")]
         return client.post("/api/team/import", json={"uploads": uploads, "person": "Ben"}).json()
 
-    assert add("perhaps")["detail"].startswith("ben.csv")
+    assert add("perhaps")["detail"].startswith(name)
     assert add("yes")["batch"]
-    assert client.get("/api/team").json()["changes"][0]["description"].startswith("import of ben.csv by ")
+    assert client.get("/api/team").json()["changes"][0]["description"].startswith(f"import of {name} by ")
 
 
 def test_a_tab_of_another_project_changes_nothing(client, project, tmp_path):
