@@ -17,7 +17,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from rarefind.clips.catalogue import FileRow
-from rarefind.clips.discovery import fingerprint
+from rarefind.clips.media.discovery import fingerprint
 from rarefind.labels.entries import Answer, Label
 from rarefind.pipeline import Project
 from rarefind.pipeline.demo.footage import draw_recording, plan_recording

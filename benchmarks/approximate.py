@@ -3,9 +3,9 @@
 from letters import area
 
 from rarefind.labels.entries import Answer
-from rarefind.pipeline.loop.detectors import features
-from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.selectors import neighbours
+from rarefind.pipeline.state.snapshot import Snapshot
+from rarefind.pipeline.store import feature_cache
 from rarefind.pipeline.store.workspace import Workspace
 
 from common import ARCHIVE, SCANNED, arguments, board_of
@@ -21,7 +21,7 @@ def main():
 
     report("exact", False)
     report("faiss", True)
-    features.FULL_EMBEDDING_CLIPS, neighbours.FULL_INDEX_LIMIT = 0, 1
+    feature_cache.FULL_EMBEDDING_CLIPS, neighbours.FULL_INDEX_LIMIT = 0, 1
     report("faiss, on 64 axes and a thinned index, as at 8 million clips", True)
 
 

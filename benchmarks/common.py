@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from rarefind.pipeline.loop.simulation import project_board
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "rarefind.pipeline.cli"]

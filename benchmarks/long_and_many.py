@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 
-from rarefind.clips.discovery import fingerprint
+from rarefind.clips.media.discovery import fingerprint
 from rarefind.pipeline import Project
 from rarefind.pipeline.store.workspace import Workspace
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from rarefind.clips.catalogue import Chunk, FileRow
-from rarefind.clips.video.info import VideoInfo
+from rarefind.clips.media.video.info import VideoInfo
 from rarefind.pipeline import Project
 from rarefind.pipeline.store.workspace import Workspace
 

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from rarefind.clips.video.probing import probe
-from rarefind.clips.video.timing import FrameReader
+from rarefind.clips.media.video.probing import probe
+from rarefind.clips.media.video.timing import FrameReader
 from rarefind.pipeline import Project
 
 from common import ARCHIVE, arguments, rows_of

@@ -7,7 +7,8 @@ from pathlib import Path
 from PIL import Image
 
 from rarefind.pipeline import Project
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.detectors.learned import scores_of
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from common import arguments, fill, rows_of
@@ -39,7 +40,7 @@ def bee(project, folder):
     for row in rows_of(folder.with_suffix(".labels.tsv"), delimiter="\t"):
         if row["label (model-labelled)"] == "bee":
             roll, _, photo = snapshot.timeline.find_file(row["file"])
-            left, top, right, bottom = snapshot.scores.sighting(roll.first_clip + photo).box
+            left, top, right, bottom = scores_of(snapshot).sighting(roll.first_clip + photo).box
             hits.append(left <= int(row["x"]) / 1920 <= right and top <= int(row["y"]) / 1080 <= bottom)
     print(f"the bee lies in the marked region in {sum(hits)} of {len(hits)} photos")
 

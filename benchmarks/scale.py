@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from rarefind.clips.catalogue import Chunk, FileRow
-from rarefind.clips.video.info import VideoInfo
+from rarefind.clips.media.video.info import VideoInfo
 from rarefind.labels.entries import Answer, Label
 from rarefind.models.regions import CLIP_RECORD, EMBEDDING_SIZE, REGION, SLOTS, pack_embeddings
 from rarefind.pipeline.store.features import checksum_of

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rarefind.clips.discovery import fingerprint
-from rarefind.clips.recording import Recording
-from rarefind.clips.skimming import FRAMES_PER_SECOND, SPEED_UP, SkimJob, skim
-from rarefind.clips.video.probing import probe
+from rarefind.clips.media.discovery import fingerprint
+from rarefind.clips.media.recording import Recording
+from rarefind.clips.media.skimming import FRAMES_PER_SECOND, SPEED_UP, SkimJob, skim
+from rarefind.clips.media.video.probing import probe
 from rarefind.labels.stretch_audits import STRETCH_S
 
 

@@ -23,7 +23,7 @@ from scipy.stats import nbinom
 from rarefind.labels.remaining import GOAL, Signs
 from rarefind.pipeline import Project
 from rarefind.pipeline.loop.estimating import estimate_of
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 LIST_SIZE, CLIP_S, BUDGET = 25, 2, 1500

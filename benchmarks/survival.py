@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from rarefind.pipeline import Project, RarefindError
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.detectors import learned
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from common import COMMAND, arguments, fill, measured, rows_of, scores_of
@@ -65,7 +66,7 @@ class Shaken:
 
 def unlabelled_scores(folder):
     """Those of a target with no labels, which depend on the scan alone."""
-    scores = Snapshot(Workspace(folder), "untouched").scores.values
+    scores = learned.scores_of(Snapshot(Workspace(folder), "untouched")).values
     assert np.isfinite(scores).all()
     return scores.tolist()
 

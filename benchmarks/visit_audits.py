@@ -6,11 +6,11 @@ missed visit are shifted by +3 (good), +0.5 (poor) or -2 (misleading). The audit
 
 import numpy as np
 
-from rarefind.clips.skimming import SPEED_UP
+from rarefind.clips.media.skimming import SPEED_UP
 from rarefind.labels import audit_statistics as statistics
 from rarefind.labels.stretch_audits import STRETCH_S, crowding_of
-from rarefind.pipeline.results.stretch_audit import MOST_SLIPPED_IN, SLIPPED_IN_SHARE
-from rarefind.pipeline.results.stretch_lists import BETWEEN_S, MARKING_S
+from rarefind.pipeline.lists.stretches import BETWEEN_S, MARKING_S
+from rarefind.pipeline.results.audits.stretch_audit import MOST_SLIPPED_IN, SLIPPED_IN_SHARE
 
 CLIPS, CLIP_S, VISITS, RECALL, AUDITS = 1_000_000, 2, 500, 0.8, 2000
 PREVIEW_S = 4  # what one clip of a clip audit costs

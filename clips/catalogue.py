@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .clocks import ClockSource, CreatedAs, Doubt, format_clock
 from .deployments import Deployment
-from .frame_numbers import frame_numbers, frame_seconds
 from .grid import PHOTO_S, SLACK_S, ClipGrid, PhotoGrid
+from .media.frame_numbers import frame_numbers, frame_seconds
+from .moments import ClockSource, CreatedAs, Doubt, format_clock
 from .spans import Span
 
 TIME_LAPSE_NAME = re.compile(r"\.tl[vs]$|time[-_ ]?lapse", re.IGNORECASE)

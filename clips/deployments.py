@@ -16,7 +16,7 @@ import numpy as np
 
 from ..configs.io.tables import Row, read_table
 from ..configs.io.values import parse_flag, parse_moment, parse_number, parse_positive, parse_seconds, parse_zone
-from .clocks import to_epoch
+from .moments import to_epoch
 
 MAX_CORRECTION_S = 60 * 365 * 86_400  # a reset clock can be decades out
 COLUMNS = {

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from functools import cache, lru_cache
 
 from ..configs.io.errors import RarefindError
-from .clocks import ClockSource, Stamp, is_believable
+from .moments import ClockSource, Stamp, is_believable
 
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _YEAR = r"(?P<Y>(?:19|20)\d\d)"

@@ -7,8 +7,8 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from ..clips.reading import awaiting_clips
-from ..clips.timeline import Flags, Timeline
+from ..clips.timeline.reading import awaiting_clips
+from ..clips.timeline.timeline import Flags, Timeline
 from ..configs.io.wording import counted, named
 from .label_set import LabelSet
 

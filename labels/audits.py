@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from ..clips.timeline import Timeline
+from ..clips.timeline.timeline import Timeline
 from ..configs.io.wording import counted
 from .audit_scope import AuditDesign, Coverage, audited_clips, coverage_of
 from .audit_statistics import Interval, Stratum, estimate_positives, exact_share_interval, recall_of, still_missed

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..clips.timeline import Flags
+from ..clips.timeline.timeline import Flags
 from .entries import Entry
 from .label_set import LabelSet
 from .visits import Visit

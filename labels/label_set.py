@@ -9,7 +9,7 @@ import numpy as np
 
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span, without
-from ..clips.timeline import Flags, Timeline
+from ..clips.timeline.timeline import Flags, Timeline
 from .acts import act_key, in_order_given, standing
 from .entries import (
     PERSON_TAG,

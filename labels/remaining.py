@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clips.grid import SLACK_S
-from ..clips.timeline import Clips, Flags, Timeline
+from ..clips.timeline.timeline import Clips, Flags, Timeline
 from .entries import Answer
 from .label_set import LabelSet
 from .reasons import Reason

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..clips.timeline import Clips, Flags, Timeline
+from ..clips.timeline.timeline import Clips, Flags, Timeline
 from ..configs.io.wording import counted
 from .audit_scope import AuditDesign, audited_clips, coverage_of
 from .audit_statistics import Interval, StretchStratum, estimate_visits, exact_share_interval, recall_of, still_missed

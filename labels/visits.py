@@ -12,7 +12,7 @@ import numpy as np
 from ..clips.catalogue import PhotoRoll, Video
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span
-from ..clips.timeline import Flags, Timeline
+from ..clips.timeline.timeline import Flags, Timeline
 from .entries import Answer, Entry, VisitCheck
 from .fields import SPECIES, species_of
 from .label_set import LabelSet

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..configs.io.errors import RarefindError
 from ..configs.io.files import explain, through
-from .loop.snapshot import Snapshot
 from .runtime.progress import Listener, Progress, listening
+from .state.snapshot import Snapshot
 from .store.outputs import OutputGate
 from .store.workspace import Workspace
 

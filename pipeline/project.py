@@ -10,20 +10,22 @@ from ..configs.settings import save_settings
 from ..labels.agreement import agreement
 from ..labels.returns import Order
 from ..models.embedding.backbone import exported
-from .loop import clock_readings, corrections, detecting, picture_clocks, rounds, second_pass
-from .loop.detectors.starts import add_examples
-from .loop.detectors.table import make_detector
-from .loop.detectors.words import remember_words
-from .loop.heads import start_from
-from .loop.import_batch import ImportOptions, ImportSummary
-from .loop.lists_in import import_files, returned_lists
-from .loop.lists_out import ListOptions, write_lists
+from .detectors import detecting
+from .detectors.heads import start_from
+from .detectors.learned import setup_of
+from .detectors.starts import add_examples
+from .detectors.table import make_detector
+from .detectors.words import remember_words
+from .lists import kinds, second_pass
+from .lists.importing.batch import ImportOptions, ImportSummary
+from .lists.importing.files import import_files, returned_lists
+from .lists.writing import ListOptions, write_lists
 from .loop.promise import promise_of
 from .loop.simulation import Game, project_board
-from .loop.snapshot import Snapshot
 from .opening import ProjectFolder, StrPath
-from .results import audit, status
+from .results import status
 from .results.advice import advice_for
+from .results.audits import audit
 from .results.checking import check
 from .results.effort import write_rates
 from .results.exports import EXPORTS
@@ -35,10 +37,12 @@ from .runtime.progress import notice
 from .scan.inventory import list_folder
 from .scan.reading import Depth
 from .scan.scanning import ScanOptions, scan
+from .state.snapshot import Snapshot
 from .store.database import account_name
 from .store.outputs import OutputGate
 from .store.scans import ScanRunning
 from .store.workspace import find_list
+from .study import clock_readings, exclusions, masks, picture_clocks
 
 
 @dataclass(frozen=True)
@@ -128,9 +132,9 @@ class ProjectBase(ProjectFolder):
             detecting.retrain_and_rescore(Snapshot(workspace, self._target), cluster)
             snapshot = Snapshot(workspace, self._target)
             visits = write_own_visits(snapshot)
-            lists = rounds.untouched_lists(snapshot)
+            lists = kinds.untouched_lists(snapshot)
             if not lists and (count or selector or not advice_for(snapshot).should_stop):
-                lists = rounds.next_list(snapshot, count, selector, None, events, ListOptions(None, previews))
+                lists = kinds.next_list(snapshot, count, selector, None, events, ListOptions(None, previews))
             return Round(imported, lists, visits)
 
     def next(
@@ -149,7 +153,7 @@ class ProjectBase(ProjectFolder):
         with self._open(writing=True) as workspace:
             kept, options = KeptStatus(workspace, self._target), ListOptions(_path(out), previews, people, overlap)
             before, snapshot = kept.load(), Snapshot(workspace, self._target)
-            lists = rounds.next_list(snapshot, count, selector, seed, events, options)
+            lists = kinds.next_list(snapshot, count, selector, seed, events, options)
             kept.add_lists(before, snapshot)
             return lists
 
@@ -221,10 +225,10 @@ class ProjectBase(ProjectFolder):
             record = find_list(workspace, number)
             snapshot, options = Snapshot(workspace, record.target), ListOptions(None, previews, people, overlap)
             if record.has_stretches:
-                from .results.stretch_audit import split_stretch_audit
+                from .results.audits.stretch_audit import split_stretch_audit
 
                 return split_stretch_audit(snapshot, record, options)
-            return rounds.split_list(snapshot, record, options)
+            return kinds.split_list(snapshot, record, options)
 
     def agreement(self) -> list[dict[str, Any]]:
         """For each pair of people, over the clips that both labelled, whatever was settled afterwards."""
@@ -233,11 +237,11 @@ class ProjectBase(ProjectFolder):
 
     def settle(self, *, out: StrPath | None = None, previews: bool = True) -> list[Path]:
         with self._results(writing=True) as snapshot:
-            return rounds.verdict_list(snapshot, ListOptions(_path(out), previews))
+            return kinds.verdict_list(snapshot, ListOptions(_path(out), previews))
 
     def finish(self, *, out: StrPath | None = None, previews: bool = True) -> list[Path]:
         with self._results(writing=True) as snapshot:
-            return rounds.finishing_list(snapshot, ListOptions(_path(out), previews))
+            return kinds.finishing_list(snapshot, ListOptions(_path(out), previews))
 
     def second_pass(self, *, videos: bool = True, everything: bool = False) -> Path | None:
         with self._results(writing=True) as snapshot:
@@ -255,8 +259,8 @@ class ProjectBase(ProjectFolder):
         minutes: float | None = None,
     ) -> list[Path]:
         """Of `count` clips, or of visits for some `minutes`. Says first what that shows; `dry_run` stops there."""
-        from .results.stretch_audit import plan_stretch_audit
-        from .results.stretch_lists import write_stretch_lists
+        from .lists.stretches import write_stretch_lists
+        from .results.audits.stretch_audit import plan_stretch_audit
 
         with self._snapshot(writing=not dry_run) as snapshot:
             if minutes is None:
@@ -307,15 +311,15 @@ class ProjectBase(ProjectFolder):
 
     def exclude(self, place: str, reason: str, *, start: str | None = None, end: str | None = None) -> float:
         with self._open(writing=True) as workspace:
-            return corrections.exclude(workspace, place, start, end, reason)
+            return exclusions.exclude(workspace, place, start, end, reason)
 
     def mask(self, deployment: str, boxes: Sequence[Sequence[float]] | None = None) -> Path:
         with self._open(writing=True) as workspace:
-            return corrections.set_mask(workspace, deployment, boxes)
+            return masks.set_mask(workspace, deployment, boxes)
 
     def zone(self, deployment: str, name: str | None = None, box: Sequence[float] | None = None) -> Path:
         with self._open(writing=True) as workspace:
-            return corrections.set_zone(workspace, deployment, name, box)
+            return masks.set_zone(workspace, deployment, name, box)
 
     def head_start(
         self, *, examples: Sequence[StrPath] = (), earlier: StrPath | None = None, looks_like: str | None = None
@@ -342,16 +346,14 @@ class ProjectBase(ProjectFolder):
         with self._snapshot(writing=True) as snapshot:
             options = detecting.detector_options(snapshot.settings.detector, detector, settings)
             return detecting.train(
-                replace(
-                    snapshot.detector_setup, options=options, device=device, boxes=_path(boxes), check_precision=check
-                )
+                replace(setup_of(snapshot), options=options, device=device, boxes=_path(boxes), check_precision=check)
             )
 
     def detect(self, detector: str, *, device: str | None = None, cluster: str | None = None, **settings: Any) -> int:
         """`settings` overrule those under [detector] in rarefind.toml. Returns how many clips have its score."""
         with self._snapshot(writing=True) as snapshot:
             options = detecting.detector_options(snapshot.settings.detector, detector, settings)
-            setup = replace(snapshot.detector_setup, options=options, device=device, cluster=cluster)
+            setup = replace(setup_of(snapshot), options=options, device=device, cluster=cluster)
             return detecting.detect(snapshot, make_detector(setup))
 
     def simulate(

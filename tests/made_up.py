@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from rarefind.clips.arranging import Holdings, arrange_videos
 from rarefind.clips.catalogue import Source, Video, VideoRow
 from rarefind.clips.deployments import Deployment
 from rarefind.clips.grid import ClipGrid
-from rarefind.clips.timeline import Timeline
+from rarefind.clips.timeline.arranging import Holdings, arrange_videos
+from rarefind.clips.timeline.timeline import Timeline
 from rarefind.configs.settings import load_settings
 from rarefind.labels.entries import Answer, Label
 from rarefind.labels.label_set import LabelSet

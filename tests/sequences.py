@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from rarefind.labels.entries import Answer
 from rarefind.labels.reasons import Reason
 from rarefind.pipeline import Project
-from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.runtime.workers import attempt
 from rarefind.pipeline.scan import scanning
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 from rarefind.pipeline.web.live_labels import LiveLabels
 from rarefind.pipeline.web.requests import ActRequest

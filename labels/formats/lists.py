@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from ...clips.timeline import Timeline
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.tables import Row
 from ...configs.io.values import parse_flag
 from ..acts import Act

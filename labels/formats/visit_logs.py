@@ -8,9 +8,9 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 
 from ...clips.catalogue import Video
-from ...clips.clocks import to_epoch, to_moment
+from ...clips.moments import to_epoch, to_moment
 from ...clips.spans import Span
-from ...clips.timeline import NamedFile, NoSuchVideo, Timeline
+from ...clips.timeline.timeline import NamedFile, NoSuchVideo, Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import Row, Table
 from ...configs.io.values import format_duration, parse_moment, parse_number, parse_seconds

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
-from ...clips.timeline import Timeline
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.tables import Row
 from ...configs.io.values import parse_flag, parse_seconds
 from ..entries import VisitCheck

@@ -7,7 +7,7 @@ from typer import Option
 
 from ...configs.io.wording import counted
 from ..api import Project
-from ..loop.detectors.table import DETECTORS
+from ..detectors.table import DETECTORS
 from . import options as o
 
 

@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from ...clips.video.pictures import Image
+from ...clips.media.video.pictures import Image
 from ...configs.io.files import replacing
 
 WIDTH, HEIGHT, RATE = 480, 270, 4

@@ -1,1 +1,1 @@
-"""The loop of asking and learning: lists going out and coming back, scoring and simulation."""
+"""The loop of asking and learning: events, rounds, the estimate of what is left, and simulation."""

@@ -6,19 +6,20 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...clips.timeline import Clips, Flags
+from ...clips.timeline.timeline import Clips, Flags
 from ...labels.label_set import LabelSet
 from ...models.detectors.head import Regions
 from ...models.regions import Floats
+from ..detectors.default import DefaultDetector
+from ..detectors.detector import DetectorSetup
+from ..detectors.learned import scores_of, setup_of
+from ..detectors.rescoring import Rescoring
+from ..detectors.scoring import Scores
+from ..detectors.starts import HeadStart
 from ..runtime.caching import MemoryCache
 from ..selectors.graph import ProximityGraph
 from ..selectors.space import History, SearchSpace
-from .detectors.default import DefaultDetector
-from .detectors.detector import DetectorSetup
-from .detectors.rescoring import Rescoring
-from .detectors.starts import HeadStart
-from .scoring import Scores
-from .snapshot import Snapshot
+from ..state.snapshot import Snapshot
 
 
 class ArchiveSpace(SearchSpace):
@@ -84,11 +85,11 @@ class ArchiveSpace(SearchSpace):
 
 def spaces_of(snapshot: Snapshot) -> Callable[[History], ArchiveSpace]:
     """For real rounds, which use the target's head start, its full detector and its caches."""
-    return partial(ArchiveSpace, snapshot, snapshot.detector_setup, snapshot.scores.rescoring, False)
+    return partial(ArchiveSpace, snapshot, setup_of(snapshot), scores_of(snapshot).rescoring, False)
 
 
 def blank_spaces_of(snapshot: Snapshot, with_hard: bool) -> Callable[[History], ArchiveSpace]:
     """For a simulation, which knows nothing but its own answers, and keeps nothing that rests on them."""
     unlabelled = LabelSet([], snapshot.timeline)
-    setup = replace(snapshot.detector_setup, labels=unlabelled, head_start=HeadStart(), cache=MemoryCache())
+    setup = replace(setup_of(snapshot), labels=unlabelled, head_start=HeadStart(), cache=MemoryCache())
     return partial(ArchiveSpace, snapshot, setup, None, with_hard)

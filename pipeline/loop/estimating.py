@@ -13,12 +13,13 @@ from ...labels import remaining
 from ...labels.entries import Answer
 from ...labels.remaining import SHARPNESS, WEIGHTS, Floats, Outcomes, Remaining, Signs
 from ...models.regions import confidence
+from ..detectors.learned import scores_of, setup_of
 from ..runtime.caching import Arrays
 from ..selectors import make_selector
 from ..selectors.auto import Auto, region_logits
 from ..selectors.space import NEVER
+from ..state.snapshot import Snapshot
 from .archive_space import spaces_of
-from .snapshot import Snapshot
 
 ESTIMATE_VERSION = 1  # raise it when the chances change, so that cached ones are not reused
 MOST_TRIES_AHEAD = 1500  # a longer search gets a longer shortlist, up to what a status can afford
@@ -36,7 +37,7 @@ class Estimate:
 
     def by_clip(self, snapshot: Snapshot) -> NDArray[np.float32]:
         """The visits left in each clip, or NaN for an undecided clip with no score."""
-        scores = np.where(snapshot.unsearched, snapshot.scores.values, np.float32(0))
+        scores = np.where(snapshot.unsearched, scores_of(snapshot).values, np.float32(0))
         left = scores * np.float32(self.elsewhere / max(1e-9, float(np.nansum(scores, dtype=np.float64))))
         left[self.events] += self.at_events
         return left
@@ -47,16 +48,16 @@ def estimate_of(snapshot: Snapshot) -> Estimate | None:
     if not snapshot.rough_visits:
         return None
     outcomes = remaining.outcomes_of(snapshot.labels, snapshot.rough_visits)
-    cache, found = snapshot.detector_setup.cache, None
+    cache, found = setup_of(snapshot).cache, None
     if snapshot.timeline.clip_count > MOST_CLIPS_TO_RESCORE and not cache.load(
         "latest-scores", snapshot.features.index.key
     ):
         return None
     with suppress(RarefindError):  # a damaged cache is for `run` to explain and mend
-        rescoring = snapshot.scores.rescoring
+        rescoring = scores_of(snapshot).rescoring
         key = digest(
             ESTIMATE_VERSION,
-            snapshot.scores.default.version,
+            scores_of(snapshot).default.version,
             rescoring and digest(rescoring.clips, rescoring.detections["score"].copy()),
             np.array([clip for clip, _ in snapshot.labels.asked_in_order]),
             np.packbits(snapshot.unsearched),

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...clips.catalogue import PhotoRoll
-from ...clips.timeline import Clips, Flags
+from ...clips.timeline.timeline import Clips, Flags
 from ...labels.entries import Answer
 from ...labels.reasons import Reason
 from ...models.detectors.head import Regions
 from ...models.regions import Floats, embeddings_of
 from ...models.tracks import Track, tracks_of
 from ..selectors.space import History, Pick
-from .sightings import CLEAR_STRENGTH, FAINT_STRENGTH, SCENE_CUT
-from .snapshot import Snapshot
+from ..state.sightings import CLEAR_STRENGTH, FAINT_STRENGTH, SCENE_CUT
+from ..state.snapshot import Snapshot
 
 MAX_CLIPS_EACH_WAY = 45
 ALIKE = 0.88  # the cosine between two tracks' embeddings at which they are one animal that has hopped

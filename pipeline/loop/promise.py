@@ -4,8 +4,9 @@ import numpy as np
 
 from ...labels.entries import Answer
 from ...models.regions import Floats
+from ..detectors.learned import scores_of
+from ..state.snapshot import Snapshot
 from ..store.workspace import Workspace
-from .snapshot import Snapshot
 
 FIND = 2.0  # above any score
 # Key frames show the middle of a visit more often than its ends, which may lie in the next stretch.
@@ -19,7 +20,7 @@ def promise_of(workspace: Workspace) -> Floats:
         snapshot = Snapshot(workspace, target)
         if target == workspace.settings.target or snapshot.labels.opinions or workspace.target_folder(target).exists():
             labels = snapshot.labels
-            own = np.where(labels.positive, FIND, np.where(labels.answers == Answer.NO, 0, snapshot.scores.ranking))
+            own = np.where(labels.positive, FIND, np.where(labels.answers == Answer.NO, 0, scores_of(snapshot).ranking))
             np.maximum(promise, np.where(labels.excluded, 0, own), out=promise)
     for _ in range(REACH_CLIPS):
         beside = np.float32(FADING) * promise

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ...clips.timeline import Flags, Timeline
+from ...clips.timeline.timeline import Flags, Timeline
 from ...configs.io.errors import RarefindError, require_choice
 from ...configs.io.tables import read_table, tidy_name
 from ...configs.io.values import parse_number
@@ -21,9 +21,9 @@ from ..selectors import SELECTORS, make_selector
 from ..selectors.baselines import Uniform
 from ..selectors.neighbours import Floats, Points
 from ..selectors.space import History, SearchSpace
+from ..state.snapshot import Snapshot
 from .archive_space import blank_spaces_of
 from .loop import Loop
-from .snapshot import Snapshot
 
 WITH_HARD = "+hard"  # the paper's ablation: this suffix lets hard positives into training
 Truth = NDArray[np.int8]

@@ -10,8 +10,8 @@ from ...labels.entries import Answer
 from ...labels.remaining import range_of
 from ...labels.visits import unfinished_clips
 from ..loop.estimating import estimate_of
-from ..loop.snapshot import Snapshot
-from .audit import audit_results
+from ..state.snapshot import Snapshot
+from .audits.audit import audit_results
 from .unfinished import picked_deployments
 
 UNKNOWN: dict[str, float | None] = {"visits": None, "low": None, "high": None}

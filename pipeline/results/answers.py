@@ -7,7 +7,7 @@ from ...labels.acts import act_in_words, in_order_given
 from ...labels.entries import Answer, FinalSay, Label
 from ...labels.fields import plain
 from ...labels.label_set import LabelSet
-from ..loop.snapshot import Snapshot
+from ..state.snapshot import Snapshot
 
 LONGEST_CLIPS = 90  # a log may answer for a whole video at once, which is too long to play
 

@@ -10,19 +10,20 @@ from pathlib import Path
 import numpy as np
 
 from ...clips.catalogue import Video
-from ...clips.clocks import to_epoch, to_moment
 from ...clips.deployments import Deployment
+from ...clips.moments import to_epoch, to_moment
 from ...clips.spans import Span, joined, without
-from ...clips.timeline import Timeline
-from ...clips.triggers import working_spans
+from ...clips.timeline.timeline import Timeline
+from ...clips.timeline.triggers import working_spans
 from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
 from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
+from ..detectors.learned import scores_of
 from ..loop.estimating import HIGH_SCORE, estimate_of
-from ..loop.snapshot import Snapshot
+from ..state.snapshot import Snapshot
 from .unfinished import unfinished_triggered
 from .visits import own_columns
 
@@ -168,7 +169,7 @@ def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
     labels, timeline, hours = snapshot.labels, snapshot.timeline, effort_by_hour(snapshot)
     decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
-    waiting = (snapshot.scores.values >= HIGH_SCORE) & ~decided & ~labels.excluded
+    waiting = (scores_of(snapshot).values >= HIGH_SCORE) & ~decided & ~labels.excluded
     estimate = estimate_of(snapshot)
     unknown = np.where(snapshot.undecided, np.float32(np.nan), np.float32(0))
     left = estimate.by_clip(snapshot) if estimate and estimate.remaining.tries else unknown

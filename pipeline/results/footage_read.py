@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...clips.catalogue import PhotoRoll
-from ...clips.timeline import Timeline
+from ...clips.timeline.timeline import Timeline
 
 
 @dataclass(frozen=True)

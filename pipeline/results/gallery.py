@@ -7,14 +7,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...clips.previews import to_jpeg
-from ...clips.video.pictures import Image
+from ...clips.media.previews import to_jpeg
+from ...clips.media.video.pictures import Image
 from ...configs.io.values import format_duration
 from ...labels.visits import Visit
 from ...models.regions import Box
-from ..loop.detectors.frames import save_stills
-from ..loop.second_pass import best_frames
-from ..loop.snapshot import Snapshot
+from ..detectors.frames import save_stills
+from ..lists.second_pass import best_frames
+from ..state.snapshot import Snapshot
 
 GALLERY_SIZE = 120
 GALLERY_PIXELS, CARD_WIDTH = 1280 * 720, 400

@@ -12,8 +12,8 @@ import numpy as np
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ..loop import estimating
-from ..loop.snapshot import Snapshot
 from ..runtime.progress import notice
+from ..state.snapshot import Snapshot
 from ..store.workspace import Workspace
 from .status import open_lists, status
 

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ...clips.catalogue import PhotoRoll
-from ...clips.reading import awaiting_clips
+from ...clips.timeline.reading import awaiting_clips
 from ...configs.io.wording import counted, named
 from ...labels.advice import Advice
 from ...labels.agreement import agreement
@@ -14,8 +14,8 @@ from ...labels.audits import AuditResult, FullWatchCheck, percentages
 from ...labels.reasons import Reason
 from ...labels.remaining import RANGE
 from ...labels.stretch_audits import STRETCH_S, VisitAuditResult
-from ..loop.snapshot import Snapshot
 from ..selectors import make_selector
+from ..state.snapshot import Snapshot
 from ..store.lists import ListRecord
 from .totals import Totals, excluded_by_cause, visit_edits
 

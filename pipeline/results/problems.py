@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ...clips.catalogue import PhotoRoll
-from ...clips.cautions import cautions, warning_about
-from ...clips.copies import likely_conversions
-from ...clips.timeline import Timeline
-from ...clips.video.info import UnreadPart
+from ...clips.media.video.info import UnreadPart
+from ...clips.timeline.cautions import cautions, warning_about
+from ...clips.timeline.copies import likely_conversions
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.wording import counted, named
 from ..store.photos import Presence
 from ..store.workspace import Workspace

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...clips.timeline import Flags
+from ...clips.timeline.timeline import Flags
 from ...configs.io.files import admit, write_text
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted, safe_name
@@ -14,12 +14,12 @@ from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
 from ...labels.remaining import RANGE
 from ...labels.visits import Edge, Visit
-from ..loop.snapshot import Snapshot
 from ..pages import render
 from ..runtime.progress import progress
+from ..state.snapshot import Snapshot
 from . import figures
 from .advice import advice_facts, advice_for
-from .audit import full_watch_check
+from .audits.audit import full_watch_check
 from .effort import rates_by_hour
 from .gallery import data_address, gallery
 from .methods import methods

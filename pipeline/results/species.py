@@ -11,8 +11,8 @@ from ...configs.io.wording import named
 from ...labels.entries import Answer
 from ...labels.fields import UNIDENTIFIED
 from ...labels.visits import Visit
-from ..loop.snapshot import Snapshot
 from ..runtime.progress import notice
+from ..state.snapshot import Snapshot
 from .effort import by_camera_day, rates_by_hour, write_hours
 
 

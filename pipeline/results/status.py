@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ...clips.catalogue import PhotoRoll
-from ...clips.reading import seconds_read
+from ...clips.timeline.reading import seconds_read
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted
 from ...configs.settings import CoveringSettings
@@ -13,9 +13,9 @@ from ...labels.entries import Answer, Label
 from ...labels.label_set import LabelSet
 from ...labels.reasons import Reason
 from ..loop.archive_space import spaces_of
-from ..loop.snapshot import Snapshot
 from ..selectors.covering import check_assumptions, misses_to_stop
 from ..selectors.covering_selectors import covering_misses, density_radii
+from ..state.snapshot import Snapshot
 from .advice import advice_facts, advice_for
 from .problems import problem_line, problems, warnings
 from .unfinished import unopened_in_words

@@ -9,7 +9,7 @@ from ...clips.spans import Span, without
 from ...labels.entries import Answer, Exclusion, VisitCheck
 from ...labels.label_set import LabelSet
 from ...labels.visits import Timing, Visit, find_visits
-from ..loop.snapshot import Snapshot
+from ..state.snapshot import Snapshot
 from .effort import Hour
 
 

@@ -1,10 +1,10 @@
 """What results must say of themselves while the scan is unfinished."""
 
-from ...clips.reading import awaiting_clips
+from ...clips.timeline.reading import awaiting_clips
 from ...configs.io.wording import counted, named
 from ...labels.audit_scope import deployments_with
-from ..loop.snapshot import Snapshot
 from ..runtime.progress import notice
+from ..state.snapshot import Snapshot
 
 
 def picked_deployments(snapshot: Snapshot) -> list[str]:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from ...clips.timeline import Timeline
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import write_table
 from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
 from ...labels.visits import Visit
-from ..loop.second_pass import best_frames
-from ..loop.snapshot import Snapshot
+from ..lists.second_pass import best_frames
 from ..runtime.progress import notice
+from ..state.snapshot import Snapshot
 from ..store.outputs import OutputGate
 
 VISIT_COLUMNS = [

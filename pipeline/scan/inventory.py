@@ -6,16 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ...clips.catalogue import FileRow, Source
-from ...clips.copies import find_copies
-from ...clips.discovery import (
-    VIDEO_SUFFIXES,
-    Contents,
-    FoundFile,
-    PhotoFile,
-    find_footage,
-    fingerprint,
-    look_at,
-)
+from ...clips.media.discovery import VIDEO_SUFFIXES, Contents, FoundFile, PhotoFile, find_footage, fingerprint, look_at
+from ...clips.timeline.copies import find_copies
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
 from ..runtime.progress import notice, progress

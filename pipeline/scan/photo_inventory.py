@@ -9,14 +9,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...clips.arranging import paths_of
 from ...clips.catalogue import FileRow
 from ...clips.deployments import DeploymentTable
-from ...clips.discovery import Contents, PhotoFile
 from ...clips.grid import PHOTO_S, SLACK_S
+from ...clips.media.discovery import Contents, PhotoFile
+from ...clips.media.stills.rolls import StoredRoll, place_photos
+from ...clips.media.video.info import UnreadableVideo
 from ...clips.names import camera_folder, counter_of
-from ...clips.stills.rolls import StoredRoll, place_photos
-from ...clips.video.info import UnreadableVideo
+from ...clips.timeline.arranging import paths_of
 from ...configs.io.files import explain
 from ..runtime.progress import progress
 from ..runtime.workers import Failure, Pool, heartbeat
@@ -25,7 +25,7 @@ from ..store.workspace import Workspace
 from .places import Place, Places
 
 if TYPE_CHECKING:
-    from ...clips.stills.reading import PhotoFacts
+    from ...clips.media.stills.reading import PhotoFacts
 
 PHOTOS_AT_ONCE = 6000
 PHOTOS_PER_TASK = 100
@@ -41,7 +41,7 @@ class ProbeTask:
 
 
 def probe_photos(task: ProbeTask) -> "list[PhotoFacts | Failure]":
-    from ...clips.stills.reading import probe_photo
+    from ...clips.media.stills.reading import probe_photo
 
     found: list[PhotoFacts | Failure] = []
     for path in task.paths:

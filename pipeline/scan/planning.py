@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...clips.catalogue import PhotoRoll, Video
-from ...clips.recording import Recording
+from ...clips.media.recording import Recording
 from ...configs.io.digests import digest
 from ...configs.settings import Settings
 from ...models.regions import Box

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...clips.catalogue import FileRow
-from ...clips.discovery import fingerprint
-from ...clips.video.info import VideoInfo
+from ...clips.media.discovery import fingerprint
+from ...clips.media.video.info import VideoInfo
 from ..runtime.progress import progress
 from ..runtime.workers import Failure, LocalPool, Pool
 from ..store.workspace import Workspace

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...clips.catalogue import Chunk, PhotoRoll
-from ...clips.reading import picked_videos
+from ...clips.timeline.reading import picked_videos
 from ...configs.io.wording import counted
 from ...models.devices import choose_device
 from ...models.embedding.backbone import exported

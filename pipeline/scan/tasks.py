@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...clips.grid import ClipGrid, PhotoGrid
-from ...clips.recording import Recording
-from ...clips.video.info import UnreadableVideo, VideoInfo
+from ...clips.media.recording import Recording
+from ...clips.media.video.info import UnreadableVideo, VideoInfo
 from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
 from ..runtime.gpu_watch import lost_its_worker
@@ -69,7 +69,7 @@ def may_be_the_gpus_fault(task: ChunkTask, outcome: Scanned | Failure) -> bool:
 
 
 def probe_file(path: Path) -> VideoInfo:
-    from ...clips.video.probing import probe
+    from ...clips.media.video.probing import probe
 
     return probe(path, heartbeat)
 
@@ -77,9 +77,9 @@ def probe_file(path: Path) -> VideoInfo:
 def scan_chunk(task: ChunkTask) -> Scanned:
     import cv2
 
-    from ...clips.video.container import hardware_decoder
-    from ...clips.video.info import fitted_size
-    from ...clips.video.pictures import to_i420
+    from ...clips.media.video.container import hardware_decoder
+    from ...clips.media.video.info import fitted_size
+    from ...clips.media.video.pictures import to_i420
     from ...models.describing import Sample, describe
     from ...models.embedding.backbone import load_backbone
     from ...models.embedding.close_ups import load_close_ups
@@ -115,8 +115,8 @@ def scan_chunk(task: ChunkTask) -> Scanned:
 def _look_closer(
     task: ChunkTask, samples: "list[Sample]", times_s: list[float], records: Records, summarise: "Summarise"
 ) -> None:
-    from ...clips.video.info import fitted_size
-    from ...clips.video.pictures import Image, to_rgb
+    from ...clips.media.video.info import fitted_size
+    from ...clips.media.video.pictures import Image, to_rgb
     from ...models.closer_look import add_close_ups
 
     info = task.recording.info

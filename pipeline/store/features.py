@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clips.catalogue import Chunk
-from ...clips.timeline import Timeline
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.digests import digest
 from ...models.regions import CLIP_RECORD, DETAILS, REGION, Records
 

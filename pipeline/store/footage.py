@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...clips.catalogue import Chunk, FileRow, Source, VideoRow
-from ...clips.frame_numbers import packed
 from ...clips.grid import PHOTO_S
-from ...clips.video.info import VideoInfo
+from ...clips.media.frame_numbers import packed
+from ...clips.media.video.info import VideoInfo
 from ...configs.io.digests import digest
 from .database import Database
 from .photos import PhotoRow

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ...clips.discovery import fingerprint
+from ...clips.media.discovery import fingerprint
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from .database import DATABASE_NAME

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...clips.catalogue import Photo
-from ...clips.discovery import PhotoFile
-from ...clips.stills.rolls import StoredRoll
+from ...clips.media.discovery import PhotoFile
+from ...clips.media.stills.rolls import StoredRoll
 from .database import Database
 
 

@@ -7,12 +7,12 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from ...clips.arranging import Holdings, arrange_videos, default_zone
 from ...clips.catalogue import Chunk, PhotoRoll, Video
-from ...clips.clocks import ClockSource, Reading
 from ...clips.deployments import Deployment, read_deployments
-from ...clips.recording import PhotoRecording, Recording
-from ...clips.timeline import Timeline
+from ...clips.media.recording import PhotoRecording, Recording
+from ...clips.moments import ClockSource, Reading
+from ...clips.timeline.arranging import Holdings, arrange_videos, default_zone
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.values import parse_moment

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...labels.entries import Answer
-from ..loop.snapshot import Snapshot
 from ..selectors.space import History
+from ..state.snapshot import Snapshot
 
 MAX_TIMELINES, PLACES, CURVE_POINTS = 8, 60, 100
 

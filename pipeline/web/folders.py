@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from ...clips.discovery import SYSTEM_FOLDERS, contents_of
+from ...clips.media.discovery import SYSTEM_FOLDERS, contents_of
 from ...configs.io.errors import RarefindError
 from ..store.workspace import is_project
 

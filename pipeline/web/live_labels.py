@@ -14,8 +14,8 @@ from ...labels.fields import split_species
 from ...labels.formats.lists import PERSON_FLAG, ClipId
 from ...labels.label_set import EntryKind, LabelSet
 from ...labels.reasons import Reason
-from ..loop.lists_out import others_words
-from ..loop.snapshot import Snapshot
+from ..lists.writing import others_words
+from ..state.snapshot import Snapshot
 from .requests import ActRequest, ClipRequest
 
 FOLDS_KEPT = 8

@@ -11,8 +11,8 @@ from ...clips.grid import SLACK_S
 from ...configs.io.errors import RarefindError
 from ...labels.acts import Act, person_name
 from ...labels.formats.lists import ClipId
-from ..loop.cutting import CutJob
-from ..loop.snapshot import Snapshot
+from ..lists.cutting import CutJob
+from ..state.snapshot import Snapshot
 from ..store.database import account_name
 from ..store.log import REVIEW_BY
 from ..store.workspace import Workspace

@@ -9,11 +9,13 @@ from typing import Any
 
 from ...labels.acts import Act
 from ...labels.entries import Answer, Label
-from ..loop.cutting import CutJob, preview_job
-from ..loop.lists_out import list_cells, new_list_folder, species_keys
-from ..loop.rounds import checked_count, listed_picks, round_design, start_loop
-from ..loop.snapshot import Snapshot
+from ..detectors.learned import suggester_of
+from ..lists.cutting import CutJob, preview_job
+from ..lists.kinds import listed_picks
+from ..lists.writing import list_cells, new_list_folder, species_keys
+from ..loop.rounds import checked_count, round_design, start_loop
 from ..selectors.space import Pick
+from ..state.snapshot import Snapshot
 from ..store.database import ProjectBusy
 from .live_labels import LiveLabels, NoSuchClip
 
@@ -72,7 +74,7 @@ class LiveSearch:
         for label in (act for act in acts if isinstance(act, Label)):
             fresh = [name for name in label.species if all(name != each["name"] for each in self.species)]
             self.species += [{"name": name, "is_target": label.answer >= Answer.HARD} for name in fresh]
-            self.snapshot.suggester.learn(self.snapshot.labels.clips_of(label), label.species)
+            suggester_of(self.snapshot).learn(self.snapshot.labels.clips_of(label), label.species)
         spans = [self.snapshot.labels.clips_of(act) for act in acts]
         answers = {clip: Answer(self.labels.labels_at(clip).answers[clip]) for clips in spans for clip in clips}
         self.loop.tell([pair for pair in answers.items() if pair[1] != self.loop.history.answers[pair[0]]])

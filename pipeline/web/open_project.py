@@ -12,12 +12,12 @@ from pathlib import Path
 import psutil
 
 from ...configs.io.errors import RarefindError
-from ..loop import study
-from ..loop.snapshot import Snapshot
 from ..project import ProjectBase
 from ..results.visits import write_own_visits
 from ..runtime.progress import Listener, Progress, listening
+from ..state.snapshot import Snapshot
 from ..store.workspace import Workspace
+from ..study import setting_up
 from .background import Jobs, JobState, Outcome, Repeating
 from .live_review import LiveReview
 from .live_search import ReviewOptions
@@ -118,7 +118,7 @@ class OpenProject:
 
         if (not self.is_scanning or not words.strip()) and self.snapshot().timeline.seen.any():
             self.start_job("Matching the words", match)
-        study.save_words(self._workspace, self.target, words)
+        setting_up.save_words(self._workspace, self.target, words)
         if self.is_scanning:
             self.start_scan()
 
@@ -128,12 +128,12 @@ class OpenProject:
             workspace = self.workspace()
             if not self.is_scanning and workspace.scans.progress():
                 raise RarefindError("A scan of this project is running outside the app. Wait for it, or stop it there.")
-            if not (chosen := study.footage_folders(workspace)):
+            if not (chosen := setting_up.footage_folders(workspace)):
                 raise RarefindError("There is nothing to scan yet. Add a folder of footage on the Start screen.")
             if not (folders := [folder for folder in chosen if folder.exists()]):
                 raise RarefindError(f"{chosen[0]} is not there. Plug in its drive, or add the folder where it is now.")
             self.pause_scan()
-            words = study.words_for(workspace, self.target)
+            words = setting_up.words_for(workspace, self.target)
             self.scan = ScanProcess(ScanOrder(self.folder, self.target, folders, words, retry, rescan))
 
     def pause_scan(self) -> None:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ...clips.catalogue import Video
-from ...clips.previews import to_jpeg
-from ...clips.recording import Recording
+from ...clips.media.previews import to_jpeg
+from ...clips.media.recording import Recording
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
 from ...labels.visits import Visit
 from ...models.regions import Box
-from ..loop.cutting import CutJob, run_cut, visit_job
-from ..loop.second_pass import MARGIN_S
+from ..lists.cutting import CutJob, run_cut, visit_job
+from ..lists.second_pass import MARGIN_S
 from ..runtime.workers import Failure, LocalPool
 from ..store.workspace import Workspace
 from .previews import FootageAway

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable, Iterable
 
-from ...clips.recording import Recording
+from ...clips.media.recording import Recording
 from ...configs.io.errors import RarefindError
-from ..loop.cutting import CutJob, run_cut
+from ..lists.cutting import CutJob, run_cut
 from ..runtime.workers import Failure, LocalPool, usable_cores
 from ..store.workspace import Workspace
 from .background import in_words

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rarefind.clips.clocks import ClockSource, avchd_time, format_clock, start_from_metadata
 from rarefind.clips.deployments import COLUMNS, read_deployments
-from rarefind.clips.discovery import find_footage
+from rarefind.clips.media.discovery import find_footage
+from rarefind.clips.moments import ClockSource, avchd_time, format_clock, start_from_metadata
 from rarefind.clips.names import start_from_path
 from rarefind.pipeline import RarefindError
 

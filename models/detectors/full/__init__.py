@@ -72,32 +72,6 @@ class TrainableModel(FrameModel, Protocol):
         """`boxes` has a (count, 4) array of pixels for each image, which is empty for a negative."""
 
 
-def build_trainable(spec: Spec) -> TrainableModel:
-    require_choice(spec.name, TRAINABLE, "trainable detector")
-    import torch
-
-    torch.manual_seed(0)  # the new layers start alike each time, so the same labels give the same model
-    if spec.name == "detectron2":
-        from .with_detectron2 import Detectron2
-
-        return Detectron2(spec)
-    from .with_torchvision import TorchvisionRcnn
-
-    return TorchvisionRcnn(spec)
-
-
-def build(spec: Spec) -> FrameModel:
-    if spec.name == "detr":
-        from .detr import Detr
-
-        return Detr(spec)
-    if spec.name == "coco":
-        from .with_torchvision import TorchvisionRcnn
-
-        return TorchvisionRcnn(spec)
-    return build_trainable(spec)
-
-
 def class_numbers(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     known = [name.casefold() for name in names]
     for name in wanted:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...loop.heads import export_head
-from ...loop.snapshot import Snapshot
+from ...detectors.heads import export_head
+from ...state.snapshot import Snapshot
 from ..effort import write_effort, write_rates
 from ..species import write_matrix, write_species_rates
 from ..visits import write_visits

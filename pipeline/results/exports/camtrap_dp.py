@@ -9,13 +9,13 @@ from typing import Any
 from urllib.parse import quote
 
 from ....clips.catalogue import PhotoRoll, Video
-from ....clips.clocks import to_moment
+from ....clips.moments import to_moment
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import admit, write_text
 from ....configs.io.tables import write_table
 from ....labels.fields import COUNT
 from ....labels.visits import Visit
-from ...loop.snapshot import Snapshot
+from ...state.snapshot import Snapshot
 from ...store.database import now
 from ..unfinished import picked_deployments
 

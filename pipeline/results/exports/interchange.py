@@ -13,7 +13,8 @@ import numpy as np
 from ....clips.catalogue import PhotoRoll, Video
 from ....configs.io.files import admit, write_text
 from ....models.regions import Box
-from ...loop.snapshot import Snapshot
+from ...detectors.learned import scores_of
+from ...state.snapshot import Snapshot
 
 
 def category(snapshot: Snapshot) -> str:
@@ -96,12 +97,12 @@ def write_coco(snapshot: Snapshot, out: Path) -> None:
     """Frames of easy positives with boxes, and of rejected clips without. `out` is a folder, or a .json file."""
     from PIL import Image
 
-    from ....clips.video.container import MAX_PIXELS
-    from ...loop.detectors.frames import labelled_frames, save_stills
+    from ....clips.media.video.container import MAX_PIXELS
+    from ...detectors.frames import labelled_frames, save_stills
 
     path = out if out.suffix.lower() == ".json" else out / "annotations.json"
     admit(path)
-    frames = labelled_frames(snapshot.scores.default, snapshot.labels.answers)
+    frames = labelled_frames(scores_of(snapshot).default, snapshot.labels.answers)
     for frame in frames:  # an earlier export may hold a picture that has been flagged since
         if snapshot.showing_people[frame.clip]:
             (path.parent / "images" / frame.name).unlink(missing_ok=True)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ....clips.discovery import mark_as_output
+from ....clips.media.discovery import mark_as_output
 from ....configs.io.wording import counted
 from ....labels.formats.playlists import footage_track, write_playlist
-from ...loop.snapshot import Snapshot
 from ...runtime.progress import notice
+from ...state.snapshot import Snapshot
 
 
 def write_visit_playlist(snapshot: Snapshot, out: Path) -> None:
@@ -18,7 +18,7 @@ def write_visit_playlist(snapshot: Snapshot, out: Path) -> None:
 
 
 def write_clips(snapshot: Snapshot, out: Path) -> None:
-    from ...loop.cutting import cut_all, visit_job
+    from ...lists.cutting import cut_all, visit_job
 
     every, people = snapshot.visits, snapshot.showing_people
     visits = [visit for visit in every if not people[visit.clips[0] : visit.clips[-1] + 1].any()]

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....clips.catalogue import PhotoRoll, Video
-from ....clips.discovery import PHOTO_SUFFIXES
+from ....clips.media.discovery import PHOTO_SUFFIXES
 from ....configs.io.files import write_text
 from ....configs.io.wording import named
 from ....labels.entries import Answer
-from ...loop.snapshot import Snapshot
+from ...detectors.learned import scores_of
 from ...runtime.progress import notice
+from ...state.snapshot import Snapshot
 from .interchange import category, corner_and_size
 
 LEAST_EXPORTED_SCORE = 0.1
@@ -26,7 +27,7 @@ Entry = dict[str, Any]
 def write_megadetector(snapshot: Snapshot, out: Path) -> None:
     """A find has the confidence 1, a rejected clip is left out, and any other clip has the detector's score."""
     timeline, answers, footage = snapshot.timeline, snapshot.labels.answers, snapshot.workspace.footage
-    confidences = np.where(answers >= Answer.HARD, 1, np.where(answers == Answer.NO, 0, snapshot.scores.values))
+    confidences = np.where(answers >= Answer.HARD, 1, np.where(answers == Answer.NO, 0, scores_of(snapshot).values))
     images: list[Entry] = []
     for video in timeline.videos:
         if isinstance(video, PhotoRoll):
@@ -51,7 +52,7 @@ def write_megadetector(snapshot: Snapshot, out: Path) -> None:
 def _detections(snapshot: Snapshot, video: Video, confidences: NDArray[Any]) -> Iterator[tuple[int, float, Entry]]:
     """Each with its clip and its playback time."""
     for clip in np.flatnonzero(confidences >= LEAST_EXPORTED_SCORE).tolist():
-        seconds, box = snapshot.scores.sighting(video.first_clip + clip) or (video.grid.span(clip)[0], (0, 0, 1, 1))
+        seconds, box = scores_of(snapshot).sighting(video.first_clip + clip) or (video.grid.span(clip)[0], (0, 0, 1, 1))
         confidence = round(float(confidences[clip]), 3)
         found = {"category": "1", "conf": confidence, "bbox": corner_and_size(box)}
         yield clip, seconds, found | {"classifications": [["1", confidence]]}

@@ -11,7 +11,8 @@ from ....labels.acts import act_key
 from ....labels.entries import PERSON_TAG, Answer, Entry, Exclusion, Note, PersonFlag, VisitCheck
 from ....labels.formats.lists import PERSON_FLAG
 from ....labels.reasons import reason_in_words
-from ...loop.snapshot import Snapshot
+from ...detectors.learned import scores_of
+from ...state.snapshot import Snapshot
 from ...store.entry_rows import REASONS, to_row
 from ..visits import own_columns
 
@@ -35,7 +36,7 @@ def write_scores(snapshot: Snapshot, out: Path) -> None:
             source = [video.source.name] if timeline.has_several_sources else []
             more = [*source, *own_values[video.deployment.name]]
             columns = (
-                array[clips].tolist() for array in (snapshot.scores.values, timeline.seen, snapshot.labels.answers)
+                array[clips].tolist() for array in (scores_of(snapshot).values, timeline.seen, snapshot.labels.answers)
             )
             for clip, (score, is_seen, answer) in enumerate(zip(*columns, strict=True)):
                 start_s, end_s = video.grid.span(clip)

@@ -7,19 +7,19 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from ....clips.arranging import default_zone
 from ....clips.catalogue import Video
 from ....clips.deployments import read_deployments
+from ....clips.timeline.arranging import default_zone
 from ....configs.io.errors import RarefindError, require_choice
 from ....configs.io.values import format_duration
 from ....configs.io.wording import counted, named
 from ....configs.settings import MaskBox
-from ...loop import cameras
-from ...loop.clock_readings import playback_seconds
 from ...project import ProjectBase
 from ...results.effort import read_flowers
 from ...results.problems import problem_line, problems, warnings
 from ...runtime.progress import Listener
+from ...study import cameras
+from ...study.clock_readings import playback_seconds
 from ..background import JobState, Outcome
 from ..open_project import OpenProject
 from ..pictures import TILE_PIXELS, VIEW_PIXELS

@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import replacing
-from ...loop.parcels import NAME_PREFIX, plain_file_name
+from ...lists.zips import NAME_PREFIX, plain_file_name
 from ..guard import FILES, UPLOADS
 from ..open_project import OpenProject
 from .given import TheProject

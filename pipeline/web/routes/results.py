@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from ....configs.io.errors import require_choice
 from ....configs.settings import StudySettings
-from ...loop import study
-from ...loop.parcels import zip_folder
+from ...lists.zips import zip_folder
 from ...project import ProjectBase
-from ...results.audit import audit_results, full_watch_check
+from ...results.audits.audit import audit_results, full_watch_check
+from ...results.audits.stretch_audit import MOST_MINUTES, plan_stretch_audit
 from ...results.exports import EXPORTS
-from ...results.stretch_audit import MOST_MINUTES, plan_stretch_audit
+from ...study import setting_up
 from ..background import JobState, Outcome
 from ..requests import Name
 from .files import export_folder, served_name
@@ -97,5 +97,5 @@ def export(project: TheProject, request: Export) -> JobState:
 
 @router.post("/study")
 def save_study(project: TheProject, facts: StudySettings) -> Done:
-    study.save_study_facts(project.workspace(), facts)
+    setting_up.save_study_facts(project.workspace(), facts)
     return Done("Saved.")

@@ -10,13 +10,13 @@ from pydantic import BaseModel, Field
 
 from ....configs.io.errors import RarefindError
 from ....configs.io.wording import counted
-from ...loop import study
-from ...loop.detectors.starts import example_photos
-from ...loop.detectors.words import MAX_CHARACTERS
+from ...detectors.starts import example_photos
+from ...detectors.words import MAX_CHARACTERS
 from ...pages import app_page
 from ...results.footage_read import FootageRead, footage_read
 from ...runtime.progress import Progress
 from ...store.workspace import is_project
+from ...study import setting_up
 from ..background import JobState
 from ..folders import FolderListing, default_parent, list_folders
 from ..guard import MAX_UPLOAD_BYTES
@@ -107,7 +107,7 @@ class ProjectChoice(BaseModel):
 
 @router.post("/api/projects/create")
 def create_project(desk: TheDesk, new: NewProject) -> None:
-    desk.open(study.create_project(Path(new.parent), new.name))
+    desk.open(setting_up.create_project(Path(new.parent), new.name))
 
 
 @router.post("/api/projects/open")
@@ -145,14 +145,14 @@ class StartScreen:
 def _folders(project: OpenProject) -> list[FootageFolder]:
     workspace = project.workspace()
     scanned = {Path(source.path) for source in workspace.footage.sources()}
-    return [FootageFolder(path, path.exists(), path in scanned) for path in study.footage_folders(workspace)]
+    return [FootageFolder(path, path.exists(), path in scanned) for path in setting_up.footage_folders(workspace)]
 
 
 @router.get("/api/start")
 def start(desk: TheDesk, project: TheProject) -> StartScreen:
     workspace, target = project.workspace(), project.target
     looking = Looking.model_construct(
-        words=study.words_for(workspace, target),
+        words=setting_up.words_for(workspace, target),
         species=workspace.settings.species.get(target, []),
         time_zone=workspace.settings.clock.time_zone,
         person=desk.options.person or desk.person,
@@ -167,25 +167,25 @@ class FolderChoice(BaseModel):
 
 @router.post("/api/footage/add")
 def add_footage(project: TheProject, choice: FolderChoice) -> None:
-    study.add_footage(project.workspace(), Path(choice.folder))
+    setting_up.add_footage(project.workspace(), Path(choice.folder))
     if project.is_scanning:
         project.start_scan()
 
 
 @router.post("/api/footage/drop")
 def drop_footage(project: TheProject, choice: FolderChoice) -> None:
-    study.drop_footage(project.workspace(), Path(choice.folder))
+    setting_up.drop_footage(project.workspace(), Path(choice.folder))
 
 
 @router.post("/api/looking")
 def save_looking(desk: TheDesk, project: TheProject, looking: Looking) -> Done:
     workspace, target = project.workspace(), project.target
     if looking.time_zone.strip() != workspace.settings.clock.time_zone:
-        study.save_time_zone(workspace, looking.time_zone.strip())
+        setting_up.save_time_zone(workspace, looking.time_zone.strip())
     if looking.species != workspace.settings.species.get(target, []):
-        study.save_species(workspace, target, looking.species)
+        setting_up.save_species(workspace, target, looking.species)
     desk.label_as(looking.person.strip(), looking.events)
-    if looking.words.split() != study.words_for(workspace, target).split():
+    if looking.words.split() != setting_up.words_for(workspace, target).split():
         project.look_for(looking.words)
     return Done("Saved.")
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from ....configs.io.errors import RarefindError
 from ....configs.io.wording import counted
 from ....labels.agreement import Agreement, agreement
-from ...loop.parcels import tables_in, zip_folder
+from ...lists.zips import tables_in, zip_folder
 from ...project import ProjectBase
 from ...runtime.progress import Listener
 from ...store.workspace import find_list

@@ -11,10 +11,10 @@ from ....configs.io.errors import RarefindError
 from ....configs.settings import FieldType
 from ....labels.fields import SPECIES, UNIDENTIFIED
 from ....labels.visits import Edge, Visit
-from ...loop.second_pass import MARGIN_S, best_frames, sheet_fields
-from ...loop.snapshot import Snapshot
-from ...loop.visit_edits import edit_visit, find_visit
+from ...lists.importing.visit_edits import edit_visit, find_visit
+from ...lists.second_pass import MARGIN_S, best_frames, sheet_fields
 from ...project import ProjectBase
+from ...state.snapshot import Snapshot
 from ..background import JobState, Outcome
 from ..pictures import TILE_PIXELS
 from ..requests import Name

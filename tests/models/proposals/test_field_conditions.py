@@ -12,7 +12,7 @@ from rarefind.models.embedding.backbone import exported, load_backbone, with_tor
 from rarefind.models.regions import box_of
 from rarefind.models.tracks import tracks_of
 from rarefind.pipeline import RarefindError
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 import helpers

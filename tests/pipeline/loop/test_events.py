@@ -7,7 +7,8 @@ import pytest
 
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import Project
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.detectors.learned import scores_of
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from drawing import bird, painter, write_video
@@ -171,7 +172,7 @@ def test_the_empty_clips_of_an_event_teach_the_detector_nothing(timed):
     snapshot = Snapshot(Workspace(timed.folder))
     assert snapshot.labels.answers[3:8].tolist() == [Answer.YES] * 5
     assert (
-        snapshot.scores.default.for_training(snapshot.labels.answers)[3:8].tolist()
+        scores_of(snapshot).default.for_training(snapshot.labels.answers)[3:8].tolist()
         == [Answer.HARD] * 2 + [Answer.YES] * 3
     )
 

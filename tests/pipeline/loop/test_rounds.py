@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from rarefind.configs.settings import preset_values
 from rarefind.pipeline import Project, RarefindError
-from rarefind.pipeline.loop.detectors import default
+from rarefind.pipeline.detectors import default
 from rarefind.pipeline.selectors import SELECTORS, neighbours
 
 from drawing import read_video, write_video

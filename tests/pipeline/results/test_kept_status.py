@@ -7,9 +7,9 @@ import pytest
 
 from rarefind.pipeline import Project
 from rarefind.pipeline.loop import estimating
-from rarefind.pipeline.loop.snapshot import Snapshot
 from rarefind.pipeline.results import kept_status
 from rarefind.pipeline.results.status import status
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from helpers import BIRDS, FIRST, LATER, fill, label

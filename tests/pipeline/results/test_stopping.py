@@ -3,8 +3,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from rarefind.pipeline.detectors.default import DefaultDetector
 from rarefind.pipeline.loop import estimating
-from rarefind.pipeline.loop.detectors.default import DefaultDetector
 
 from browser import press, serving
 from helpers import BIRDS, cli, exported, fill, label, labels_of

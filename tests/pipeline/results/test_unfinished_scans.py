@@ -7,8 +7,9 @@ import pytest
 
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import Project
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.detectors.learned import scores_of
 from rarefind.pipeline.results.status import in_words
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from helpers import BIRDS, CAMERAS, FIRST, LATER, SECOND, SOUTH, STUDY, exported, fill, label, rows_of
@@ -113,7 +114,7 @@ def test_an_audit_speaks_for_what_was_read_when_it_was_drawn(project, capsys, si
 def test_a_yes_that_key_frames_do_not_show_is_not_learned_until_the_clip_is_read(project):
     def learned():
         snapshot = Snapshot(Workspace(project.folder))
-        answers = snapshot.scores.default.for_training(snapshot.labels.answers)
+        answers = scores_of(snapshot).default.for_training(snapshot.labels.answers)
         snapshot.workspace.database.close()
         return np.flatnonzero(answers == Answer.YES).tolist()
 

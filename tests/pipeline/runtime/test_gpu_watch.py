@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rarefind.pipeline.loop.detectors import pretrained
+from rarefind.pipeline.detectors import pretrained
 from rarefind.pipeline.runtime.gpu_watch import GpuWatch
 from rarefind.pipeline.runtime.workers import CRASHED, STALLED, LocalPool
 from rarefind.pipeline.scan import reading

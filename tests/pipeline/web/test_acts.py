@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import Project
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from browser import PLAYING, SHOWN, opened, press, saved_csv, serving, showing

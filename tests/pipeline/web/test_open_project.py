@@ -5,7 +5,7 @@ import random
 import pytest
 
 from rarefind.labels.entries import ANY_TARGET, Answer, Exclusion, Label, Signature, VisitCheck
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 from rarefind.pipeline.web.live_search import ReviewOptions
 from rarefind.pipeline.web.open_project import OpenProject

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rarefind.pipeline.loop.simulation import Game, play, project_board
-from rarefind.pipeline.loop.snapshot import Snapshot
+from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
 from browser import PLAYING, press, saved_csv, serving, showing

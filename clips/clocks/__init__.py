@@ -1,0 +1,1 @@
+"""What time a picture shows."""

@@ -1,0 +1,1 @@
+"""Reading video and photo files, and cutting previews from them."""

@@ -1,0 +1,127 @@
+"""Finding the videos and photos in a folder, and knowing each one wherever it turns up."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ...configs.io.files import admit
+
+VIDEO_SUFFIXES = {
+    ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2t", ".m2ts", ".m4v",
+    ".mjpeg", ".mjpg", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".tls", ".tlv", ".tod", ".ts",
+    ".vob", ".webm", ".wmv",
+}  # fmt: skip
+PHOTO_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+UNCOMPRESSED_SUFFIXES = {".bmp", ".tif", ".tiff"}
+UNREAD_SUFFIXES = {
+    ".360", ".arw", ".avif", ".braw", ".cr2", ".cr3", ".dng", ".heic", ".heif", ".insv", ".mxf", ".nef", ".ogv",
+    ".orf", ".r3d", ".raf", ".rw2",
+}  # fmt: skip
+THUMBNAIL_FOLDERS = {"thmbnl", "thumb", "thumbs", "thumbnail", "thumbnails", "avchdtn"}
+SYSTEM_FOLDERS = {"system volume information", "$recycle.bin", "recycler", "lost+found", "__macosx", "@eadir"}
+# Projects, and folders of previews or exported clips, hold videos that are not footage.
+OUTPUT_MARKER = ".rarefind-output"
+OWN_FILES = {OUTPUT_MARKER, "rarefind.sqlite"}
+FINGERPRINT_BLOCKS = 16
+PHOTO_BLOCKS = 2  # any change to a compressed picture changes its size or its end
+FINGERPRINT_BLOCK_BYTES = 16_384
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    path: Path
+    size_bytes: int
+    modified_ns: int
+
+
+class PhotoFile(NamedTuple):
+    at_s: float  # in its roll
+    path: Path
+    fingerprint: str
+
+    def is_at_hand(self) -> bool:
+        try:
+            return photo_fingerprint(self.path) == self.fingerprint
+        except OSError:
+            return False
+
+
+class Contents(NamedTuple):
+    """The names of one folder's footage, in a fixed order."""
+
+    folder: Path
+    videos: list[str]
+    photos: list[str]
+    unread: list[str]  # footage in a format that cannot be opened
+
+
+def contents_of(folder: Path, names: Iterable[str]) -> Contents:
+    """A picture named like a video is its thumbnail, and a raw file named like a photo is that photo."""
+    names = sorted(name for name in names if name[0] != ".")
+
+    def stem(name: str) -> str:
+        return name.rpartition(".")[0].lower()
+
+    def ending_in(suffixes: set[str], taken: set[str]) -> list[str]:
+        return [name for name in names if name[name.rfind(".") :].lower() in suffixes and stem(name) not in taken]
+
+    videos = ending_in(VIDEO_SUFFIXES, set())
+    if folder.name.lower() in THUMBNAIL_FOLDERS:
+        return Contents(folder, videos, [], [])
+    taken = {*map(stem, videos), *map(str.lower, videos)}
+    photos, unread = ending_in(PHOTO_SUFFIXES, taken), ending_in(UNREAD_SUFFIXES, taken)
+    return Contents(folder, videos, photos, unread and ending_in(UNREAD_SUFFIXES, taken | set(map(stem, photos))))
+
+
+def find_footage(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Contents]:
+    """Every folder under `root`. A `root` that is a file is taken for a video, unless it is named like a photo."""
+    if root.is_file():
+        is_photo = root.suffix.lower() in PHOTO_SUFFIXES
+        yield Contents(root.parent, [] if is_photo else [root.name], [root.name] if is_photo else [], [])
+        return
+    visited = set()
+    for folder, folders, names in os.walk(root, onerror=lambda e: on_error(Path(e.filename), e), followlinks=True):
+        real, at_root = Path(folder).resolve(), Path(folder) == root
+        # A link back into the archive is a loop, or a second name for a folder that is walked anyway.
+        links_back = real != Path(folder) and (real.is_relative_to(root) or root.is_relative_to(real))
+        if not at_root and (real in visited or links_back or not OWN_FILES.isdisjoint(names)):
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != "." and name.casefold() not in SYSTEM_FOLDERS)
+        yield contents_of(Path(folder), names)
+
+
+def look_at(path: Path, on_error: Callable[[Path, OSError], None]) -> FoundFile | None:
+    try:
+        status = path.stat()
+    except OSError as error:
+        on_error(path, error)
+        return None
+    return FoundFile(path, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def fingerprint(path: Path, blocks: int = FINGERPRINT_BLOCKS) -> str:
+    """A hash of the size and of blocks spread from the first byte to the last."""
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        digest = hashlib.sha256(str(size).encode())
+        last_start = max(0, size - FINGERPRINT_BLOCK_BYTES)
+        for start in sorted({last_start * block // (blocks - 1) for block in range(blocks)}):
+            file.seek(start)
+            digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
+    return digest.hexdigest()[:16]
+
+
+def photo_fingerprint(path: Path) -> str:
+    return fingerprint(path, FINGERPRINT_BLOCKS if path.suffix.lower() in UNCOMPRESSED_SUFFIXES else PHOTO_BLOCKS)
+
+
+def mark_as_output(folder: Path) -> None:
+    admit(folder / OUTPUT_MARKER)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / OUTPUT_MARKER).touch()

@@ -1,0 +1,142 @@
+"""Cutting spans of footage into H.264 files that play anywhere."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from ...configs.io.files import replacing
+from ..grid import SLACK_S, ClipGrid, PhotoGrid
+from .recording import PhotoRecording, Recording
+from .video.info import UnreadableVideo, fitted_size
+from .video.pictures import Image
+
+PREVIEW_PIXELS = 960 * 540
+TIME_LAPSE_FRAME_S = 0.5  # how long a preview shows each time-lapse frame
+LONGEST_PHOTO_STEP_S = 600
+MARK_COLOUR = (255, 214, 0)
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A span of one video, with context on both sides. Times are playback seconds."""
+
+    recording: Recording
+    start_s: float
+    end_s: float
+    context_s: float = 0
+    pace: float = 1  # seconds of the cut for each playback second
+    box: Box | None = None
+    spacing_s: float = 0  # between the frames that are shown; 0 shows all
+
+    @classmethod
+    def of(
+        cls, recording: Recording, grid: ClipGrid, span: tuple[float, float], context_s: float, box: Box | None
+    ) -> "Excerpt":
+        """`context_s` is in seconds as the viewer will see them."""
+        if isinstance(grid, PhotoGrid):
+            span, step_s = _with_its_photos_shown(grid, span)
+            return cls(recording, *span, context_s * step_s / TIME_LAPSE_FRAME_S, TIME_LAPSE_FRAME_S / step_s, box)
+        pace = recording.info.frame_rate * TIME_LAPSE_FRAME_S if grid.time_lapse else grid.speed
+        return cls(recording, *span, context_s / pace, pace, box)
+
+    @property
+    def from_s(self) -> float:
+        return max(0.0, self.start_s - self.context_s)
+
+    @property
+    def until_s(self) -> float:
+        return max(self.end_s, min(self.recording.info.duration_s, self.end_s + self.context_s))
+
+    def in_cut(self, seconds: float) -> float:
+        return (seconds - self.from_s) * self.pace
+
+
+def _with_its_photos_shown(grid: PhotoGrid, span: tuple[float, float]) -> tuple[tuple[float, float], float]:
+    """The span, long enough for its last photo to be seen, and the step between photos that sets its pace."""
+    inside = grid.overlapping(*span)
+    if not inside:
+        return span, 1.0
+    steps_s = np.diff(grid.starts_s[max(0, inside.start - 1) : inside.stop + 1])
+    if len(inside) > 1:
+        step_s = float(np.median(np.diff(grid.starts_s[inside.start : inside.stop])))
+    else:  # a lone trigger gets no context from hours away
+        step_s = float(steps_s.min(initial=LONGEST_PHOTO_STEP_S))
+    next_s = grid.starts_s[inside.stop] if inside.stop < grid.count else math.inf
+    return (span[0], max(span[1], min(grid.starts_s[inside[-1]] + step_s, next_s))), step_s
+
+
+def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Callable[[], None]) -> None:
+    """Write the excerpts one after another. Context is dimmed and captioned; a box is marked from outside."""
+    size = fitted_size(excerpts[0].recording.info, max_pixels)
+
+    def pictures() -> Iterator[tuple[float, Image]]:
+        offset_s, image, has_own_frame = 0.0, None, False
+        for excerpt in excerpts:
+            span = excerpt.from_s, excerpt.until_s
+            for seconds, image in excerpt.recording.frames(span, size, excerpt.spacing_s, on_progress):
+                if not excerpt.start_s <= seconds + SLACK_S < excerpt.end_s:
+                    image = _as_context(image, "before" if seconds < excerpt.start_s else "after")
+                else:
+                    has_own_frame = True
+                    if excerpt.box:
+                        mark(image, excerpt.box)
+                yield offset_s + excerpt.in_cut(seconds), image
+            offset_s += excerpt.in_cut(excerpt.until_s)
+        # Context must not pass for a photo that has been deleted.
+        if image is None or (isinstance(excerpts[0].recording, PhotoRecording) and not has_own_frame):
+            raise UnreadableVideo("has no frame that decodes at this time. Try copying it from the card again.")
+        yield offset_s - 0.02, image  # or players would drop the last picture at once
+
+    encode(pictures(), size, out)
+
+
+def encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: Path) -> None:
+    millisecond = Fraction(1, 1000)
+    with replacing(out) as partial, av.open(str(partial.absolute()), "w", options={"movflags": "+faststart"}) as file:
+        stream = file.add_stream("libx264", rate=50)
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", millisecond
+        codec.thread_count, codec.options = 1, {"preset": "superfast", "crf": "25", "bf": "0"}
+        last_ms = -1
+        for seconds, image in pictures:
+            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+            last_ms = max(last_ms + 1, round(seconds * 1000)) if last_ms >= 0 else 0
+            frame.pts, frame.time_base = last_ms, millisecond
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+
+
+def _as_context(image: Image, caption: str) -> Image:
+    dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.6), np.uint8)
+    scale = max(0.35, image.shape[0] / 600)
+    for colour, weight in (((0, 0, 0), 4), ((255, 255, 255), 1)):
+        cv2.putText(
+            dimmed, caption, (8, round(32 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA
+        )
+    return dimmed
+
+
+def mark(image: Image, box: Box) -> None:
+    """Draw four corners well outside the box, so that nothing in it is covered."""
+    height, width = image.shape[:2]
+    margin = 0.04 * height + 0.3 * max((box[2] - box[0]) * width, (box[3] - box[1]) * height)
+    xs = [int(np.clip(x, 1, width - 2)) for x in (box[0] * width - margin, box[2] * width + margin)]
+    ys = [int(np.clip(y, 1, height - 2)) for y in (box[1] * height - margin, box[3] * height + margin)]
+    arm = max(3, round(0.035 * height))
+    corners = [
+        np.array([(x + dx, y), (x, y), (x, y + dy)], np.int32)
+        for x, dx in zip(xs, (arm, -arm), strict=True)
+        for y, dy in zip(ys, (arm, -arm), strict=True)
+    ]
+    cv2.polylines(image, corners, False, MARK_COLOUR, max(1, height // 180))
+
+
+def to_jpeg(image: Image) -> bytes:
+    return cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()

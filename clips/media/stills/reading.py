@@ -1,0 +1,128 @@
+"""Opening photos: what each is and when it was taken, and its pixels as a video's frame."""
+
+import hashlib
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from PIL import ExifTags, Image, ImageOps
+
+from ...grid import PHOTO_S, SLACK_S
+from ...moments import AGREE_S, ClockSource, is_believable, to_epoch
+from ...names import start_from_path
+from ..discovery import PhotoFile, photo_fingerprint
+from ..video.info import UnreadableVideo
+
+if TYPE_CHECKING:
+    import av
+
+FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP"]  # Pillow goes by content, and some of its other readers run programs
+MAX_PHOTO_PIXELS = 110_000_000
+ON_ITS_SIDE = {5, 6, 7, 8}  # EXIF orientations
+
+
+class PhotoFacts(NamedTuple):
+    fingerprint: str
+    identity: str  # the fingerprint, with the name where only that tells two equal pictures apart
+    width: int
+    height: int
+    taken_s: float | None
+    utc_offset_s: int | None
+    has_exif_time: bool
+    name_disagrees: bool
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PHOTO_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except Image.DecompressionBombError as error:
+        raise UnreadableVideo(f"is over the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels. Shrink it.") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise UnreadableVideo("is damaged, locked or not a photo. Try copying it from the card again.") from error
+
+
+def probe_photo(path: Path, named_as: str, pattern: str) -> PhotoFacts:
+    """`named_as` is its path from its source's name down. EXIF outweighs the name, unless the user's pattern fits."""
+    with _opened(path) as image:
+        exif, (width, height) = image.getexif(), image.size
+        written = _exif_time(exif)
+        if exif.get(ExifTags.Base.Orientation) in ON_ITS_SIDE:
+            width, height = height, width
+        content = photo_fingerprint(path)
+    stamp = start_from_path(named_as, pattern)
+    if stamp and stamp.source is ClockSource.OWN_PATTERN:
+        written = None
+    moment, disagrees = written or (stamp.moment if stamp else None), False
+    if written and stamp and not stamp.is_weak:
+        apart_s = abs(to_epoch(written, None) - to_epoch(stamp.moment, None))
+        if stamp.moment.tzinfo and apart_s < 15 * 3600:  # one is in UTC and the other is not
+            apart_s = abs((apart_s + 450) % 900 - 450)
+        disagrees = apart_s > AGREE_S
+    identity = content if written else hashlib.sha256(f"{content}{moment or path.name}".encode()).hexdigest()[:16]
+    offset = moment.utcoffset() if moment else None
+    return PhotoFacts(
+        content, identity, width, height, to_epoch(moment, None) if moment else None,
+        None if offset is None else round(offset.total_seconds()), bool(written), disagrees,
+    )  # fmt: skip
+
+
+def _exif_time(exif: Image.Exif) -> datetime | None:
+    tag = ExifTags.Base
+    tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+    for time, fraction, offset in (
+        (tag.DateTimeOriginal, tag.SubsecTimeOriginal, tag.OffsetTimeOriginal),
+        (tag.DateTimeDigitized, tag.SubsecTimeDigitized, tag.OffsetTimeDigitized),
+        (tag.DateTime, tag.SubsecTime, tag.OffsetTime),
+    ):
+        with suppress(ValueError, TypeError):
+            year, month, day, hour, minute, second = map(int, re.findall(r"\d+", str(tags.get(time)))[:6])
+            digits = re.match(r"\d*", str(tags.get(fraction, "")).strip())
+            zone = re.match(r"[-+]\d\d:\d\d", str(tags.get(offset, "")))
+            microsecond = int(f"{digits[0] if digits else ''}000"[:3]) * 1000
+            tzinfo = datetime.strptime(zone[0], "%z").tzinfo if zone else None
+            if is_believable(moment := datetime(year, month, day, hour, minute, second, microsecond, tzinfo)):
+                return moment
+    return None
+
+
+def load_photo(path: Path, least_pixels: int) -> Image.Image:
+    """Upright RGB. A JPEG is decoded at a half, a quarter or an eighth of its size if that still gives enough."""
+    with _opened(path) as image:
+        scale = min(1.0, (least_pixels / (image.width * image.height)) ** 0.5)
+        image.draft("RGB", (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I;16"):
+            return image.point(lambda level: level / 256).convert("RGB")
+        return image.convert("RGB")
+
+
+class PhotoReader:
+    """Timed frames of a roll, as `FrameReader` gives a video's. `damaged` counts the photos that did not decode."""
+
+    def __init__(self, photos: Sequence[PhotoFile], least_pixels: int, on_progress: Callable[[], None]) -> None:
+        self.photos, self.least_pixels, self.on_progress = photos, least_pixels, on_progress
+        self.damaged = 0
+
+    def frames(
+        self, start_s: float, end_s: float, spacing_s: float = 0, keys_only: bool = False
+    ) -> Iterator[tuple[float, "av.VideoFrame"]]:
+        """Every photo in the span, since each is a clip of its own. One that has gone or changed is left out."""
+        import av
+
+        for photo in self.photos:
+            if start_s + SLACK_S - PHOTO_S < photo.at_s < end_s - SLACK_S and photo.is_at_hand():
+                self.on_progress()
+                try:
+                    image = load_photo(photo.path, self.least_pixels)
+                except UnreadableVideo:
+                    self.damaged += 1
+                else:
+                    yield photo.at_s, av.VideoFrame.from_image(image)

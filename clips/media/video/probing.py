@@ -1,0 +1,180 @@
+"""Measuring a video once, before it is scanned: how long it is, where its times start, and how to seek in it."""
+
+import itertools
+import math
+import statistics
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import cast
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from ...moments import avchd_time, creation_time
+from .container import MAX_PIXELS, open_video, read_packets
+from .info import Stamping, UnreadableVideo, UnreadPart, VideoInfo
+from .skipping import Packet
+from .survey import Survey, unread_part
+from .timing import MAX_STREAM_GAP_S, no_progress, restamped, seconds_per_tick
+
+MAX_DURATION_S = 31 * 86_400
+MAX_PACKETS_BEFORE_A_FRAME = 2000
+SEEK_POINT_SPACING_S = 10
+LEAST_LEAD_S = 1.0  # the picture often starts a few frames after the sound, which shifts nothing that matters
+RAW_FORMATS = {"h264", "hevc", "mjpeg", "m4v", "mpegvideo"}
+# Seeking by time overshoots or fails in these, and their timestamps can wrap, so they are indexed by byte.
+UNINDEXED_FORMATS = RAW_FORMATS | {"mpegts", "mpeg", "dhav"}
+
+
+def probe(path: Path, on_progress: Callable[[], None] = no_progress) -> VideoInfo:
+    container, stream = open_video(path)
+    with container:
+        name, codec = container.format.name, stream.codec_context
+        stamping: Stamping = "count" if name in RAW_FORMATS else "order" if name in ("avi", "asf") else "pts"
+        # AVI and raw streams misstate the average rate; elsewhere the guess may be a field rate or a time base.
+        rate = float((stamping == "pts" and stream.average_rate) or stream.guessed_rate or 25)
+        tick_s = seconds_per_tick(stream)
+        packets = read_packets(container, stream)
+        if name in UNINDEXED_FORMATS:
+            packets = restamped(packets, stamping, 0, rate, tick_s)
+        opening = list(itertools.islice(packets, 1))
+        frame, first_packet_tick = _first_frame(stream, itertools.chain(opening, packets))
+        first_tick = frame.pts if stamping == "pts" else frame.dts
+        if first_tick is None:
+            first_tick = first_packet_tick
+        width = round(frame.width * float(stream.sample_aspect_ratio or 1))
+        turns = round(frame.rotation / 90) % 4
+        created, created_as = creation_time(container.metadata)
+        created = created.encode("ascii", "ignore").decode() or avchd_time(bytes(opening[0]))
+        lead_s = _lead_s(container, stream, name, first_tick) if stamping == "pts" else 0.0
+        unread = unread_part(path, container, stream)
+        claimed_s = 0.0 if name in UNINDEXED_FORMATS else _claimed_s(container, stream)
+        # Time-lapse cameras write silent JPEG sequences, whatever rate they claim.
+        looks_time_lapse = rate <= 2 or (codec.name == "mjpeg" and not container.streams.audio)
+    container, stream = open_video(path)
+    with container:
+        rate_is_guess = stamping == "count" and (name == "mjpeg" or not _states_its_rate(stream, opening[0]))
+        points: list[tuple[int, int]] | None = None
+        jumps: list[tuple[int, int]] = []
+        survey = Survey.of_index(stream) if name == "avi" or name.startswith("mov") else Survey()
+        if survey.longest_group and not survey.frame_marks(tick_s, rate):
+            packets = _last_packets(container, stream, first_packet_tick, claimed_s)
+        else:
+            survey, packets = Survey(), read_packets(container, stream)
+            if name in UNINDEXED_FORMATS:
+                points = []
+                packets = restamped(packets, stamping, 0, rate, tick_s, jumps)
+                packets = _noting_seek_points(packets, points, SEEK_POINT_SPACING_S / tick_s)
+            packets = survey.watch(packets, stamping == "pts")
+        first_tick -= round(lead_s / tick_s)
+        origin = first_tick if stamping == "pts" else first_packet_tick
+        duration_s = _end_s(packets, stamping, tick_s, rate, on_progress) - origin * tick_s
+    if points is not None and not unread and survey.has_silent_bytes(path.stat().st_size):
+        unread = UnreadPart.SILENT_BYTES
+    if not 0 < duration_s <= min(MAX_DURATION_S, path.stat().st_size) or not 0 < width <= 8 * frame.width:
+        raise UnreadableVideo("has a damaged header, or is over the limit of 31 days. Try copying or splitting it.")
+    width, height = (frame.height, width) if turns % 2 else (width, frame.height)
+    return VideoInfo(
+        round(duration_s, 6), claimed_s and claimed_s + lead_s, rate, width, height, turns, looks_time_lapse, created,
+        stamping, first_tick, first_packet_tick, points, created_as, rate_is_guess, unread, lead_s,
+        max(1, survey.longest_group), _pauses(jumps, tick_s, lead_s), survey.frame_marks(tick_s, rate),
+    )  # fmt: skip
+
+
+def _lead_s(container: InputContainer, stream: VideoStream, format_name: str, first_tick: int) -> float:
+    """How long a player shows nothing, because the sound has started and the picture has not."""
+    if not container.streams.audio or container.start_time is None or stream.start_time is None:
+        return 0.0
+    tick = stream.start_time if format_name in UNINDEXED_FORMATS else first_tick
+    lead_s = tick * seconds_per_tick(stream) - container.start_time / av.time_base
+    return round(lead_s, 3) if LEAST_LEAD_S <= lead_s < MAX_STREAM_GAP_S else 0.0
+
+
+def _states_its_rate(stream: VideoStream, first: Packet) -> bool:
+    """The demuxer makes up 25 for a raw stream, so a decoder that has never heard from it is asked."""
+    decoder = cast(av.VideoCodecContext, av.CodecContext.create(stream.codec_context.name, "r"))
+    with suppress(av.FFmpegError):
+        decoder.decode(av.Packet(bytes(first)))
+    return bool(decoder.framerate) or stream.guessed_rate != 25
+
+
+def _pauses(jumps: Iterable[tuple[int, int]], tick_s: float, lead_s: float) -> list[tuple[float, float]]:
+    """The jumps that last. Damage throws one timestamp far off, and the next comes back."""
+    pauses: list[tuple[float, float]] = []
+    for tick, jump in jumps:
+        at_s, jump_s = tick * tick_s + lead_s, jump * tick_s
+        if pauses and at_s - pauses[-1][0] < 1:
+            at_s, jump_s = pauses[-1][0], pauses.pop()[1] + jump_s
+        if abs(jump_s) > 1:
+            pauses.append((round(at_s, 3), round(jump_s, 3)))
+    return pauses
+
+
+def _first_frame(stream: VideoStream, packets: Iterable[Packet]) -> tuple[av.VideoFrame, int]:
+    first_tick = None
+    for packet in itertools.chain(itertools.islice(packets, MAX_PACKETS_BEFORE_A_FRAME), [None]):
+        if first_tick is None and packet is not None:
+            first_tick = packet.dts
+        try:
+            if frames := stream.codec_context.decode(packet):
+                return frames[0], first_tick or 0
+        except av.FFmpegError:
+            continue
+    raise UnreadableVideo(
+        f"has no frame that decodes, or its pictures are over the limit of {MAX_PIXELS // 10**6} megapixels. "
+        "Try copying it from the card again, or make a smaller copy."
+    )
+
+
+def _claimed_s(container: InputContainer, stream: VideoStream) -> float:
+    if container.format.name == "avi":  # FFmpeg shrinks a cut AVI's duration, but leaves its count of slots
+        claimed_s = stream.frames * seconds_per_tick(stream)
+    elif stream.duration and container.format.name != "asf":
+        claimed_s = stream.duration * seconds_per_tick(stream)
+    elif len(container.streams) == 1:  # otherwise it may be the length of the sound
+        claimed_s = (container.duration or 0) / av.time_base - (stream.start_time or 0) * seconds_per_tick(stream)
+    else:
+        claimed_s = 0
+    return claimed_s if 0 < claimed_s <= MAX_DURATION_S else 0.0
+
+
+def _noting_seek_points(packets: Iterable[Packet], points: list[tuple[int, int]], spacing: float) -> Iterator[Packet]:
+    for packet in packets:
+        tick = packet.dts or 0
+        if packet.is_keyframe and packet.pos and tick >= (points[-1][0] if points else 0) + spacing:
+            points.append((tick, packet.pos))
+        yield packet
+
+
+def _last_packets(
+    container: InputContainer, stream: VideoStream, first_tick: int, claimed_s: float
+) -> Iterator[Packet]:
+    """Packets up to the true end of the file, from as late a point as can be reached."""
+    for skipped_s in (claimed_s - 5, 0):
+        try:
+            if claimed_s > 5:
+                container.seek(first_tick + round(skipped_s / seconds_per_tick(stream)), stream=stream)
+        except av.FFmpegError:
+            continue
+        packets = read_packets(container, stream)
+        if (first := next(packets, None)) is not None:
+            return itertools.chain([first], packets)
+    return read_packets(container, stream)
+
+
+def _end_s(
+    packets: Iterable[Packet], stamping: Stamping, tick_s: float, rate: float, on_progress: Callable[[], None]
+) -> float:
+    ends: deque[float] = deque(maxlen=32)
+    for packet in packets:
+        on_progress()
+        tick = packet.pts if stamping == "pts" and packet.pts is not None else packet.dts
+        if tick is not None:
+            ends.append(tick * tick_s + 1 / rate)
+    if not ends:
+        return -math.inf
+    latest_believable = statistics.median(ends) + MAX_STREAM_GAP_S + 32 / rate  # damage can put one packet anywhere
+    return max(end for end in ends if end <= latest_believable)

@@ -1,0 +1,1 @@
+"""The clips of a whole archive, and their order."""

@@ -1,0 +1,243 @@
+"""The whole archive as one line of numbered clips. There is an object for each video, and none for a clip."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...configs.io.errors import RarefindError, require_choice, suggest
+from ..catalogue import Chunk, PhotoRoll, Video
+from ..deployments import Deployment, folded
+from ..grid import SLACK_S
+from ..spans import Span, without
+from .triggers import looks_triggered
+
+Flags = NDArray[np.bool_]
+Clips = NDArray[np.int64]
+
+
+class NoSuchVideo(RarefindError):
+    """No scanned video has that name."""
+
+
+class NamedFile(NamedTuple):
+    video: Video
+    path: str
+    photo: int | None  # its clip within its roll
+
+
+class Timeline:
+    """An unchanging snapshot of the footage: each clip's number, deployment, clock and neighbours.
+
+    Nearly every video was simply read from end to end. `irregular_chunks` has the scanned chunks of the others, by id.
+    """
+
+    def __init__(self, videos: Sequence[Video], irregular_chunks: Mapping[int, Sequence[Chunk]]) -> None:
+        self.videos, self.irregular_chunks = videos, irregular_chunks
+        self.by_id = {video.id: video for video in videos}
+        self.irregular = {video.id: video for video in videos if video.id in irregular_chunks}
+        self.clip_count = videos[-1].clips.stop if videos else 0
+        self._first_clips = np.array([video.first_clip for video in videos], np.int64)
+
+    def video_numbers(self, clips: Clips) -> Clips:
+        return self._first_clips.searchsorted(clips, side="right") - 1
+
+    def locate(self, clip: int) -> tuple[Video, Span]:
+        video = self.videos[int(self._first_clips.searchsorted(clip, side="right")) - 1]
+        return video, video.grid.span(clip - video.first_clip)
+
+    def locate_all(self, clips: range) -> tuple[Video, Span]:
+        """Consecutive clips of one video."""
+        video, (start_s, _) = self.locate(clips[0])
+        return video, (start_s, video.grid.span(clips[-1] - video.first_clip)[1])
+
+    def clips_in(self, video_id: int | None, start_s: float, end_s: float, whole: bool = False) -> range:
+        """The clips that a span touches, or with `whole` those that it covers."""
+        if (video := self.by_id.get(video_id or 0)) is None:
+            return range(0)
+        if not whole:
+            return video.grid.overlapping(start_s, end_s, video.first_clip)
+        clips = video.grid.within(start_s, end_s)
+        return range(video.first_clip + clips.start, video.first_clip + max(clips.start, clips.stop))
+
+    def clip_at(self, video_id: int, seconds: float) -> int | None:
+        clips = self.clips_in(video_id, seconds, seconds)
+        return clips[0] if clips else None
+
+    @cached_property
+    def deployment_starts(self) -> Clips:
+        return np.array([clips.start for _, clips in self.deployments.values()], np.int64)
+
+    @cached_property
+    def deployments(self) -> dict[str, tuple[Deployment, range]]:
+        """Each deployment with its clips, which are consecutive."""
+        found: dict[str, tuple[Deployment, range]] = {}
+        for video in self.videos:
+            name = video.deployment.name
+            first = found[name][1].start if name in found else video.first_clip
+            found[name] = video.deployment, range(first, video.first_clip + video.grid.count)
+        return found
+
+    @cached_property
+    def has_several_sources(self) -> bool:
+        return len({video.source.id for video in self.videos}) > 1
+
+    def shared_path(self, video: Video, seconds: float = 0) -> str:
+        """A relative path that no other file has."""
+        file = video.file_at(seconds)
+        return f"{video.source.name}/{file}" if self.has_several_sources else file
+
+    @cached_property
+    def by_deployment(self) -> dict[str, list[Video]]:
+        videos = defaultdict(list)
+        for video in self.videos:
+            videos[video.deployment.name].append(video)
+        return dict(videos)
+
+    @cached_property
+    def triggered(self) -> set[str]:
+        """The deployments whose cameras record only when something sets them off, as told or as it looks."""
+        said = {name: videos[0].deployment.triggered for name, videos in self.by_deployment.items()}
+        return {n for n, word in said.items() if word or (word is None and looks_triggered(self.by_deployment[n]))}
+
+    def deployment_clips(self, name: str) -> range:
+        require_choice(name, self.deployments, "deployment")
+        return self.deployments[name][1]
+
+    @cached_property
+    def runs(self) -> dict[int, list[Video]]:
+        runs = defaultdict(list)
+        for video in self.videos:
+            runs[video.run].append(video)
+        return runs
+
+    def across_run(self, run: int, start_s: float, end_s: float) -> Iterator[tuple[Video, Span]]:
+        """A span of a run's real seconds, as a span in each file that it crosses."""
+        for video in self.runs[run]:
+            span = max(0.0, video.from_run(start_s)), min(video.grid.duration_s, video.from_run(end_s))
+            if span[1] - span[0] > 1e-3:
+                yield video, span
+
+    def filmed_between(self, deployment: str, start_epoch_s: float, end_epoch_s: float) -> list[tuple[Video, Span]]:
+        """What a deployment's files hold of the time between two clock times."""
+        spans = []
+        for video in self.by_deployment[deployment]:
+            if video.start_epoch_s is not None:
+                start_s, end_s = video.seconds_at(start_epoch_s), video.seconds_at(end_epoch_s)
+                if start_s < video.grid.duration_s and (end_s > 0 or start_s == 0):
+                    spans.append((video, (max(0.0, start_s), min(end_s, video.grid.duration_s))))
+        return spans
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[NamedFile]]:
+        names = defaultdict(list)
+        for video in self.videos:
+            if isinstance(video, PhotoRoll):
+                files = [NamedFile(video, photo.path, number) for number, photo in enumerate(video.photos)]
+            else:
+                files = [NamedFile(video, video.file, None)]
+            for file in files:
+                parts = folded(f"{video.source.name}/{file.path}").split("/")
+                for ending in [*("/".join(parts[first:]) for first in range(len(parts))), parts[-1].rpartition(".")[0]]:
+                    names[ending].append(file)
+        return names
+
+    def find_file(self, name: str, source: str = "", suggesting: bool = True) -> NamedFile:
+        """The one video or photo that a path names, from its full path down to its bare name."""
+        parts = folded(name.replace("\\", "/")).split("/")
+        for first in range(len(parts)):
+            ending = "/".join(parts[first:])
+            found = [f for f in self._by_name.get(ending, []) if folded(source) in ("", folded(f.video.source.name))]
+            if first:  # folders may be dropped only if they lie above the source
+                found = [f for f in found if ending.endswith(folded(f.path))]
+            found = [f for f in found if f.path == name] or [f for f in found if folded(f.path) == ending] or found
+            if len(found) > 1:
+                options = " or ".join(f"'{f.video.source.name}/{f.path}'" for f in found[:3])
+                raise RarefindError(f"'{name}' could be {options}. Write the one that you mean.")
+            if found:
+                return found[0]
+        nearest = suggest(name[:200], (video.file for video in self.videos[:2000])) if suggesting else ""
+        raise NoSuchVideo(f"'{name}' is not a scanned video or photo. {nearest}")
+
+    def find_video(self, name: str, source: str = "", suggesting: bool = True) -> Video:
+        return self.find_file(name, source, suggesting).video
+
+    def _scanned(self, video: Video, quick: bool | None = None) -> list[Span]:
+        """Playback spans that were decoded: in full, as key frames only (`quick`), or either way."""
+        if video.id not in self.irregular:
+            return [] if quick else video.grid.covered(range(video.grid.count))
+        chunks = [chunk for chunk in self.irregular_chunks[video.id] if quick is None or chunk.quick == quick]
+        scanned = (range(video.grid.count)[chunk.first_clip : chunk.first_clip + chunk.clip_count] for chunk in chunks)
+        spans = [span for clips in scanned for span in video.grid.covered(clips)]
+        return without(spans, (span for chunk in chunks if chunk.unread for span in chunk.unread_spans))
+
+    def read_spans(self, video: Video) -> list[Span]:
+        """What counts as effort. A look at key frames alone does not."""
+        return self._scanned(video, quick=False)
+
+    def glanced_spans(self, video: Video) -> list[Span]:
+        return self._scanned(video, quick=True)
+
+    def lost_s(self, video: Video) -> float:
+        """Real seconds that the scan tried to read and could not."""
+        unread_s = sum(
+            end - start for chunk in self.irregular_chunks.get(video.id, ()) for start, end in chunk.unread_spans
+        )
+        return unread_s * video.grid.speed + video.cut_off_s
+
+    def _irregular(self) -> Iterator[tuple[Video, Chunk]]:
+        return ((video, chunk) for video in self.irregular.values() for chunk in self.irregular_chunks[video.id])
+
+    def _flags(self, with_quick: bool) -> Flags:
+        flags = np.ones(self.clip_count, bool)
+        for video in self.irregular.values():
+            flags[video.clips] = False
+        for video, chunk in self._irregular():
+            flags[chunk.clips_among(video)] = with_quick or not chunk.quick
+            for span in chunk.unread_spans:
+                unread = self.clips_in(video.id, *span, whole=True)
+                flags[unread.start : unread.stop] = False
+        return flags
+
+    @cached_property
+    def seen(self) -> Flags:
+        """Clips that a person can be asked about."""
+        return self._flags(with_quick=True)
+
+    @cached_property
+    def read(self) -> Flags:
+        """Clips that count towards recall."""
+        return self._flags(with_quick=False)
+
+    @cached_property
+    def linked(self) -> Flags:
+        """Whether each clip runs straight on into the next one."""
+        linked = self.seen & np.roll(self.seen, -1)
+        for run in self.runs.values():
+            linked[run[-1].first_clip + run[-1].grid.count - 1] = False
+        for video in self.videos:
+            if video.jumps or isinstance(video, PhotoRoll):
+                linked[video.clips][video.breaks()] = False
+        for video, chunk in self._irregular():
+            for span in chunk.unread_spans:
+                broken = self.clips_in(video.id, *span)
+                linked[broken.start : broken.stop - 1] = False
+        return linked
+
+    @cached_property
+    def epochs_s(self) -> NDArray[np.float64]:
+        """When each clip starts, or NaN."""
+        epochs = np.full(self.clip_count, np.nan)
+        for v in self.videos:
+            if isinstance(v, PhotoRoll):
+                epochs[v.clips] = v.epochs_s
+            elif v.start_epoch_s is not None:
+                starts_s = np.arange(v.grid.count) * v.grid.clip_s
+                epochs[v.clips] = v.start_epoch_s + starts_s * v.grid.speed
+                if v.jumps:
+                    ats_s, aheads_s = np.array([(-np.inf, 0), *v.jumps]).T
+                    epochs[v.clips] += aheads_s[ats_s.searchsorted(starts_s + SLACK_S) - 1]
+        return epochs

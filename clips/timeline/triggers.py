@@ -1,0 +1,58 @@
+"""Cameras that record only when something sets them off. Their effort is the time that they stood ready."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..catalogue import PhotoRoll, Video
+from ..moments import Doubt
+from ..spans import Span, joined, without
+
+LONGEST_TRIGGER_S = 125  # the usual recording is no longer than this
+SAME_TRIGGER_S = 2
+MOST_FILMED_SHARE = 0.05
+# A few short files are as likely to be samples of a longer recording, unless they lie very far apart.
+MANY_TRIGGERS = 5
+FAR_APART_S = 12 * 3600
+SCHEDULE_SLACK_S = 10
+
+
+def _filmed(videos: Sequence[Video]) -> list[Span]:
+    """The clock times that the footage covers."""
+    spans = []
+    for video in videos:
+        if isinstance(video, PhotoRoll):
+            spans += [(epoch_s, epoch_s + SAME_TRIGGER_S) for epoch_s in video.epochs_s if not math.isnan(epoch_s)]
+        elif video.start_epoch_s is not None and video.end_epoch_s is not None:
+            spans.append((video.start_epoch_s, video.end_epoch_s))
+    return spans
+
+
+def looks_triggered(videos: Sequence[Video]) -> bool:
+    """Short recordings at no fixed times, which fill little of the time between the first and the last."""
+    if any(video.is_time_lapse for video in videos):
+        return False
+    if 2 * sum(type(video) is Video and video.real_s > LONGEST_TRIGGER_S for video in videos) > len(videos):
+        return False
+    believed = [video for video in videos if Doubt.RESET not in video.doubts] or videos
+    triggers = joined((start_s, end_s + SAME_TRIGGER_S) for start_s, end_s in _filmed(believed))
+    if len(triggers) < 2:
+        return False
+    starts_s, ends_s = np.array(triggers).T
+    lengths_s, whole_s, steps_s = ends_s - starts_s, ends_s[-1] - starts_s[0], np.diff(starts_s)
+    if lengths_s.sum() > MOST_FILMED_SHARE * whole_s or np.median(lengths_s) > LONGEST_TRIGGER_S:
+        return False
+    on_schedule = len(steps_s) > 1 and np.mean(abs(np.diff(steps_s)) <= SCHEDULE_SLACK_S) > 0.6
+    return not on_schedule and (len(triggers) >= MANY_TRIGGERS or bool(whole_s >= FAR_APART_S))
+
+
+def working_spans(videos: Sequence[Video], outages: Sequence[Span]) -> list[Span]:
+    """Clock times from set-up to retrieval, less the outages. The first and last trigger stand in for unknown ends."""
+    filmed = _filmed([video for video in videos if Doubt.RESET not in video.doubts] or videos)
+    if not filmed:
+        return []
+    set_up_s, retrieved_s = videos[0].deployment.epochs_s
+    start_s = set_up_s if math.isfinite(set_up_s) else min(start_s for start_s, _ in filmed)
+    end_s = retrieved_s if math.isfinite(retrieved_s) else max(end_s for _, end_s in filmed)
+    return without([(start_s, end_s)], outages)

@@ -1,0 +1,148 @@
+"""Suggesting a species: kernel ridge regression on the embeddings of what people have named."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ...clips.timeline.timeline import Clips, Timeline
+from ...labels.entries import Answer
+from ...labels.fields import split_species
+from ...labels.label_set import LabelSet
+from ...labels.reasons import Reason
+from ...labels.visits import Visit
+from ...models.regions import Floats, embeddings_of, unpack_close_ups
+from ..selectors.neighbours import smallest
+from ..selectors.space import History, Pick, SearchSpace
+from ..state.sightings import FAINT_STRENGTH, SCENE_CUT
+from ..store.feature_cache import FeatureCache, spread
+
+CONTEXT_CLIPS = 4  # an animal that is half out of one clip's picture is known from the clips around it
+PART_WEIGHTS = (1.0, 1.0, 0.6)  # the close-up, the whole scene, the region
+SHARPNESS, RIDGE = 1.5, 0.3
+MAX_EXAMPLES_PER_SPECIES, MAX_CLIPS_PER_LOOK = 150, 30
+RARE_SHARE = 0.25  # of the commonest species' examples
+RARE_CANDIDATES = 300
+
+
+def named_spans(labels: LabelSet, visits: Sequence[Visit]) -> dict[range, str]:
+    """Each stretch that shows one species. A visit's own name, from the second pass, outweighs the first answer's."""
+    names = {clip: labels.species_in(clip) for clip in labels.opinions}
+    of_visits: dict[int, list[str]] = {}
+    for visit in visits:
+        for clip in visit.clips:
+            of_visits.setdefault(clip, []).extend(split_species(visit.species))
+    spans: dict[range, str] = {}
+    for clip, own in sorted((names | of_visits).items()):
+        if len(set(own)) == 1:
+            last, start = next(reversed(spans), range(0)), clip
+            if last.stop == clip and spans.get(last) == own[0] and len(last) < CONTEXT_CLIPS:
+                del spans[last]
+                start = last.start
+            spans[range(start, clip + 1)] = own[0]
+    return spans
+
+
+class Suggester:
+    def __init__(self, timeline: Timeline, features: FeatureCache, named: dict[range, str]) -> None:
+        self._timeline, self._features, self._named = timeline, features, named
+        self._looks: dict[range, Floats] = {}
+        self._fitted: tuple[list[str], Floats, Floats] | None = None
+
+    def learn(self, clips: range, species: Sequence[str]) -> None:
+        """A new answer. With no species, or several, it only takes the place of what was said before."""
+        self._named = {span: name for span, name in self._named.items() if not set(span) & set(clips)}
+        self._named |= {clips: species[0]} if len(species) == 1 else {}
+        self._fitted = None
+
+    def suggest(self, clips: range) -> str:
+        """The likeliest of the species named so far, should the clips show an animal. "" until one is named."""
+        if not self._named:
+            return ""
+        names, looks, weights = self._fitted = self._fitted or self._fit(self._named)
+        return names[int((_kernel(self.look(clips), looks) @ weights).argmax())]
+
+    def second_opinions(self, spans: Sequence[range]) -> list[str]:
+        """For each span, what the other examples suggest. Its own name is left out, or no slip could ever show."""
+        opinions = [""] * len(spans)
+        for fold in range(folds := min(10, len(spans))):
+            hidden = {clip for span in spans[fold::folds] for clip in span}
+            if others := {span: name for span, name in self._named.items() if hidden.isdisjoint(span)}:
+                names, looks, weights = self._fit(others)
+                for place in range(fold, len(spans), folds):
+                    own = {name for span, name in self._named.items() if span.start in spans[place]}
+                    if own <= set(names):  # the only example of a species would always look like a slip
+                        opinions[place] = names[int((_kernel(self.look(spans[place]), looks) @ weights).argmax())]
+        return opinions
+
+    def rare_pick(self, space: SearchSpace, history: History) -> list[Pick]:
+        """The clip most like a species with few finds, which a search for the likeliest find would come to last."""
+        counts = Counter(self._named.values())
+        rare = {name for name, count in counts.items() if count <= RARE_SHARE * max(counts.values())}
+        rare -= {name for span, name in self._named.items() if history.answers[span.start] < Answer.HARD}
+        if not rare:
+            return []
+        is_new = history.available & (space.strengths > FAINT_STRENGTH)
+        for span in self._named:
+            is_new[max(0, span.start - CONTEXT_CLIPS) : span.stop + CONTEXT_CLIPS] = False
+        if not (clips := smallest(-space.strengths, is_new, RARE_CANDIDATES).tolist()):
+            return []
+        names, looks, weights = self._fitted = self._fitted or self._fit(self._named)
+        fits = _kernel(np.array([self.look(range(clip, clip + 1)) for clip in clips]), looks) @ weights
+        is_rare = np.array([name in rare for name in names])
+        margins = 2 * fits[:, is_rare].max(axis=1) - fits[:, ~is_rare].max(axis=1)  # few examples pull less
+        return [Pick(clips[int(margins.argmax())], Reason.RARE)] if margins.max() > 0 else []
+
+    def look(self, clips: range) -> Floats:
+        """One unit vector for a stretch, in which its clearest clips count most."""
+        if clips not in self._looks:
+            own = self._timeline.locate(clips[0])[0].clips
+            around = range(max(own.start, clips.start - CONTEXT_CLIPS), min(own.stop, clips.stop + CONTEXT_CLIPS))
+            near = spread(around, MAX_CLIPS_PER_LOOK)
+            regions, parts = self._features.regions(near), self._parts(near)
+            scenes = np.cumsum([0, *((regions.details["jump"] >= SCENE_CUT) | ~self._timeline.linked[near])[:-1]])
+            apart = np.maximum(0, np.maximum(clips.start - near, near - clips[-1]))
+            weights = np.exp(-apart / 3) * np.isin(scenes, scenes[apart == apart.min()])
+            weights *= regions.solidity.max(axis=1) + 0.05
+            pooled = [
+                weight * _unit(weights @ (_unit(part - usual) * part.any(axis=1, keepdims=True)))
+                for weight, part, usual in zip(PART_WEIGHTS, parts, self._usual, strict=True)
+            ]
+            self._looks[clips] = _unit(np.concatenate(pooled))
+        return self._looks[clips]
+
+    def _parts(self, clips: Clips) -> list[Floats]:
+        regions = self._features.regions(clips)
+        strongest = regions.records[np.arange(len(clips)), regions.strengths.argmax(axis=1)]
+        details = regions.details
+        return [unpack_close_ups(details["close_up"]), unpack_close_ups(details["scene"]), embeddings_of(strongest)]
+
+    @cached_property
+    def _usual(self) -> list[Floats]:
+        """What all of an archive's pictures share says nothing about any of them."""
+        parts = self._parts(spread(range(self._timeline.clip_count), 4000))
+        return [part.sum(axis=0) / (part.any(axis=1).sum() + 2) for part in parts]
+
+    def _fit(self, named: Mapping[range, str]) -> tuple[list[str], Floats, Floats]:
+        names = list(dict.fromkeys(named.values()))
+        spans = [span for name in names for span in [s for s in named if named[s] == name][-MAX_EXAMPLES_PER_SPECIES:]]
+        looks = np.array([self.look(span) for span in spans])
+        wanted = np.array([[named[span] == name for name in names] for span in spans], np.float32)
+        weights = np.linalg.solve(_kernel(looks, looks) + RIDGE * np.eye(len(spans)), wanted)
+        return names, looks, np.asarray(weights, np.float32)
+
+
+def likeness_order(looks: Sequence[Floats]) -> list[int]:
+    """Each one's place in an order that puts the most alike side by side."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    return np.argsort(leaves_list(linkage(looks, "average"))).tolist() if len(looks) > 1 else [0] * len(looks)
+
+
+def _kernel(looks: Floats, others: Floats) -> Floats:
+    return np.asarray(np.exp(SHARPNESS * (looks @ others.T - 1)), np.float32)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9), np.float32)

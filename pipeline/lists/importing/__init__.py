@@ -1,0 +1,1 @@
+"""Recording what people wrote in lists, sheets and old logs."""

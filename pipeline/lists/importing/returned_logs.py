@@ -1,0 +1,201 @@
+"""Reading an old visit log, as somebody kept it."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ....clips.catalogue import PhotoRoll
+from ....configs.io.digests import digest
+from ....configs.io.errors import RarefindError
+from ....configs.io.tables import Row, Table
+from ....configs.io.wording import counted
+from ....labels.acts import TICK_S, Act, act_key, act_value, in_order_given, person_name
+from ....labels.entries import Answer, Entry, Label, VisitCheck, Watched, parse_answer
+from ....labels.fields import SPECIES, species_of
+from ....labels.formats import visit_logs
+from ....labels.formats.lists import PERSON_FLAG, read_acts
+from ....labels.formats.visit_sheets import one_for_each_species
+from ....labels.merging import hull, overlap
+from ....labels.reasons import Reason
+from ....labels.visits import standing_checks, unused_name, visit_name
+from ...runtime.progress import notice
+from ...store.database import account_name
+from ...store.entry_rows import KIND_NAMES
+from .batch import ImportBatch
+
+ROWS_NAMED = 5
+NOT_DETAILS = {*visit_logs.ROLES, "source", "visit", PERSON_FLAG} - {SPECIES}
+SPECIES_HEADING = re.compile(r"(^|_)(species|especie|taxon)($|_)")
+DURATION_HEADING = re.compile(r"(?!.*(min|hour|frame)).*(duration|visit_(time|length))")
+
+
+def read_visit_log(batch: ImportBatch, path: Path, table: Table) -> None:
+    table, target = (
+        visit_logs.with_dates_settled(_with_guesses(path, table)),
+        batch.workspace.target(batch.options.target),
+    )
+    said: list[tuple[str, Entry]] = []
+    missing = []
+    for row in table.rows:
+        try:
+            said += _read_row(batch, row, table, target)
+        except visit_logs.NoFootage as error:
+            missing.append(str(error))
+    if missing:
+        lines = [*missing[:ROWS_NAMED], *([f"And {len(missing) - ROWS_NAMED:,} more."] if missing[ROWS_NAMED:] else [])]
+        if not batch.options.skip_missing:
+            raise RarefindError("\n".join([*lines, "To import the rows that do have footage, add --skip-missing."]))
+        notice("\n".join([f"Left out, for want of footage: {counted(len(missing), 'row')}.", *lines]))
+    origins = batch.origin(path, None), digest([row.cells for row in table.rows])
+    said = [*((key, entry) for key, entry in said if not isinstance(entry, VisitCheck)), *_visits(said)]
+    # Where two rows cover one another, the later entry counts, so the surest goes last.
+    said.sort(key=lambda pair: pair[1].answer if isinstance(pair[1], Label) else len(Answer))
+    news = []
+    for key, entry in said:
+        # A copy of the file under another name says nothing new either.
+        if all(batch.remember(origin, f"{target}\t{entry.person}\t{key}", _content(entry)) for origin in origins):
+            news.append(entry)
+        else:
+            batch.summary.already_imported += isinstance(entry, Label)
+    _check_order(batch, path, origins[0], [entry for entry in news if isinstance(entry, Label)], target)
+    batch.entries += [*news, *_moved_visits(batch, origins[0], target, said)]
+
+
+def _with_guesses(path: Path, table: Table) -> Table:
+    """Headings such as Hummer_Species. A guess is said aloud."""
+    roles = {}
+    has_end = any(end in table.headings for _, end in visit_logs.TIME_COLUMNS)
+    for role, pattern in ((SPECIES, SPECIES_HEADING), *([] if has_end else [("duration", DURATION_HEADING)])):
+        fitting = [name for name in table.headings if pattern.search(name)]
+        if role not in table.headings and len(fitting) == 1:
+            roles[fitting[0]] = role
+            notice(f"{path}: '{table.headings[fitting[0]]}' is taken for the {role}. If not, use --column.")
+    if not has_end and "duration" not in [*table.headings, *roles.values()]:
+        notice(f"{path} has one time a row, so each is an instant. If it has lengths, add --column duration=HEADING.")
+    rows = [replace(row, cells={roles.get(name, name): cell for name, cell in row.cells.items()}) for row in table.rows]
+    return Table({roles.get(name, name): typed for name, typed in table.headings.items()}, rows)
+
+
+def _read_row(batch: ImportBatch, row: Row, table: Table, target: str) -> list[tuple[str, Entry]]:
+    """Each entry, with a key that is the same every time that this row is imported."""
+    timeline, options, said = batch.workspace.timeline, batch.options, list[tuple[str, Entry]]()
+    spans, person = (
+        visit_logs.spans_of(row, table, timeline),
+        batch.person or person_name(row["person"] or account_name()),
+    )
+    usual = Answer.YES if options.as_yes else Answer.HARD
+    answer = (row.parse("label", parse_answer) or Answer.NONE) if "label" in table.headings else usual
+    if not spans and row["label"] and answer != Answer.NO:
+        raise row.error("it has a label but no times. Fill them in.")
+    for video, span in spans if answer else []:
+        about = Entry(target, video.id, *span, person, given_at_s=batch.started_at_s)
+        for act in read_acts(replace(row, cells=row.cells | {"label": answer.word}), about, is_final=False):
+            key = f"{video.id} {span[0]:.3f} {span[1]:.3f}"
+            if isinstance(act, Label):  # a find's species is its visit's
+                act.reason, act.species = Reason.VISIT_LOG, () if answer >= Answer.HARD else batch.species_in(row)
+            said.append((key if isinstance(act, Label) else f"{key} {KIND_NAMES[type(act)]}", act))
+    if spans and answer >= Answer.HARD and (details := _details(batch, row, table)):
+        (video, (start_s, _)), (last, (_, end_s)) = spans[0], spans[-1]
+        span = (
+            round(start_s, 3),
+            round(video.from_run(last.in_run(end_s)) if last.run == video.run else spans[0][1][1], 3),
+        )
+        visit = VisitCheck(target, video.id, *span, person, given_at_s=batch.started_at_s, details=details, covers=span)
+        visit.visit, visit.open_start, visit.open_end = (
+            visit_name(video, start_s),
+            span[0] == span[1],
+            span[0] == span[1],
+        )
+        said.append((row["visit"], visit))
+    if options.watched:  # a row with no times names a file that held no visit
+        file = (
+            visit_logs.file_of(row, timeline)
+            if not spans or (row["file"] and isinstance(spans[0][0], PhotoRoll))
+            else None
+        )
+        if file and file.photo is not None:
+            span = file.video.grid.span(file.photo)
+            said.append((f"{file.video.id} {span[0]:.3f} watched", Watched(target, file.video.id, *span, person)))
+        else:
+            for video in [file.video] if file else [video for video, _ in spans]:
+                said.append((f"{video.id} watched", Watched(target, video.id, 0, video.grid.duration_s, person)))
+    return said
+
+
+def _details(batch: ImportBatch, row: Row, table: Table) -> dict[str, str]:
+    details = {}
+    for column in (column for column in table.headings if row[column] and column not in NOT_DETAILS):
+        field = batch.fields.name_of(column if column == SPECIES else table.headings[column])
+        details[field] = row.require(column, partial(batch.fields.value, field))
+    return details
+
+
+def _visits(said: Sequence[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+    """Each row is a visit, unless a `visit` column gives several the same id."""
+    joined: dict[object, VisitCheck] = {}
+    for number, (own_id, visit) in enumerate(said):
+        if isinstance(visit, VisitCheck):
+            first = joined.setdefault((own_id, visit.video_id, species_of(visit.details)) if own_id else number, visit)
+            first.start_s, first.end_s = first.covers = hull((first.start_s, first.end_s), (visit.start_s, visit.end_s))
+    visits: dict[str, Entry] = {}
+    for visit in (each for whole in joined.values() for each in one_for_each_species(whole)):
+        visit.visit = unused_name(visit.visit, visits)
+        visits[visit.visit] = visit
+    return [(f"visit {name}", visit) for name, visit in visits.items()]
+
+
+def _moved_visits(batch: ImportBatch, origin: str, target: str, said: Sequence[tuple[str, Entry]]) -> list[Entry]:
+    """A row whose start was corrected makes a visit with a new id, in place of the one that it overlaps."""
+    now = {entry.visit: entry for _, entry in said if isinstance(entry, VisitCheck)}
+    before = {key.rpartition("\tvisit ")[2] for key in batch.last_said(origin) if "\tvisit " in key}
+    if not (gone := before - now.keys()):
+        return []
+    moved: list[Entry] = []
+    for old in standing_checks(batch.workspace.log.entries(target)).values():
+        for new in now.values() if old.visit in gone and not old.merged else []:
+            if new.video_id == old.video_id and overlap((old.start_s, old.end_s), (new.start_s, new.end_s)):
+                new.covers = hull((old.start_s, old.end_s), (new.start_s, new.end_s))
+                moved.append(replace(old, id=0, merged=new.visit))
+                break
+    return moved
+
+
+def _content(entry: Entry) -> object:
+    if isinstance(entry, VisitCheck):
+        return [entry.start_s, entry.end_s, entry.details]
+    if isinstance(entry, Label):
+        return [entry.answer.word, {SPECIES: entry.species} if entry.species else {}]
+    return act_value(entry) if isinstance(entry, Act) else ["", {}]
+
+
+def _check_order(batch: ImportBatch, path: Path, origin: str, labels: Sequence[Label], target: str) -> None:
+    """Two logs of one person that differ on whether the target was there: the order of importing must not decide."""
+    ledger, own_batches = batch.ledger(target), {number for _, number in batch.last_said(origin).values() if number}
+    saved_at_s = batch.saved_at_s(path)
+    logged: dict[tuple[str, int], list[Label]] = defaultdict(list)
+    for other in [*(max(acts, key=in_order_given) for acts in ledger.acts.values() if acts), *batch.entries]:
+        could_be_later = (
+            other.batch_id not in own_batches and ledger.recorded_at_s.get(other.batch_id, math.inf) >= saved_at_s
+        )
+        if isinstance(other, Label) and other.reason is Reason.VISIT_LOG and could_be_later:
+            logged[other.person, other.video_id].append(other)
+    for label in labels:
+        if (earlier := ledger.acts.get(act_key(label))) and act_value(
+            latest := max(earlier, key=in_order_given)
+        ) != act_value(label):
+            ledger.changed += [] if batch.options.order == "older" else [(latest, label)]
+        for other in logged[label.person, label.video_id]:
+            differs = (label.answer >= Answer.HARD) != (other.answer >= Answer.HARD)
+            if differs and overlap((label.start_s, label.end_s), (other.start_s, other.end_s)):
+                if not batch.options.order:
+                    raise RarefindError(
+                        f"{path} has {label.answer.word} at {label.start_s:g} s of a video, where another log has "
+                        f"{other.answer.word}. Is this file the newer one? Import it by itself with --newer if so, and "
+                        "with --older if not. If the logs are by different people, give each its --person."
+                    )
+                if batch.options.order == "older":
+                    label.given_at_s = min(label.given_at_s, other.given_at_s - TICK_S)

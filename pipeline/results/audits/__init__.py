@@ -1,0 +1,1 @@
+"""Audits: random samples that measure what the search missed."""

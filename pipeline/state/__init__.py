@@ -1,0 +1,1 @@
+"""A project as it stands: its timeline, labels and visits."""

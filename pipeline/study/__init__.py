@@ -1,0 +1,1 @@
+"""Setting a study up: its footage, cameras, clocks, masks and exclusions."""

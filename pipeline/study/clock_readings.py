@@ -1,0 +1,125 @@
+"""Telling rarefind what time it was: for one frame, or for many files from a table."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from ...clips.catalogue import LONGEST_SKIP_S, PhotoRoll, Video
+from ...clips.clocks.weighing import STATED
+from ...clips.moments import ClockSource, to_moment
+from ...clips.timeline.timeline import Timeline
+from ...configs.io.errors import RarefindError
+from ...configs.io.tables import read_table
+from ...configs.io.values import format_duration, parse_moment, parse_seconds
+from ...configs.io.wording import named
+from ...labels.entries import ANY_TARGET, ClockReading
+from ...labels.formats.visit_logs import TIME_OF_DAY
+from ..runtime.progress import notice
+from ..store.database import account_name
+from ..store.workspace import Workspace
+
+TABLE_ALIASES = {
+    **dict.fromkeys(["video", "path", "filename", "file_name", "photo"], "file"),
+    **dict.fromkeys(["reads", "clock", "start_clock", "start_time", "datetime", "date_time", "timestamp"], "start"),
+    "at_s": "at",
+}
+
+
+def playback_seconds(video: Video, text: str, slack_s: float = 0) -> float:
+    try:
+        seconds = parse_seconds(text)
+    except ValueError as error:
+        raise RarefindError(f"'{text}' {error}") from error
+    if not 0 <= seconds <= video.grid.duration_s + slack_s:
+        length = format_duration(video.grid.duration_s)
+        raise RarefindError(f"'{text}' is outside {video.file}, which is {length} long.")
+    return min(seconds, video.grid.duration_s)
+
+
+def _reading(timeline: Timeline, file: str, source: str, at: str, reads: str, origin: ClockSource) -> ClockReading:
+    video, path, photo = timeline.find_file(file, source)
+    seconds = playback_seconds(video, at) if photo is None else video.grid.span(photo)[0]
+    zone, known = video.deployment.zone, None
+    if TIME_OF_DAY.fullmatch(reads):
+        if (epoch_s := video.epoch_s(seconds)) is None:
+            raise RarefindError(f'The date of {path} is unknown. Give it too, like "2026-05-31 {reads}".')
+        known = to_moment(epoch_s, zone).replace(tzinfo=None)
+    try:
+        moment = parse_moment(f"{known.date()} {reads}" if known else reads)
+    except ValueError as error:
+        raise RarefindError(f"'{reads}' {error}") from error
+    if known:  # the nearest such time, which around midnight is on another day
+        moment -= timedelta(days=round((moment - known) / timedelta(days=1)))
+        if video.grid.time_lapse and photo is None and seconds and known - moment > timedelta(hours=1):
+            moment += timedelta(days=1)  # a camera that slept can only be later than was thought
+    if moment.tzinfo and not zone:
+        raise RarefindError(f"'{reads}' has a zone, but the deployment has none. Set time_zone, or leave the zone out.")
+    return ClockReading(
+        ANY_TARGET, video.id, seconds, seconds, account_name(), reads=moment.isoformat(), origin=origin.name
+    )
+
+
+def set_clock(workspace: Workspace, file: str, at: str, reads: str) -> str:
+    """Say that the frame at playback time `at` was filmed at `reads`. Returns the file's new start."""
+    entry = _reading(workspace.timeline, file, "", at, reads, ClockSource.BY_HAND)
+    before = workspace.timeline.by_id[entry.video_id]
+    workspace.log.append(f"clock of {before.file_at(entry.start_s)}", [entry])
+    workspace.refresh()
+    video = workspace.timeline.by_id[entry.video_id]
+    if isinstance(video, PhotoRoll):
+        return video.clock(entry.start_s)
+    if before.clock_source in STATED and (jumps := jumps_in_words(video)):
+        notice(f"With the earlier readings, {jumps}. If one of them was a slip, give that frame again, or undo it.")
+    elif before.clock_source in STATED:
+        notice(f"It was set before, to start at {before.clock(0)}.")
+    return video.clock(0)
+
+
+def jumps_in_words(video: Video) -> str:
+    aheads_s = [0.0, *(jump.ahead_s for jump in video.jumps)]
+    steps = [(jump.at_s, jump.ahead_s - ahead_s) for jump, ahead_s in zip(video.jumps, aheads_s, strict=False)]
+    words = [
+        f"{format_duration(abs(step_s))} {'on' if step_s > 0 else 'back'} at {format_duration(at_s)}"
+        for at_s, step_s in steps
+        if abs(step_s) > LONGEST_SKIP_S
+    ]
+    return f"the clock jumps {named(words)}" if words else ""
+
+
+def set_clocks_from_table(workspace: Workspace, path: Path) -> int:
+    """Each row gives a file's start, or the time of its frame `at`. Returns the number of readings."""
+    entries: dict[tuple[int, float], ClockReading] = {}
+    table = read_table(path, [{"file", "start"}, {"file", "date", "time"}], TABLE_ALIASES)
+    for row in table.rows:
+        reads = row["start"] or row["time"]
+        if not reads:
+            continue  # as in a listing of which only some rows were filled in
+        if row["date"] and TIME_OF_DAY.fullmatch(reads):
+            reads = f"{row.require('date', parse_moment).date()} {reads}"
+        if ":" not in reads and sum(map(str.isdigit, reads)) <= 8:
+            raise row.error(f"'{reads}' has no time of day. Write it like 2026-05-31 06:00:00.")
+        file = row.require("file", str)
+        try:
+            entry = _reading(workspace.timeline, file, row["source"], row["at"] or "0", reads, ClockSource.TABLE)
+        except RarefindError as error:
+            raise row.error(str(error)) from error
+        if entries.setdefault((entry.video_id, entry.start_s), entry).reads != entry.reads:
+            raise row.error(f"{file} already has another time for that frame. Delete one of the two rows.")
+    if not entries:
+        raise RarefindError(f"{path} has no times. Fill in its start column.")
+    workspace.log.append(f"clocks from {path.name}", entries.values())
+    return len(entries)
+
+
+def list_clocks(timeline: Timeline) -> list[dict[str, str]]:
+    """A row for each file, and one more for each jump of a video's clock."""
+    rows = []
+    for video in timeline.videos:
+        starts = [(start_s, video.clock_origin) for start_s, _ in video.file_spans()]
+        if not isinstance(video, PhotoRoll):
+            starts += [
+                (jump.at_s, f"{video.clock_origin}, from {round(jump.at_s, 3):.10g} s on") for jump in video.jumps
+            ]
+        for seconds, origin in starts:
+            file, clock = timeline.shared_path(video, seconds), video.clock(seconds)
+            rows.append({"deployment": video.deployment.name, "file": file, "start": clock, "from": clock and origin})
+    return rows

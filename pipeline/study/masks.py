@@ -1,0 +1,72 @@
+"""Masks and zones: the parts of a camera's view that are ignored, or named."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...configs.io.errors import RarefindError, require_choice
+from ...configs.io.files import replacing
+from ...configs.io.wording import safe_name
+from ...configs.settings import save_settings
+from ..store.workspace import Workspace
+
+MASK_PICTURE_PIXELS = 960 * 540
+
+
+def set_mask(workspace: Workspace, deployment: str, boxes: Sequence[Sequence[float]] | None) -> Path:
+    """None leaves the mask as it is. Returns a picture of the view, with the mask and a ruler on it."""
+    _check_boxes(workspace, deployment, boxes or [])
+    if boxes is not None:
+        save_settings(workspace.settings_path, {"masks": {deployment: [list(box) for box in boxes] or None}})
+        workspace.refresh()
+    return _draw_view(workspace, deployment)
+
+
+def set_zone(workspace: Workspace, deployment: str, name: str | None, box: Sequence[float] | None) -> Path:
+    """A name with no box removes that zone. Returns a picture of the view, with its zones and a ruler on it."""
+    _check_boxes(workspace, deployment, [] if box is None else [box])
+    zones = {own: list(sides) for own, sides in workspace.settings.zones.get(deployment, {}).items()}
+    if name is not None:
+        if box is None:
+            require_choice(name, zones, "zone")
+            del zones[name]
+        else:
+            zones[name] = list(box)
+        save_settings(workspace.settings_path, {"zones": {deployment: zones or None}})
+        workspace.refresh()
+    return _draw_view(workspace, deployment)
+
+
+def _check_boxes(workspace: Workspace, deployment: str, boxes: Sequence[Sequence[float]]) -> None:
+    workspace.timeline.deployment_clips(deployment)
+    for box in boxes:
+        if len(box) != 4 or not (0 <= box[0] < box[2] <= 100 and 0 <= box[1] < box[3] <= 100):
+            raise RarefindError("A box is left,top,right,bottom in percent, such as 0,90,100,100 for the bottom tenth.")
+
+
+def _draw_view(workspace: Workspace, deployment: str) -> Path:
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Rectangle
+
+    from ...clips.media.video.info import UnreadableVideo
+
+    figure = Figure(figsize=(9, 5.6), layout="constrained")
+    axes = figure.subplots()
+    videos = (v for v in workspace.timeline.videos if v.deployment.name == deployment and workspace.holds(v))
+    if video := next(videos, None):
+        try:
+            image = workspace.recording(video).still(0, MASK_PICTURE_PIXELS)
+        except UnreadableVideo as error:
+            raise RarefindError(f"{video.path} {error}") from error
+        axes.imshow(image, extent=(0, 100, 100, 0), aspect=image.shape[0] / image.shape[1])
+    for left, top, right, bottom in workspace.settings.masks.get(deployment, []):
+        axes.add_patch(Rectangle((left, top), right - left, bottom - top, color="red", alpha=0.45, hatch="//"))
+    for name, (left, top, right, bottom) in workspace.settings.zones.get(deployment, {}).items():
+        axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor="cyan", linewidth=2))
+        axes.text(left + 0.7, top + 1, name, va="top", backgroundcolor="cyan", parse_math=False)
+    axes.set(xlim=(0, 100), ylim=(100, 0), xticks=range(0, 101, 10), yticks=range(0, 101, 10))
+    axes.set_title("Masks are hatched in red, and ignored. Zones are outlined in blue.")
+    axes.grid(color="white", alpha=0.4)
+    path = workspace.folder / "masks" / f"{safe_name(deployment)}.png"
+    with replacing(path) as partial:
+        figure.savefig(partial)
+    return path
