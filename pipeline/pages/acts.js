@@ -1,5 +1,6 @@
 // An answer, a final say, a note, a flag and a box are separate acts, each stamped with when it was given.
-export const COLUMNS = `clip label note file start_s end_s clock score reason preview source person person_in_picture species
+export const COLUMNS =
+  `clip label note file start_s end_s clock score reason preview source person person_in_picture species
   suggested list target final_say answered noted flagged`.split(/\s+/);
 let lastStampMs = 0;
 

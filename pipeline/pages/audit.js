@@ -18,8 +18,16 @@ const clipId = (item, clip) => item.row.clip.replace(/\d+-\d+$/, item.clips_ms[c
 const markOf = (item, clip) => memory.get(`mark ${clipId(item, clip)}`);
 const clipsOf = (item) => [...item.clips_ms.keys()];
 const hasMark = (item) => clipsOf(item).some((clip) => markOf(item, clip)?.label);
-const frameNow = () => Math.max(0, items[place].frames.findLastIndex(([shown]) => shown <= video.currentTime + 0.001));
-const clipAt = (item, frame) => Math.max(0, item.clips_ms.findLastIndex(([start]) => start <= item.frames[frame][1] * 1000 + 2));
+const frameNow = () =>
+  Math.max(
+    0,
+    items[place].frames.findLastIndex(([shown]) => shown <= video.currentTime + 0.001),
+  );
+const clipAt = (item, frame) =>
+  Math.max(
+    0,
+    item.clips_ms.findLastIndex(([start]) => start <= item.frames[frame][1] * 1000 + 2),
+  );
 
 function keep(key, label) {
   if ((memory.get(key)?.label ?? "") === label) return;
@@ -36,12 +44,18 @@ function draw() {
   const waiting = items.filter((each) => !answerOf(each));
   const minutes = Math.ceil(waiting.reduce((sum, each) => sum + each.cost_s, 0) / ($("half").checked ? 30 : 60));
   Object.assign($("progress"), { max: items.length, value: items.length - waiting.length });
-  $("count").textContent = `Stretch ${place + 1} of ${items.length}${minutes ? `, about ${counted(minutes, "minute")} left` : ""}`;
+  $("count").textContent =
+    `Stretch ${place + 1} of ${items.length}${minutes ? `, about ${counted(minutes, "minute")} left` : ""}`;
   $("play").replaceChildren(video.paused && !goingOn ? "Play " : "Pause ", element("kbd", {}, "Space"));
   $("unsure").classList.toggle("chosen", answerOf(item)?.label === "unsure");
   const buttons = clipsOf(item).map((clip) => {
     const onclick = () => seek(item.frames.findIndex((_, frame) => clipAt(item, frame) >= clip));
-    return element("button", { className: markOf(item, clip)?.label ?? "", onclick, tabIndex: -1, ariaLabel: `Clip ${clip + 1}` });
+    return element("button", {
+      className: markOf(item, clip)?.label ?? "",
+      onclick,
+      tabIndex: -1,
+      ariaLabel: `Clip ${clip + 1}`,
+    });
   });
   $("strip").replaceChildren(...buttons);
   drawPlayhead();
@@ -75,7 +89,7 @@ function show(next) {
 
 function goOn() {
   const next = items.findIndex((item, other) => other > place && !answerOf(item));
-  if (next >= 0) return show(next), play();
+  if (next >= 0) return (show(next), play());
   pause();
   $("curtain").textContent = `That was the last stretch. ${HOW_TO_SAVE}`;
   $("curtain").hidden = false;
@@ -107,7 +121,15 @@ function save() {
     const marks = clipsOf(item).filter((clip) => markOf(item, clip) && clipId(item, clip) !== item.row.clip);
     const parts = marks.map((clip) => {
       const [start_s, end_s] = item.clips_ms[clip].map((ms) => ms / 1000);
-      return { ...item.row, clip: clipId(item, clip), start_s, end_s, clock: "", person, ...cellsOf([markOf(item, clip)]) };
+      return {
+        ...item.row,
+        clip: clipId(item, clip),
+        start_s,
+        end_s,
+        clock: "",
+        person,
+        ...cellsOf([markOf(item, clip)]),
+      };
     });
     return [{ ...item.row, person, ...cellsOf(answerOf(item) ? [answerOf(item)] : []) }, ...parts];
   });
@@ -162,5 +184,10 @@ $("name").oninput = () => memory.set("name", $("name").value.trim());
 $("help").addEventListener("close", () => (memory.set("started", true), play()));
 memory.onChangeElsewhere(draw);
 
-show(Math.max(0, items.findIndex((item) => !answerOf(item))));
+show(
+  Math.max(
+    0,
+    items.findIndex((item) => !answerOf(item)),
+  ),
+);
 if (!memory.get("started")) $("help").showModal();

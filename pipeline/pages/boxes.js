@@ -53,7 +53,9 @@ export function drawBox(video, onDrawn) {
   listen(window, "pointerup", (event) => {
     if (!from) return;
     const box = corners(event).map((offset, side) =>
-      side % 2 ? share(offset, bounds.height, video.videoHeight * scale) : share(offset, bounds.width, video.videoWidth * scale),
+      side % 2
+        ? share(offset, bounds.height, video.videoHeight * scale)
+        : share(offset, bounds.width, video.videoWidth * scale),
     );
     finish();
     if (box[2] - box[0] > 0.003 && box[3] - box[1] > 0.003) onDrawn(video.currentTime, box);

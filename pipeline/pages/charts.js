@@ -10,7 +10,9 @@ function shape(tag, attributes, ...children) {
 }
 
 export function drawCharts({ labels, finds, curve, timelines }, onOpen) {
-  const points = curve.map(([spent, found]) => `${4 + (292 * spent) / (labels || 1)},${70 - (66 * found) / (finds || 1)}`);
+  const points = curve.map(
+    ([spent, found]) => `${4 + (292 * spent) / (labels || 1)},${70 - (66 * found) / (finds || 1)}`,
+  );
   $("curve").replaceChildren(
     shape("path", { d: "M4 2V70H298" }),
     shape("polyline", { points: points.join(" ") }),
@@ -28,6 +30,15 @@ function timeline({ name, finds, marks }, onOpen) {
     tick.addEventListener("click", () => onOpen(clip));
     return tick;
   });
-  const link = element("a", { href: screenAddress("answers", { camera: name, answer: finds ? "found" : "" }) }, finds ? counted(finds, "find") : "no finds");
-  return element("div", { className: "quiet" }, element("div", { className: "row" }, name, link), shape("svg", { viewBox: "0 0 1000 14", preserveAspectRatio: "none" }, ...ticks));
+  const link = element(
+    "a",
+    { href: screenAddress("answers", { camera: name, answer: finds ? "found" : "" }) },
+    finds ? counted(finds, "find") : "no finds",
+  );
+  return element(
+    "div",
+    { className: "quiet" },
+    element("div", { className: "row" }, name, link),
+    shape("svg", { viewBox: "0 0 1000 14", preserveAspectRatio: "none" }, ...ticks),
+  );
 }

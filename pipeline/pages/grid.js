@@ -13,7 +13,10 @@ export function showGrid(items, onAnswer) {
   tiles = items.map((item) => {
     const kept = tiles.find((tile) => tile.item === item);
     if (kept) return kept;
-    const [whole, close] = [element("canvas", { width: 400, height: 225 }), element("canvas", { width: 130, height: 225 })];
+    const [whole, close] = [
+      element("canvas", { width: 400, height: 225 }),
+      element("canvas", { width: 130, height: 225 }),
+    ];
     const onclick = () => hasBeenShown(item) && onAnswer(item, AFTER_CLICK[item.row.label]);
     const button = element("button", { onclick, ariaBusy: "true" }, whole, close, element("b"));
     start(videoOf(item));
@@ -26,7 +29,8 @@ export function markTiles() {
   for (const { item, button } of tiles) button.className = button.lastChild.textContent = item.row.label;
 }
 
-export const hasBeenShown = (item) => performance.now() - tiles.find((tile) => tile.item === item)?.since >= LEAST_SHOWN_MS;
+export const hasBeenShown = (item) =>
+  performance.now() - tiles.find((tile) => tile.item === item)?.since >= LEAST_SHOWN_MS;
 
 function eachFrame() {
   for (const tile of tiles) {

@@ -19,7 +19,13 @@ let gridItems = null;
 let finalFor = null; // the item on which the next answer is a final say
 let noting = null; // the item whose note is being typed, and what it was before
 
-const page = { position: () => position, seenCount: () => seenCount, wanted: () => (gridItems ? grid.GRID_SIZE : 1), changed: render, open };
+const page = {
+  position: () => position,
+  seenCount: () => seenCount,
+  wanted: () => (gridItems ? grid.GRID_SIZE : 1),
+  changed: render,
+  open,
+};
 const source = data.list ? offlineSource(page) : liveSource(page);
 const { items } = source;
 const current = () => items[position];
@@ -35,7 +41,11 @@ function render() {
   $("grid").hidden = !inGrid;
   show(inGrid ? null : item);
   const ahead = items.slice(Math.max(0, position - 1), position + 1 + LOADED_AHEAD);
-  keepLoaded([...ahead, ...ahead.slice(0, 3).map((each) => each.neighbour), ...source.likelyNext(), ...(gridItems ?? [])].filter(Boolean));
+  keepLoaded(
+    [...ahead, ...ahead.slice(0, 3).map((each) => each.neighbour), ...source.likelyNext(), ...(gridItems ?? [])].filter(
+      Boolean,
+    ),
+  );
   grid.markTiles();
   const done = items.filter((each) => !isOpen(each)).length;
   Object.assign($("progress"), { value: done, max: items.length || 1 });
@@ -59,13 +69,18 @@ function renderClip(item) {
   $("others").replaceChildren(...others.map((line) => element("li", {}, line)));
   $("final").hidden = Boolean(data.list) || !others.length;
   $("final").classList.toggle("primary", Boolean(item) && finalFor === item);
-  $("final-text").textContent = row.final_say ? `Take back your final say (${row.final_say})` : finalFor === item ? "Now press your final answer" : "Give the final say";
+  $("final-text").textContent = row.final_say
+    ? `Take back your final say (${row.final_say})`
+    : finalFor === item
+      ? "Now press your final answer"
+      : "Give the final say";
   $("boxes").hidden = !row.boxes?.length;
   $("box-count").textContent = row.boxes?.length === 1 ? "your box" : `your ${row.boxes?.length} boxes`;
   $("suggested").hidden = !row.suggested || Boolean(row.label);
   $("suggested-name").textContent = row.suggested ?? "";
   $("named").textContent = row.species ? `You named: ${row.species}` : "";
-  for (const button of all(".answers [data-answer]")) button.classList.toggle("chosen", button.dataset.answer === row.label);
+  for (const button of all(".answers [data-answer]"))
+    button.classList.toggle("chosen", button.dataset.answer === row.label);
 }
 
 function renderHistory() {
@@ -118,7 +133,8 @@ function undo() {
   const step = undoSteps.pop();
   if (!step) return;
   // What another tab has changed since is not this tab's to take back.
-  const isUnchanged = ({ item, after }) => JSON.stringify(actShown(item.row, after.part, after.seconds)) === JSON.stringify(after);
+  const isUnchanged = ({ item, after }) =>
+    JSON.stringify(actShown(item.row, after.part, after.seconds)) === JSON.stringify(after);
   record(step.before.filter(isUnchanged));
   if (step.pieces) {
     source.join(step.item, step.pieces);
@@ -132,11 +148,17 @@ function answer(label, species = undefined) {
   const item = shownItem();
   if (!item) return;
   const isSameKind = ["yes", "hard"].includes(label) === ["yes", "hard"].includes(item.row.label) && label !== "unsure";
-  perform([change(item, finalFor === item ? "final_say" : "label", { label, species: species ?? (isSameKind ? item.row.species : "") })]);
+  perform([
+    change(item, finalFor === item ? "final_say" : "label", {
+      label,
+      species: species ?? (isSameKind ? item.row.species : ""),
+    }),
+  ]);
   goTo(firstOpen(position + 1));
 }
 
-const answerWith = (species, isHard) => species && answer(species.is_target ? (isHard ? "hard" : "yes") : "no", species.name);
+const answerWith = (species, isHard) =>
+  species && answer(species.is_target ? (isHard ? "hard" : "yes") : "no", species.name);
 
 function toggleFinalSay() {
   const item = shownItem();
@@ -153,10 +175,14 @@ function cutEvent(kind) {
   if (!edge) return;
   const pieces = source.cut(item, edge);
   const outer = { start: pieces[0], end: pieces[1] }[kind];
-  const said = (each) => (each === outer ? { label: "no", species: "" } : { label: item.row.label, species: item.row.species });
+  const said = (each) =>
+    each === outer ? { label: "no", species: "" } : { label: item.row.label, species: item.row.species };
   const whole = item.row.label ? [change(item, "label", { label: "", species: "" })] : [];
   seenCount += 1;
-  perform([...whole, ...pieces.filter((each) => said(each).label).map((each) => change(each, "label", said(each)))], { item, pieces });
+  perform([...whole, ...pieces.filter((each) => said(each).label).map((each) => change(each, "label", said(each)))], {
+    item,
+    pieces,
+  });
   undoSteps.at(-1).before.reverse();
   goTo(items.indexOf(pieces.find((each) => each !== outer)));
 }
@@ -202,7 +228,10 @@ function startBox() {
   if (video.currentTime < item.from || video.currentTime >= item.until) video.currentTime = item.from + 0.001; // off the context
   drawBox(video, (time, box) => {
     // A paused player shows the frame that began up to one frame earlier.
-    const seconds = Math.min(item.row.end_s - 0.002, Math.max(item.row.start_s, videoSeconds(item, time - 0.99 * item.frame_s)));
+    const seconds = Math.min(
+      item.row.end_s - 0.002,
+      Math.max(item.row.start_s, videoSeconds(item, time - 0.99 * item.frame_s)),
+    );
     perform([change(item, "box", { seconds, box })]);
     render();
   });
@@ -210,7 +239,8 @@ function startBox() {
 
 function removeBoxes() {
   const item = shownItem();
-  if (item?.row.boxes?.length) perform(item.row.boxes.map(({ seconds }) => change(item, "box", { seconds, box: null })));
+  if (item?.row.boxes?.length)
+    perform(item.row.boxes.map(({ seconds }) => change(item, "box", { seconds, box: null })));
   render();
 }
 
@@ -254,7 +284,9 @@ addEventListener("keydown", (event) => {
     if (key === "enter" || key === "escape") $("note").blur();
     return;
   }
-  const action = /^[1-9]$/.test(key) ? () => answerWith(speciesOnKey(Number(key)), event.shiftKey) : Object.hasOwn(KEYS, key) && KEYS[key];
+  const action = /^[1-9]$/.test(key)
+    ? () => answerWith(speciesOnKey(Number(key)), event.shiftKey)
+    : Object.hasOwn(KEYS, key) && KEYS[key];
   if (!action || ((event.ctrlKey || event.metaKey || event.altKey) && !["z", "s"].includes(key))) return;
   event.preventDefault();
   if (!event.repeat || /^(arrow|[,.])/.test(key)) action(event); // a key held down must not label unseen clips

@@ -18,13 +18,25 @@ export function liveSource(page) {
   const items = [];
   const known = new Map();
   const outbox = browserMemory("outbox"); // each entry is the acts of one key press, kept until the server has them
-  let state = { upcoming: [], changed: {}, finished: false, problem: "", revision: -1, species: [], is_waiting_for_footage: false };
+  let state = {
+    upcoming: [],
+    changed: {},
+    finished: false,
+    problem: "",
+    revision: -1,
+    species: [],
+    is_waiting_for_footage: false,
+  };
   let skippedSent = "";
   let toOpen = new URLSearchParams(location.hash.slice(1)).get("clip");
   let draftKey = "";
   let wake = () => {};
 
-  const unsent = () => outbox.entries().filter(([key]) => key !== draftKey).sort(([, a], [, b]) => a[0].given_at_ms - b[0].given_at_ms);
+  const unsent = () =>
+    outbox
+      .entries()
+      .filter(([key]) => key !== draftKey)
+      .sort(([, a], [, b]) => a[0].given_at_ms - b[0].given_at_ms);
   const signed = (act) => stamped({ ...act, target: data.target, person: data.person });
   const keyOf = (acts) => `${acts[0].given_at_ms} ${acts[0].clip}`;
 
@@ -32,14 +44,17 @@ export function liveSource(page) {
     if (!known.has(item.row.clip)) known.set(item.row.clip, item);
     const own = known.get(item.row.clip);
     Object.assign(own.row, item.row, { preview: address(`/${item.row.preview}`) });
-    const nextAfter = Object.fromEntries(Object.entries(item.next_after ?? {}).map(([answer, next]) => [answer, adopt(next)]));
+    const nextAfter = Object.fromEntries(
+      Object.entries(item.next_after ?? {}).map(([answer, next]) => [answer, adopt(next)]),
+    );
     return Object.assign(own, { neighbour: item.neighbour && adopt(item.neighbour), nextAfter });
   }
 
   function follow() {
     items.length = Math.min(items.length, page.seenCount());
     const waiting = items.filter(({ row }) => !row.label).map(({ row }) => row);
-    const isShown = ({ row }) => waiting.some((own) => own.file === row.file && own.start_s < row.end_s && row.start_s < own.end_s);
+    const isShown = ({ row }) =>
+      waiting.some((own) => own.file === row.file && own.start_s < row.end_s && row.start_s < own.end_s);
     for (const item of state.upcoming.map((each) => known.get(each.row.clip))) {
       if (!items.includes(item) && !isShown(item) && !item.row.label) items.push(item);
     }
@@ -57,7 +72,11 @@ export function liveSource(page) {
     }
   }
 
-  const skipped = () => items.slice(0, page.position()).filter(({ row }) => !row.label && !row.final_say).map(({ row }) => row.clip);
+  const skipped = () =>
+    items
+      .slice(0, page.position())
+      .filter(({ row }) => !row.label && !row.final_say)
+      .map(({ row }) => row.clip);
   const open = async (clip) => page.open(adopt(await get(`clips/${encodeURIComponent(clip)}`)));
   const tryToOpen = (clip) => open(clip).catch((error) => ($("saved").textContent = error.message));
 
@@ -94,11 +113,17 @@ export function liveSource(page) {
     for (;;) {
       try {
         await step();
-        const waitMs = state.upcoming.length < page.wanted() && !state.finished && !state.is_waiting_for_footage ? WAITING_POLL_MS : POLL_MS;
-        if (!unsent().length) await Promise.race([pause(waitMs), new Promise((resolve) => (wake = () => resolve(null)))]);
+        const waitMs =
+          state.upcoming.length < page.wanted() && !state.finished && !state.is_waiting_for_footage
+            ? WAITING_POLL_MS
+            : POLL_MS;
+        if (!unsent().length)
+          await Promise.race([pause(waitMs), new Promise((resolve) => (wake = () => resolve(null)))]);
       } catch (error) {
         const count = unsent().length;
-        const advice = count ? `Not saved yet: ${counted(count, "change")}, which this browser keeps.` : "Everything is saved.";
+        const advice = count
+          ? `Not saved yet: ${counted(count, "change")}, which this browser keeps.`
+          : "Everything is saved.";
         alertWith(`${error.message} ${advice}${count ? " You can also save the CSV, and import it." : ""}`);
         skippedSent = ""; // a server that starts again has forgotten them
         $("save").hidden = !count;
@@ -123,16 +148,25 @@ export function liveSource(page) {
   }
 
   function whyEmpty() {
-    if (state.is_waiting_for_footage) return "No footage has been read yet. Labelling starts here by itself once a scan has read some.";
+    if (state.is_waiting_for_footage)
+      return "No footage has been read yet. Labelling starts here by itself once a scan has read some.";
     if (!state.finished) return state.problem ? "No clip can be shown." : "Getting the next clips ready…";
-    if (skipped().length) return `Nothing is left but the ${counted(skipped().length, "clip")} that you skipped. Press ← to go back.`;
-    return state.problem ? "No other clip can be shown." : "There is nothing left to label in what has been read. See Visits and Results.";
+    if (skipped().length)
+      return `Nothing is left but the ${counted(skipped().length, "clip")} that you skipped. Press ← to go back.`;
+    return state.problem
+      ? "No other clip can be shown."
+      : "There is nothing left to label in what has been read. See Visits and Results.";
   }
 
   function save() {
     const rows = new Map();
     for (const act of inOrderGiven(outbox.entries().flatMap(([, acts]) => acts))) {
-      const about = { clip: act.clip, target: act.target, person: act.person, final_say: act.part === "final_say" ? "yes" : "" };
+      const about = {
+        clip: act.clip,
+        target: act.target,
+        person: act.person,
+        final_say: act.part === "final_say" ? "yes" : "",
+      };
       const key = JSON.stringify(about);
       rows.set(key, { ...about, ...rows.get(key), ...cellsOf([act]) });
     }
@@ -147,7 +181,11 @@ export function liveSource(page) {
     for (const act of acts) if (known.has(act.clip)) applyAct(known.get(act.clip).row, act);
     items.length = Math.min(items.length, page.seenCount()); // an answer may change what comes next
     const first = known.get(state.upcoming[0]?.row.clip);
-    const foreseen = acts.length === 1 && acts[0].part === "label" && acts[0].clip === first?.row.clip && first.nextAfter[acts[0].label];
+    const foreseen =
+      acts.length === 1 &&
+      acts[0].part === "label" &&
+      acts[0].clip === first?.row.clip &&
+      first.nextAfter[acts[0].label];
     if (foreseen && items.at(-1) === first && !items.includes(foreseen) && !foreseen.row.label) items.push(foreseen); // no wait for the reply
     $("saved").textContent = "Saving…";
     wake();

@@ -10,8 +10,15 @@ export function offlineSource(page) {
   const everyList = browserMemory("all lists");
   const items = [];
   const known = new Map();
-  const keptActs = () => inOrderGiven(memory.entries().filter(([key]) => key.startsWith("act ")).map(([, act]) => act));
-  const name = () => memory.get("name") ?? (data.items[0].row.person || openedByApp?.person || everyList.get("name") || "");
+  const keptActs = () =>
+    inOrderGiven(
+      memory
+        .entries()
+        .filter(([key]) => key.startsWith("act "))
+        .map(([, act]) => act),
+    );
+  const name = () =>
+    memory.get("name") ?? (data.items[0].row.person || openedByApp?.person || everyList.get("name") || "");
   const once = (item) => known.get(item.row.clip) ?? known.set(item.row.clip, item).get(item.row.clip);
 
   function piecesOf(item) {
@@ -50,7 +57,8 @@ export function offlineSource(page) {
     likelyNext: () => [],
     showing() {},
     record(acts) {
-      for (const act of acts) memory.set(`act ${act.clip} ${act.part}`, stamped(act, memory.get(`act ${act.clip} ${act.part}`)));
+      for (const act of acts)
+        memory.set(`act ${act.clip} ${act.part}`, stamped(act, memory.get(`act ${act.clip} ${act.part}`)));
       $("saved").textContent = "Kept in this browser";
     },
     draft(act) {

@@ -71,7 +71,8 @@ export function drawZoom(canvas, item, video, whole = false) {
   const wanted = Math.max(0.3 * height, 2.2 * (bottom - top) * height, (2.2 * (right - left) * width) / shape);
   const rows = Math.min(wanted, Math.max(height, width / shape));
   const columns = rows * shape;
-  const place = (middle, size, limit) => (size > limit ? (limit - size) / 2 : Math.max(0, Math.min(limit - size, middle - size / 2)));
+  const place = (middle, size, limit) =>
+    size > limit ? (limit - size) / 2 : Math.max(0, Math.min(limit - size, middle - size / 2));
   const x = place(((left + right) / 2) * width, columns, width);
   const y = place(((top + bottom) / 2) * height, rows, height);
   context.clearRect(0, 0, canvas.width, canvas.height);

@@ -13,7 +13,9 @@ function csvCell(value) {
 
 export async function saveCsv(name, columns, rows) {
   const lines = [columns, ...rows.map((row) => columns.map((column) => row[column] ?? ""))];
-  const file = new File([`\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`], name, { type: "text/csv" });
+  const file = new File([`\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`], name, {
+    type: "text/csv",
+  });
   if (openedByApp) {
     try {
       $("saved").textContent = "Saving…";
@@ -29,5 +31,13 @@ export async function saveCsv(name, columns, rows) {
 
 if (openedByApp) {
   $("save-words").textContent = "Save and go back";
-  document.querySelector("header").prepend(element("a", { href: screenAddress(openedByApp.from), className: "button", title: "Your answers stay in this browser" }, "← Back"));
+  document
+    .querySelector("header")
+    .prepend(
+      element(
+        "a",
+        { href: screenAddress(openedByApp.from), className: "button", title: "Your answers stay in this browser" },
+        "← Back",
+      ),
+    );
 }

@@ -6,7 +6,11 @@ const listed = [];
 /** @type {(species: object, isHard: boolean) => void} */
 let onChosen;
 
-const plain = (name) => name.toLowerCase().replaceAll(/[\s_]+/g, " ").trim();
+const plain = (name) =>
+  name
+    .toLowerCase()
+    .replaceAll(/[\s_]+/g, " ")
+    .trim();
 
 function editDistance(a, b) {
   let [older, row] = [[], Array.from({ length: b.length + 1 }, (_, place) => place)];
@@ -14,7 +18,8 @@ function editDistance(a, b) {
     const next = [i];
     for (let j = 1; j <= b.length; j++) {
       next[j] = Math.min(row[j] + 1, next[j - 1] + 1, row[j - 1] + Number(a[i - 1] !== b[j - 1]));
-      if (i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1]) next[j] = Math.min(next[j], older[j - 2] + 1);
+      if (i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1])
+        next[j] = Math.min(next[j], older[j - 2] + 1);
     }
     [older, row] = [row, next];
   }
@@ -37,8 +42,16 @@ export function learnSpecies(species) {
   $("species").replaceChildren(
     ...listed.map((each, place) => {
       const key = place < 9 ? [element("kbd", {}, String(place + 1)), " "] : [];
-      const properties = { className: each.is_target ? "" : "other", title: each.is_target ? "" : "Another visitor: counts as no" };
-      return element("button", { ...properties, onclick: (event) => event.detail < 2 && onChosen(each, event.shiftKey) }, ...key, each.name);
+      const properties = {
+        className: each.is_target ? "" : "other",
+        title: each.is_target ? "" : "Another visitor: counts as no",
+      };
+      return element(
+        "button",
+        { ...properties, onclick: (event) => event.detail < 2 && onChosen(each, event.shiftKey) },
+        ...key,
+        each.name,
+      );
     }),
   );
 }
@@ -55,18 +68,29 @@ export function askForSpecies() {
 export function startSpecies(chosen) {
   onChosen = chosen;
   learnSpecies(data.species ?? []);
-  learnSpecies(added.entries().map(([, each]) => each).sort((a, b) => a.place - b.place));
+  learnSpecies(
+    added
+      .entries()
+      .map(([, each]) => each)
+      .sort((a, b) => a.place - b.place),
+  );
   $("new-name").oninput = () => ($("new-hint").textContent = "");
   $("new-species").querySelector("form").onsubmit = (event) => {
     const name = $("new-name").value.trim().replaceAll(/\s+/g, " ");
     if (!name) return;
-    const near = nearestName(name, listed.map((each) => each.name));
+    const near = nearestName(
+      name,
+      listed.map((each) => each.name),
+    );
     if (near && !near.isSame && !$("new-hint").textContent) {
       event.preventDefault();
-      $("new-hint").textContent = `Did you mean “${near.name}”? Correct it, or press Enter again if this is another species.`;
+      $("new-hint").textContent =
+        `Did you mean “${near.name}”? Correct it, or press Enter again if this is another species.`;
       return;
     }
-    const species = near?.isSame ? speciesNamed(near.name) : { name, is_target: !$("new-other").checked, place: listed.length };
+    const species = near?.isSame
+      ? speciesNamed(near.name)
+      : { name, is_target: !$("new-other").checked, place: listed.length };
     if (!name.includes("+")) {
       added.set(species.name, { place: listed.length, ...species });
       learnSpecies([species]);

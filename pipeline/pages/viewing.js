@@ -33,7 +33,11 @@ $("stage").addEventListener("wheel", (event) => {
   const bounds = $("stage").getBoundingClientRect();
   const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
   const scale = Math.max(1, Math.min(12, view.scale * (event.deltaY < 0 ? 1.25 : 0.8)));
-  Object.assign(view, { x: x - ((x - view.x) * scale) / view.scale, y: y - ((y - view.y) * scale) / view.scale, scale });
+  Object.assign(view, {
+    x: x - ((x - view.x) * scale) / view.scale,
+    y: y - ((y - view.y) * scale) / view.scale,
+    scale,
+  });
   apply();
 });
 $("stage").addEventListener("pointermove", (event) => {

@@ -7,7 +7,9 @@ import { nextBrightness, resetZoom, stepFrame } from "rarefind/viewing";
 
 const MARKS = ["new_start_s", "new_end_s"];
 const video = $("video");
-const inputs = new Map([...Object.keys(data.fields), ...MARKS].map((name) => [name, MARKS.includes(name) ? $(name) : inputFor(name)]));
+const inputs = new Map(
+  [...Object.keys(data.fields), ...MARKS].map((name) => [name, MARKS.includes(name) ? $(name) : inputFor(name)]),
+);
 let position = 0;
 
 const current = () => sheet.entries()[position];
@@ -15,7 +17,8 @@ const secondsShown = () => Number((current().item.origin + video.currentTime / c
 
 function inputFor(name) {
   const kind = data.fields[name];
-  if (Array.isArray(kind)) return element("select", {}, ...["", ...kind].map((choice) => element("option", {}, choice)));
+  if (Array.isArray(kind))
+    return element("select", {}, ...["", ...kind].map((choice) => element("option", {}, choice)));
   const input = element("input", { inputMode: kind === "count" ? "numeric" : "text" });
   if (name === sheet.speciesField) input.setAttribute("list", "known-species");
   return input;
@@ -31,16 +34,27 @@ function render() {
   const rows = sheet.entries();
   const { row, item, copy } = rows[position];
   const species = row[sheet.speciesField] ?? "";
-  const others = [...data.species, ...rows.filter((_, place) => place !== position).map((each) => each.row[sheet.speciesField])].filter(Boolean);
+  const others = [
+    ...data.species,
+    ...rows.filter((_, place) => place !== position).map((each) => each.row[sheet.speciesField]),
+  ].filter(Boolean);
   const near = species && nearestName(species, others);
   $("count").textContent = `${position + 1} of ${rows.length}`;
-  $("where").textContent = [placeText(row), clockText(row), copy ? `row ${copy + 1} of this visit` : ""].filter(Boolean).join(" · ");
+  $("where").textContent = [placeText(row), clockText(row), copy ? `row ${copy + 1} of this visit` : ""]
+    .filter(Boolean)
+    .join(" · ");
   for (const [name, input] of inputs) if (input !== document.activeElement) input.value = row[name];
   $("new_start_s").placeholder = row.start_s;
   $("new_end_s").placeholder = row.end_s;
   $("hint").textContent = sheet.faultIn(row) || (near && !near.isSame ? `Did you mean “${near.name}”?` : "");
-  Object.assign($("accept"), { hidden: !row.suggested || Boolean(species), textContent: `Accept the suggestion: ${row.suggested}` });
-  Object.assign($("merge"), { checked: Boolean(row.merge_with), disabled: copy > 0 || rows[position - 1]?.item.run !== item.run });
+  Object.assign($("accept"), {
+    hidden: !row.suggested || Boolean(species),
+    textContent: `Accept the suggestion: ${row.suggested}`,
+  });
+  Object.assign($("merge"), {
+    checked: Boolean(row.merge_with),
+    disabled: copy > 0 || rows[position - 1]?.item.run !== item.run,
+  });
   $("not_a_visit").checked = Boolean(row.not_a_visit);
   $("remove").hidden = !copy;
   $("known-species").replaceChildren(...sheet.speciesInUse().map((value) => element("option", { value })));
@@ -62,7 +76,9 @@ function goTo(place) {
   if (video.getAttribute("src") !== row.video) video.src = row.video;
   showPicture("");
   resetZoom();
-  const choices = item.pictures.map(({ src }) => element("button", { onclick: () => showPicture(src), title: "A best frame" }, element("img", { src })));
+  const choices = item.pictures.map(({ src }) =>
+    element("button", { onclick: () => showPicture(src), title: "A best frame" }, element("img", { src })),
+  );
   $("pictures").replaceChildren(element("button", { onclick: () => showPicture("") }, "Video"), ...choices);
   render();
 }
@@ -78,7 +94,8 @@ function showView(name) {
 function split() {
   const { row } = current();
   const at = secondsShown();
-  if (at <= sheet.startOf(row) || at >= sheet.endOf(row)) return ($("hint").textContent = "Pause between the start and the end first.");
+  if (at <= sheet.startOf(row) || at >= sheet.endOf(row))
+    return ($("hint").textContent = "Pause between the start and the end first.");
   const details = Object.fromEntries(Object.keys(data.fields).map((name) => [name, row[name]]));
   sheet.addAfter(current(), { ...details, new_start_s: String(at), new_end_s: row.new_end_s });
   set({ new_end_s: String(at) });
@@ -102,7 +119,10 @@ const ACTIONS = {
   forward: () => step(1),
   brightness: nextBrightness,
   accept: () => set({ [sheet.speciesField]: current().row.suggested }),
-  another: () => (sheet.addAfter(current(), Object.fromEntries(Object.keys(data.fields).map((name) => [name, ""]))), goTo(position + 1)),
+  another: () => (
+    sheet.addAfter(current(), Object.fromEntries(Object.keys(data.fields).map((name) => [name, ""]))),
+    goTo(position + 1)
+  ),
   remove: () => (sheet.remove(current()), goTo(position - 1)),
   "show-alikes": () => showView($("alikes").hidden ? "alikes" : "single"),
   split,
@@ -113,12 +133,22 @@ const KEYS = { arrowleft: "previous", arrowright: "next", " ": "play", ",": "bac
 for (const [id, action] of Object.entries(ACTIONS)) $(id).onclick = action;
 addEventListener("keydown", (event) => {
   const id = KEYS[event.key.toLowerCase()];
-  if (!id || isTyping(event) || event.target instanceof HTMLSelectElement || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (
+    !id ||
+    isTyping(event) ||
+    event.target instanceof HTMLSelectElement ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey
+  )
+    return;
   event.preventDefault();
   ACTIONS[id]();
 });
 for (const [name, input] of inputs) input.oninput = () => set({ [name]: input.value });
-$("fields").append(...Object.keys(data.fields).map((name) => element("label", {}, name.replaceAll("_", " "), inputs.get(name))));
+$("fields").append(
+  ...Object.keys(data.fields).map((name) => element("label", {}, name.replaceAll("_", " "), inputs.get(name))),
+);
 for (const button of all("[data-mark]")) button.onclick = () => set({ [button.dataset.mark]: String(secondsShown()) });
 $("merge").onchange = () => set({ merge_with: $("merge").checked ? sheet.entries()[position - 1].row.visit : "" });
 $("not_a_visit").onchange = () => set({ not_a_visit: $("not_a_visit").checked ? "yes" : "" });

@@ -7,7 +7,9 @@ function NextStep({ advice }) {
   const { scan } = useApp();
   if (advice.advice === "stop") return html`<${Words} text=${advice.next_step} />`;
   if (scan?.is_running) return "label while the scan goes on.";
-  return advice.needs_scan ? html`<${Link} to="scan">resume the scan<//>, and label meanwhile.` : html`<${Link} to="label">label<//> more.`;
+  return advice.needs_scan
+    ? html`<${Link} to="scan">resume the scan<//>, and label meanwhile.`
+    : html`<${Link} to="label">label<//> more.`;
 }
 
 export function Advice({ advice, isBrief = false }) {

@@ -4,7 +4,15 @@ import { go, html, useData } from "rarefind/app/state";
 import { Empty, Field, Heading, Link, Loaded, Pages } from "rarefind/app/parts";
 import { clock, duration } from "rarefind/app/words";
 
-const KINDS = { "": "Any", found: "yes or hard", yes: "yes", hard: "hard", no: "no", unsure: "unsure", disputed: "people disagree" };
+const KINDS = {
+  "": "Any",
+  found: "yes or hard",
+  yes: "yes",
+  hard: "hard",
+  no: "no",
+  unsure: "unsure",
+  disputed: "people disagree",
+};
 
 const Row = ({ row }) => html`<tr>
   <td><span class=${`chip ${row.answer}`}>${row.answer}</span></td>
@@ -14,16 +22,21 @@ const Row = ({ row }) => html`<tr>
 
 export function Answers({ values }) {
   const data = useData("answers", values);
-  const filter = (name) => ({ value: values[name] ?? "", key: `${name} ${values[name]}`, onChange: (event) => go("answers", { ...values, offset: 0, [name]: event.target.value }) });
+  const filter = (name) => ({
+    value: values[name] ?? "",
+    key: `${name} ${values[name]}`,
+    onChange: (event) => go("answers", { ...values, offset: 0, [name]: event.target.value }),
+  });
   const cameras = Object.fromEntries([["", "Any"], ...(data.earlier?.cameras ?? []).map((name) => [name, name])]);
   return html`<${Heading} title="Earlier answers"><span class="quiet spacer">The latest come first. Open one to watch and correct it.</span><${Link} class="button" to="label">Back to labelling<//><//>
     <div class="filters">
       <${Field} label="Answer" choices=${KINDS} ...${filter("answer")} /><${Field} label="Camera" choices=${cameras} ...${filter("camera")} />
       <${Field} label="Words" type="search" placeholder="Species, person, note, file or date" ...${filter("text")} />
     </div>
-    <${Loaded} data=${data}>${({ total, rows, a_page }) => total === 0
-      ? html`<${Empty} title=${Object.keys(values).length ? "No answer fits" : "No answers yet"}><${Link} class="button primary" to="label">Label<//><//>`
-      : html`<table>
+    <${Loaded} data=${data}>${({ total, rows, a_page }) =>
+      total === 0
+        ? html`<${Empty} title=${Object.keys(values).length ? "No answer fits" : "No answers yet"}><${Link} class="button primary" to="label">Label<//><//>`
+        : html`<table>
           <thead><tr><th>Answer</th><th>Where</th><th>Clock</th><th>Length</th><th>Who said what</th><th>Notes</th></tr></thead>
           <tbody>${rows.map((row) => html`<${Row} key=${row.clip} row=${row} />`)}</tbody>
         </table>

@@ -10,15 +10,21 @@ const SIDES = ["left", "top", "right", "bottom"];
 const LEAST_SIDE_PERCENT = 1;
 const YES_OR_NO = ["", "yes", "no"];
 const USUAL = {
-  plant: { label: "Plant" }, site: { label: "Site" },
-  latitude: { label: "Latitude", placeholder: "like -0.12" }, longitude: { label: "Longitude", placeholder: "like -78.6" },
+  plant: { label: "Plant" },
+  site: { label: "Site" },
+  latitude: { label: "Latitude", placeholder: "like -0.12" },
+  longitude: { label: "Longitude", placeholder: "like -78.6" },
   time_zone: { label: "Time zone", hint: "If it is not the project's." },
 };
 const RARE = {
-  start: { label: "Set up", placeholder: "like 2026-05-31 06:00" }, end: { label: "Retrieved" },
-  triggered: { label: "Triggered by motion", choices: YES_OR_NO }, frame_interval_s: { label: "Time-lapse interval", hint: "Seconds between frames." },
-  clock_correction_s: { label: "Clock correction", hint: "Seconds to add." }, frame_rate: { label: "True frame rate" },
-  clock_from: { label: "Believe the time in the", choices: ["", "name", "metadata"] }, metadata_is_utc: { label: "Metadata is in UTC", choices: YES_OR_NO },
+  start: { label: "Set up", placeholder: "like 2026-05-31 06:00" },
+  end: { label: "Retrieved" },
+  triggered: { label: "Triggered by motion", choices: YES_OR_NO },
+  frame_interval_s: { label: "Time-lapse interval", hint: "Seconds between frames." },
+  clock_correction_s: { label: "Clock correction", hint: "Seconds to add." },
+  frame_rate: { label: "True frame rate" },
+  clock_from: { label: "Believe the time in the", choices: ["", "name", "metadata"] },
+  metadata_is_utc: { label: "Metadata is in UTC", choices: YES_OR_NO },
 };
 
 const Box = ({ box: [left, top, right, bottom], kind, children }) =>
@@ -29,9 +35,16 @@ function View({ name, camera, picture }) {
   const [box, setBox] = useState(null);
   function pointAt({ currentTarget, clientX, clientY }) {
     const { left, top, width, height } = currentTarget.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.round(100 * Math.max(0, Math.min(1, share))));
+    return [(clientX - left) / width, (clientY - top) / height].map((share) =>
+      Math.round(100 * Math.max(0, Math.min(1, share))),
+    );
   }
-  const between = (to) => [Math.min(to[0], from[0]), Math.min(to[1], from[1]), Math.max(to[0], from[0]), Math.max(to[1], from[1])];
+  const between = (to) => [
+    Math.min(to[0], from[0]),
+    Math.min(to[1], from[1]),
+    Math.max(to[0], from[0]),
+    Math.max(to[1], from[1]),
+  ];
   const pointer = {
     onPointerDown: (event) => (event.currentTarget.setPointerCapture(event.pointerId), setFrom(pointAt(event))),
     onPointerMove: (event) => from && setBox(between(pointAt(event))),
@@ -43,7 +56,9 @@ function View({ name, camera, picture }) {
   };
   const saveMasks = (boxes) => post("cameras/masks", { name, boxes });
   async function save({ zone }) {
-    const done = await (zone.trim() ? post("cameras/zone", { name, zone: zone.trim(), box }) : saveMasks([...camera.masks, box]));
+    const done = await (zone.trim()
+      ? post("cameras/zone", { name, zone: zone.trim(), box })
+      : saveMasks([...camera.masks, box]));
     setBox(null);
     return done;
   }
@@ -54,11 +69,20 @@ function View({ name, camera, picture }) {
       ${Object.entries(camera.zones).map(([zone, each]) => html`<${Box} box=${each} kind="zone">${zone}<//>`)}
       ${box && html`<${Box} box=${box} kind="draft" />`}
     </div>
-    ${box && !from && html`<${Form} submit="Keep the box" work=${save} buttons=${html`<button type="button" onClick=${() => setBox(null)}>Discard</button>`}>
-      <div class="fields sides">${SIDES.map((side, place) => html`<${Field} key=${side} label=${`${side}, %`} type="number" min="0" max="100" value=${box[place]}
-        onChange=${(event) => setBox(box.with(place, Number(event.target.value)))} />`)}</div>
+    ${
+      box &&
+      !from &&
+      html`<${Form} submit="Keep the box" work=${save} buttons=${html`<button type="button" onClick=${() => setBox(null)}>Discard</button>`}>
+      <div class="fields sides">${SIDES.map(
+        (
+          side,
+          place,
+        ) => html`<${Field} key=${side} label=${`${side}, %`} type="number" min="0" max="100" value=${box[place]}
+        onChange=${(event) => setBox(box.with(place, Number(event.target.value)))} />`,
+      )}</div>
       <${Field} label="Name of the zone" name="zone" maxlength="80" hint="Leave it empty for a mask." />
-    <//>`}
+    <//>`
+    }
     <div class="row wrapping">
       ${!box && html`<button onClick=${() => setBox([40, 40, 60, 60])}>Type a box</button>`}
       ${camera.masks.map((mask, place) => html`<${Act} work=${() => saveMasks(camera.masks.filter((each) => each !== mask))}>Remove mask ${place + 1}<//>`)}
@@ -68,10 +92,11 @@ function View({ name, camera, picture }) {
 }
 
 function Details({ name, details }) {
-  const fields = (kinds) => html`<div class="fields">${Object.entries(kinds).map(([column, kind]) => {
-    const choices = kind.choices && [...new Set([...kind.choices, details[column]])]; // a table may have its own word for it
-    return html`<${Field} name=${column} value=${details[column]} maxlength="200" ...${kind} choices=${choices} />`;
-  })}</div>`;
+  const fields = (kinds) =>
+    html`<div class="fields">${Object.entries(kinds).map(([column, kind]) => {
+      const choices = kind.choices && [...new Set([...kind.choices, details[column]])]; // a table may have its own word for it
+      return html`<${Field} name=${column} value=${details[column]} maxlength="200" ...${kind} choices=${choices} />`;
+    })}</div>`;
   return html`<${Card} title="Plant and place">
     <${Form} submit="Save" savesOnLeaving work=${(values) => post("cameras/details", { name, details: values })}>
       ${fields(USUAL)}<details><summary>Time-lapse, triggers and more</summary>${fields(RARE)}</details>
@@ -89,9 +114,12 @@ function Clock({ name, files, frame, setFrame }) {
       <${Field} label="Frame at" value="0:00" onChange=${(event) => setFrame({ ...frame, at: event.target.value || "0" })} />
     </div>
     <${Fault} text=${time.error} />
-    ${time.value && (time.value.clock
-      ? html`<p>The picture is taken to be from <strong>${clock(time.value.clock)}</strong> <span class="quiet">(${file.clock_from})</span></p>`
-      : html`<p class="warning">The time of this picture is unknown.</p>`)}
+    ${
+      time.value &&
+      (time.value.clock
+        ? html`<p>The picture is taken to be from <strong>${clock(time.value.clock)}</strong> <span class="quiet">(${file.clock_from})</span></p>`
+        : html`<p class="warning">The time of this picture is unknown.</p>`)
+    }
     <${Form} submit="Set the clock" work=${({ reads }) => post("cameras/clock", { file: time.value?.file ?? file.file, at: frame.at, reads })}>
       <${Field} label="Its true time" name="reads" required placeholder="like 2026-05-31 06:00:00" />
     <//>
@@ -100,7 +128,10 @@ function Clock({ name, files, frame, setFrame }) {
 }
 
 function LeaveOut({ name, files }) {
-  const places = { [name]: "This camera, between two clock times", ...Object.fromEntries(files.map(({ file }) => [file, file])) };
+  const places = {
+    [name]: "This camera, between two clock times",
+    ...Object.fromEntries(files.map(({ file }) => [file, file])),
+  };
   return html`<details class="card"><summary>Leave out footage</summary>
     <${Form} submit="Leave it out" work=${(values) => post("cameras/exclude", values)}>
       <${Field} label="What" name="place" choices=${places} />
@@ -113,7 +144,10 @@ function LeaveOut({ name, files }) {
 }
 
 function Opened({ name, camera }) {
-  const [frame, setFrame] = useState({ video: (camera.files.find((file) => file.is_doubtful) ?? camera.files[0]).video, at: "0" });
+  const [frame, setFrame] = useState({
+    video: (camera.files.find((file) => file.is_doubtful) ?? camera.files[0]).video,
+    at: "0",
+  });
   return html`<div class="columns wide-first">
     <div class="stack">
       <${View} name=${name} camera=${camera} picture=${address("/api/cameras/picture", { ...frame, large: true })} />
@@ -125,7 +159,8 @@ function Opened({ name, camera }) {
 
 export function Camera({ values: { name = "" } }) {
   const data = useData("cameras/one", { name });
-  const beside = (other, words) => other && html`<${Link} class="button" to="camera" values=${{ name: other }}>${words}<//>`;
+  const beside = (other, words) =>
+    other && html`<${Link} class="button" to="camera" values=${{ name: other }}>${words}<//>`;
   return html`<${Heading} title=${name}>
       <span class="spacer"></span><${Link} to="cameras">All cameras<//>${beside(data.value?.previous, "← Previous")}${beside(data.value?.next, "Next →")}
     <//>

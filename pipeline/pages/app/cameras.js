@@ -2,7 +2,21 @@
 import { counted } from "rarefind/shared";
 import { address, post, upload } from "rarefind/server";
 import { goInstead, html, useData } from "rarefind/app/state";
-import { Card, Drop, Fault, Field, Form, Heading, Link, Loaded, NoFootage, Notices, Pages, Picture, useWork } from "rarefind/app/parts";
+import {
+  Card,
+  Drop,
+  Fault,
+  Field,
+  Form,
+  Heading,
+  Link,
+  Loaded,
+  NoFootage,
+  Notices,
+  Pages,
+  Picture,
+  useWork,
+} from "rarefind/app/parts";
 import { clock, duration } from "rarefind/app/words";
 
 const A_PAGE = 24;
@@ -15,12 +29,18 @@ const TABLES = {
 
 export function Troubles() {
   const { problems = [], problems_left_out = 0, warnings = [] } = useData("cameras/troubles").value ?? {};
-  const counts = [problems.length && counted(problems.length + problems_left_out, "problem file"), warnings.length && counted(warnings.length, "warning")];
-  return counts.some(Boolean) && html`<details class="card troubles" open=${problems.length + warnings.length <= 3}>
+  const counts = [
+    problems.length && counted(problems.length + problems_left_out, "problem file"),
+    warnings.length && counted(warnings.length, "warning"),
+  ];
+  return (
+    counts.some(Boolean) &&
+    html`<details class="card troubles" open=${problems.length + warnings.length <= 3}>
     <summary>${counts.filter(Boolean).join(" and ")}</summary>
     <${Notices} lines=${[...warnings, ...problems]} />
     ${problems_left_out > 0 && html`<p class="quiet">The report lists the rest.</p>`}
-  </details>`;
+  </details>`
+  );
 }
 
 export function ReadClocks({ name = "" }) {
@@ -31,7 +51,10 @@ export function ReadClocks({ name = "" }) {
 
 function Tables() {
   const { run, error } = useWork();
-  const add = (kind) => ([file]) => run(async () => post("cameras/table", { kind, upload: await upload(file) }));
+  const add =
+    (kind) =>
+    ([file]) =>
+      run(async () => post("cameras/table", { kind, upload: await upload(file) }));
   return html`<${Card} title="From a spreadsheet" hint="Drop a CSV file on its box, or click the box.">
     ${Object.entries(TABLES).map(([kind, [title, columns]]) => html`<${Drop} accept=".csv" onFiles=${add(kind)}>${title}<small>Columns: ${columns}</small><//>`)}
     <${Fault} text=${error} />
@@ -53,8 +76,11 @@ export function Cameras({ values }) {
   const [wanted, offset] = [(values.find ?? "").toLowerCase(), Number(values.offset ?? 0)];
   return html`<${Heading} title="Cameras">
       <span class="quiet spacer">${cameras.value?.length > 0 && "Open each one to check its plant, place and clock."}</span>
-      ${cameras.value?.length > 8 && html`<input type="search" aria-label="Find a camera" placeholder="Find a camera" defaultValue=${values.find}
-        onInput=${(event) => goInstead("cameras", { find: event.target.value })} />`}
+      ${
+        cameras.value?.length > 8 &&
+        html`<input type="search" aria-label="Find a camera" placeholder="Find a camera" defaultValue=${values.find}
+        onInput=${(event) => goInstead("cameras", { find: event.target.value })} />`
+      }
     <//>
     <${Troubles} />
     <${Loaded} data=${cameras}>${(every) => {

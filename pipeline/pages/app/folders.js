@@ -13,7 +13,11 @@ function Chooser({ title, verb, onChosen, onClose }) {
   if (value && value.places !== places) setPlaces(value.places);
   const open = (next) => (setPath(next), setTyped(null));
   const choose = () => run(() => Promise.resolve(onChosen(typed ?? value?.path ?? path)).then(onClose));
-  const held = value && [value.videos && counted(value.videos, "video"), value.photos && counted(value.photos, "photo"), value.is_project && "a rarefind project"];
+  const held = value && [
+    value.videos && counted(value.videos, "video"),
+    value.photos && counted(value.photos, "photo"),
+    value.is_project && "a rarefind project",
+  ];
   return html`<${Dialog} title=${title} onClose=${onClose}>
     <form class="row" onSubmit=${(event) => (event.preventDefault(), typed === null || open(typed))}>
       <button type="button" disabled=${!value?.parent} onClick=${() => open(value.parent)}>↑ Up</button>

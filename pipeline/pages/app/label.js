@@ -8,7 +8,9 @@ import { Bar } from "rarefind/app/shell";
 function Standing() {
   // Apart from the advice, which takes longer and so is asked for less often.
   const [{ value: totals }, { value: advice }] = [useData("totals"), useData("advice")];
-  if (totals?.has_footage) $("totals").textContent = `${counted(totals.found, "visit")} found · ${counted(totals.labelled, "clip")} labelled in all`;
+  if (totals?.has_footage)
+    $("totals").textContent =
+      `${counted(totals.found, "visit")} found · ${counted(totals.labelled, "clip")} labelled in all`;
   return advice?.has_footage && html`<${Advice} advice=${advice} isBrief />`;
 }
 

@@ -18,9 +18,16 @@ import { Visits } from "rarefind/app/visits";
 
 // Each view, and the screen that it belongs to.
 const VIEWS = {
-  start: [Start, "start"], projects: [Projects, "start"], cameras: [Cameras, "cameras"], camera: [Camera, "cameras"],
-  scan: [Scan, "scan"], answers: [Answers, "label"], visits: [Visits, "visits"], visit: [Visit, "visits"],
-  team: [Team, "team"], results: [Results, "results"],
+  start: [Start, "start"],
+  projects: [Projects, "start"],
+  cameras: [Cameras, "cameras"],
+  camera: [Camera, "cameras"],
+  scan: [Scan, "scan"],
+  answers: [Answers, "label"],
+  visits: [Visits, "visits"],
+  visit: [Visit, "visits"],
+  team: [Team, "team"],
+  results: [Results, "results"],
 };
 
 function Main() {

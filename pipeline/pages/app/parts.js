@@ -4,12 +4,16 @@ import { screenAddress, token } from "rarefind/server";
 import { html, useApp } from "rarefind/app/state";
 import { Words, number } from "rarefind/app/words";
 
-export const Link = ({ to, values = {}, children, ...rest }) => html`<a href=${screenAddress(to, values)} ...${rest}>${children}</a>`;
+export const Link = ({ to, values = {}, children, ...rest }) =>
+  html`<a href=${screenAddress(to, values)} ...${rest}>${children}</a>`;
 export const Fault = ({ text }) => text && html`<p class="fault" role="alert"><${Words} text=${text} /></p>`;
 export const Busy = () => html`<p class="busy" role="status" aria-busy="true">Loading…</p>`;
-export const Notices = ({ lines }) => lines?.length > 0 && html`<ul class="notices">${lines.map((text) => html`<li><${Words} text=${text} /></li>`)}</ul>`;
-export const Figure = ({ value, children }) => html`<div class="figure"><strong>${typeof value === "number" ? number(value) : value}</strong>${children}</div>`;
-export const Card = ({ title, hint = "", children }) => html`<section class="card"><h2>${title}</h2>${hint && html`<p class="quiet">${hint}</p>`}${children}</section>`;
+export const Notices = ({ lines }) =>
+  lines?.length > 0 && html`<ul class="notices">${lines.map((text) => html`<li><${Words} text=${text} /></li>`)}</ul>`;
+export const Figure = ({ value, children }) =>
+  html`<div class="figure"><strong>${typeof value === "number" ? number(value) : value}</strong>${children}</div>`;
+export const Card = ({ title, hint = "", children }) =>
+  html`<section class="card"><h2>${title}</h2>${hint && html`<p class="quiet">${hint}</p>`}${children}</section>`;
 export const Empty = ({ title, children }) => html`<section class="empty"><h2>${title}</h2>${children}</section>`;
 export const Heading = ({ title, children }) => html`<div class="heading"><h1>${title}</h1>${children}</div>`;
 export const fileAddress = (name) => `/files/${token}/${name.split("/").map(encodeURIComponent).join("/")}`;
@@ -114,11 +118,13 @@ export function Field({ label, hint = "", value = "", choices = undefined, rows 
   const options = Array.isArray(choices) ? choices.map((choice) => [choice, choice]) : Object.entries(choices ?? {});
   let input = html`<input defaultValue=${value} autocomplete="off" ...${rest} />`;
   if (rows) input = html`<textarea rows=${rows} defaultValue=${value} ...${rest} />`;
-  if (choices) input = html`<select ...${rest}>${options.map(([own, words]) => html`<option value=${own} selected=${own === value}>${words}</option>`)}</select>`;
+  if (choices)
+    input = html`<select ...${rest}>${options.map(([own, words]) => html`<option value=${own} selected=${own === value}>${words}</option>`)}</select>`;
   return html`<label class="field"><span>${label}</span>${input}${hint && html`<small>${hint}</small>`}</label>`;
 }
 
-export const Tick = ({ label, value = false, ...rest }) => html`<label class="tick"><input type="checkbox" defaultChecked=${value} ...${rest} />${label}</label>`;
+export const Tick = ({ label, value = false, ...rest }) =>
+  html`<label class="tick"><input type="checkbox" defaultChecked=${value} ...${rest} />${label}</label>`;
 
 export function Drop({ onFiles, children, ...rest }) {
   const [isOver, setOver] = useState(false);
@@ -137,12 +143,16 @@ export function Picture({ src }) {
 
 export function Pages({ screen, values, total, size }) {
   const offset = Number(values.offset ?? 0);
-  const to = (first, words) => html`<${Link} class="button" to=${screen} values=${{ ...values, offset: first }}>${words}<//>`;
-  return (total > size || offset > 0) && html`<nav class="row pages" aria-label="Pages">
+  const to = (first, words) =>
+    html`<${Link} class="button" to=${screen} values=${{ ...values, offset: first }}>${words}<//>`;
+  return (
+    (total > size || offset > 0) &&
+    html`<nav class="row pages" aria-label="Pages">
     ${offset > 0 && to(Math.max(0, offset - size), "← Earlier")}
     <span class="quiet">${number(Math.min(total, offset + 1))} to ${number(Math.min(total, offset + size))} of ${number(total)}</span>
     ${offset + size < total && to(offset + size, "More →")}
-  </nav>`;
+  </nav>`
+  );
 }
 
 export function Dialog({ title, onClose, children }) {
@@ -157,8 +167,18 @@ export function useKeys(actions) {
   latest.current = actions;
   useEffect(() => {
     function onKey(event) {
-      const isTaken = event.target.closest(event.key === " " ? "input, textarea, select, button, summary" : "input, textarea, select");
-      if (isTaken || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") || !latest.current[event.key]) return;
+      const isTaken = event.target.closest(
+        event.key === " " ? "input, textarea, select, button, summary" : "input, textarea, select",
+      );
+      if (
+        isTaken ||
+        event.ctrlKey ||
+        event.metaKey ||
+        event.altKey ||
+        document.querySelector("dialog[open]") ||
+        !latest.current[event.key]
+      )
+        return;
       event.preventDefault();
       latest.current[event.key]();
     }

@@ -12,7 +12,11 @@ export function Projects() {
   return html`<${Heading} title="Find the visits in your footage" />
     <p class="quiet lead">rarefind reads your videos or photos once, shows you the likeliest moments, and learns from your answers.
       Everything stays on this computer, and the footage is never changed.</p>
-    <${Loaded} data=${useData("projects")}>${({ recent, parent, problem }) => html`<${Fault} text=${problem} /><div class="columns">
+    <${Loaded} data=${useData("projects")}>${({
+      recent,
+      parent,
+      problem,
+    }) => html`<${Fault} text=${problem} /><div class="columns">
       <${Card} title="New project" hint="A project is a folder that keeps your answers and results.">
         <${Form} submit="Make the project" work=${({ name }) => post("projects/create", { name, parent: chosen || parent }).then(() => go("start"))}>
           <${Field} label="Name" name="name" required maxlength="80" placeholder="Hummingbirds 2026" />

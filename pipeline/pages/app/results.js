@@ -26,18 +26,29 @@ const OTHERS = {
   head: ["Detector", "What was learned, for another project"],
 };
 const DESIGNS = {
-  "": "", simpleRandom: "Simple random", systematicRandom: "Systematic random", clusteredRandom: "Clustered random",
-  experimental: "Experimental", targeted: "Targeted", opportunistic: "Opportunistic",
+  "": "",
+  simpleRandom: "Simple random",
+  systematicRandom: "Systematic random",
+  clusteredRandom: "Clustered random",
+  experimental: "Experimental",
+  targeted: "Targeted",
+  opportunistic: "Opportunistic",
 };
 
-const Exports = ({ kinds }) => html`<div class="fields">${Object.entries(kinds).map(([format, [title, about]]) =>
-  html`<${Act} class="listed" data-export=${format} work=${() => post("results/export", { format })}>${title}<small>${about}</small><//>`)}</div>`;
+const Exports = ({ kinds }) =>
+  html`<div class="fields">${Object.entries(kinds).map(
+    ([format, [title, about]]) =>
+      html`<${Act} class="listed" data-export=${format} work=${() => post("results/export", { format })}>${title}<small>${about}</small><//>`,
+  )}</div>`;
 
 function Audit({ open }) {
   const results = useData("results/recall").value ?? [];
   async function work({ minutes, action }) {
     if (action !== "outlook") return post("results/audit", { minutes: Number(minutes) });
-    return { notices: [(await post("results/outlook", { minutes: Number(minutes) })).text], text: "Nothing has been drawn yet." };
+    return {
+      notices: [(await post("results/outlook", { minutes: Number(minutes) })).text],
+      text: "Nothing has been drawn yet.",
+    };
   }
   return html`<${Card} title="What was missed" hint="An audit plays a random sample of the footage, fast. It gives the share of visits found, with an interval, for your paper.">
     ${results.map((text) => html`<p class="item"><${Words} text=${text} /></p>`)}
@@ -52,7 +63,12 @@ function Study({ study }) {
   const { target } = useApp();
   const names = Object.entries({ [target]: "", ...study.scientific_names }).map((pair) => pair.join(" = "));
   const given = (text) => Object.fromEntries(Object.entries(pairs(text)).filter(([, name]) => name));
-  const work = (form) => post("results/study", { ...form, contributors: lines(form.contributors), scientific_names: given(form.scientific_names) });
+  const work = (form) =>
+    post("results/study", {
+      ...form,
+      contributors: lines(form.contributors),
+      scientific_names: given(form.scientific_names),
+    });
   return html`<details class="card"><summary>The study's facts, for Camtrap DP</summary><${Form} submit="Save" work=${work}>
     <${Field} label="Title" name="title" value=${study.title} />
     <${Field} label="Contributors" name="contributors" rows="2" value=${study.contributors.join("\n")} hint="One a line." />
@@ -70,9 +86,16 @@ function Standing() {
 }
 
 export function Results() {
-  return html`<${Heading} title="Results" /><${Loaded} data=${useData("results")}>${({ labelled, visits, species, open_audits, study }) => !labelled
-    ? html`<${Empty} title="No results yet"><p class="quiet">They come from your answers.</p><${Link} class="button primary" to="label">Label<//><//>`
-    : html`<div class="figures"><${Figure} value=${visits}>visits<//><${Figure} value=${species}>species<//><${Figure} value=${labelled}>clips labelled<//></div>
+  return html`<${Heading} title="Results" /><${Loaded} data=${useData("results")}>${({
+    labelled,
+    visits,
+    species,
+    open_audits,
+    study,
+  }) =>
+    !labelled
+      ? html`<${Empty} title="No results yet"><p class="quiet">They come from your answers.</p><${Link} class="button primary" to="label">Label<//><//>`
+      : html`<div class="figures"><${Figure} value=${visits}>visits<//><${Figure} value=${species}>species<//><${Figure} value=${labelled}>clips labelled<//></div>
       <div class="columns">
         <div class="stack">
           <${Card} title="The report" hint="One page with the figures, a gallery, and a methods paragraph to paste.">

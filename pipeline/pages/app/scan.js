@@ -20,7 +20,11 @@ function Running({ scan }) {
 function Idle({ scan, footage, folders }) {
   const isDone = footage.clips > 0 && !footage.clips_waiting && folders.every((folder) => folder.is_scanned);
   const [title, hint, verb] = isDone
-    ? ["The scan is finished", "Scan again after copying in more footage, or changing a mask. Only what is new is read.", "Scan for new footage"]
+    ? [
+        "The scan is finished",
+        "Scan again after copying in more footage, or changing a mask. Only what is new is read.",
+        "Scan for new footage",
+      ]
     : footage.clips
       ? ["The scan is paused", "What was read is kept, and it carries on from there.", "Resume"]
       : ["Ready to scan", "You can pause at any time, and label meanwhile.", "Start the scan"];
@@ -38,18 +42,24 @@ export function Scan() {
   return html`<${Heading} title="Scan" /><${Loaded} data=${useData("scan")}>${({ folders, footage }) => {
     if (!folders.length) return html`<${NoFootage} what="footage" />`;
     return html`${scan.is_running ? html`<${Running} scan=${scan} />` : html`<${Idle} scan=${scan} footage=${footage} folders=${folders} />`}
-      ${footage.clips > 0 && html`<div class="figures">
+      ${
+        footage.clips > 0 &&
+        html`<div class="figures">
         <${Figure} value=${footage.cameras}>cameras<//>
         ${footage.videos > 0 && html`<${Figure} value=${footage.videos}>videos<//>`}
         ${footage.photos > 0 && html`<${Figure} value=${footage.photos}>photos<//>`}
         <${Figure} value=${duration(footage.length_s)}>of footage<//>
         <${Figure} value=${percent(footage.clips_seen / footage.clips)}>looked at<//>
         <${Figure} value=${percent(footage.clips_read / footage.clips)}>read in full<//>
-      </div>`}
-      ${footage.clips_seen > 0 && html`<div class="row">
+      </div>`
+      }
+      ${
+        footage.clips_seen > 0 &&
+        html`<div class="row">
         <${Link} class="button primary" to="label">${scan.is_running ? "Label meanwhile" : "Go on to label"}<//>
         <${Link} class="button" to="cameras">Check the cameras<//>
-      </div>`}
+      </div>`
+      }
       ${scan.notices.length > 0 && html`<${Card} title="The scan says"><${Notices} lines=${scan.notices} /><//>`}
       ${!scan.is_running && html`<${Troubles} />`}`;
   }}<//>`;

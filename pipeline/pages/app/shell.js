@@ -5,7 +5,15 @@ import { go, html, useApp } from "rarefind/app/state";
 import { Act, Dialog, Fault, Link, Notices, PageLink, fileAddress, useKeys } from "rarefind/app/parts";
 import { Words, percent, timeLeft } from "rarefind/app/words";
 
-export const TITLES = { start: "Start", scan: "Scan", cameras: "Cameras", label: "Label", visits: "Visits", team: "Team", results: "Results" };
+export const TITLES = {
+  start: "Start",
+  scan: "Scan",
+  cameras: "Cameras",
+  label: "Label",
+  visits: "Visits",
+  team: "Team",
+  results: "Results",
+};
 const SCREENS = Object.keys(TITLES);
 const TOAST_MS = 4000;
 
@@ -24,10 +32,13 @@ export function Bar({ screen }) {
     ${app.scan?.is_running && html`<${Link} to="scan" class="chip">Scanning ${app.scan.progress && percent(app.scan.progress.share_done)}<//>`}
     <span class="quiet clipped" title=${app.folder}>${app.name}${app.target && app.target !== "default" && `: ${app.target}`}</span>
     <button onClick=${isAtWork ? () => setQuitting("asked") : quit}>Quit</button>
-    ${quitting === "asked" && html`<${Dialog} title="Quit now?" onClose=${() => setQuitting("")}>
+    ${
+      quitting === "asked" &&
+      html`<${Dialog} title="Quit now?" onClose=${() => setQuitting("")}>
       <p>rarefind is still at work. Nothing is lost: a scan carries on from here when you resume it.</p>
       <div class="row"><button class="primary" onClick=${quit}>Quit</button><button onClick=${() => setQuitting("")}>Stay</button></div>
-    <//>`}
+    <//>`
+    }
     ${quitting === "done" && html`<${Dialog} title="rarefind has stopped" onClose=${() => setQuitting("")}><p class="stopped">You can close this tab.</p><//>`}
   </nav>`;
 }
@@ -36,8 +47,11 @@ function Job({ job, screen }) {
   const { outcome, progress } = job;
   const isList = outcome?.page && !outcome.download;
   return html`<div class="toast" role="status" id="job">
-    ${job.is_running && html`<p>${job.title}… <span class="quiet">${progress && timeLeft(progress)}</span></p>
-      <progress key=${Boolean(progress)} ...${progress && { value: progress.share_done }} />`}
+    ${
+      job.is_running &&
+      html`<p>${job.title}… <span class="quiet">${progress && timeLeft(progress)}</span></p>
+      <progress key=${Boolean(progress)} ...${progress && { value: progress.share_done }} />`
+    }
     ${outcome && html`<p><${Words} text=${outcome.text} /></p>`}
     <${Fault} text=${job.error} /><${Notices} lines=${job.notices} />
     <div class="row">
@@ -57,13 +71,19 @@ export function Toasts({ screen }) {
     return () => clearTimeout(timer);
   }, [toast]);
   return html`<div id="toasts">
-    ${toast && html`<div class="toast" role="status" id="toast">
+    ${
+      toast &&
+      html`<div class="toast" role="status" id="toast">
       ${toast.text && html`<p><${Words} text=${toast.text} /></p>`}<${Fault} text=${toast.error} /><${Notices} lines=${toast.notices} />
-      ${stays && html`<div class="row">
+      ${
+        stays &&
+        html`<div class="row">
         ${toast.batch && html`<${Act} work=${() => post("team/undo", { batch: toast.batch })}>Undo<//>`}
         <button onClick=${() => say(null)}>Close</button>
-      </div>`}
-    </div>`}
+      </div>`
+      }
+    </div>`
+    }
     ${job && html`<${Job} job=${job} screen=${screen} />`}
   </div>`;
 }

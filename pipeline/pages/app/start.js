@@ -8,11 +8,13 @@ import { lines } from "rarefind/app/words";
 
 function Footage({ folders }) {
   return html`<${Card} title="1. Footage" hint="Choose the folder that holds everything. Each folder inside it is taken for one camera.">
-    ${folders.map(({ path, is_there, is_scanned }) => html`<div class="row item">
+    ${folders.map(
+      ({ path, is_there, is_scanned }) => html`<div class="row item">
       <span class="spacer">${path}</span>
       ${!is_there && html`<span class="chip warning">not plugged in</span>`}
       ${!is_scanned && html`<${Act} work=${() => post("footage/drop", { folder: path })}>Remove<//>`}
-    </div>`)}
+    </div>`,
+    )}
     <div><${ChooseFolder} class=${folders.length ? "" : "primary"} title="Add footage" verb="Add this folder"
       onChosen=${(folder) => post("footage/add", { folder })}>Add a folder…<//></div>
   <//>`;
@@ -53,14 +55,20 @@ function Looking({ looking, photos, mustScan }) {
 
 export function Start() {
   const app = useApp();
-  const switchTo = (event) => post("projects/open", { folder: app.folder, target: event.target.value }).then(app.changed, (error) => app.say({ error: error.message }));
+  const switchTo = (event) =>
+    post("projects/open", { folder: app.folder, target: event.target.value }).then(app.changed, (error) =>
+      app.say({ error: error.message }),
+    );
   return html`<${Heading} title=${app.name}><span class="quiet clipped spacer">${app.folder}</span><${Link} class="button" to="projects">Another project…<//><//>
     <${Loaded} data=${useData("start")}>${({ folders, looking, photos, targets }) => html`<div class="columns">
       <div class="stack">
         <${Footage} folders=${folders} />
-        ${targets.length > 1 && html`<${Card} title="Target" hint="This project has several searches, each with its own answers.">
+        ${
+          targets.length > 1 &&
+          html`<${Card} title="Target" hint="This project has several searches, each with its own answers.">
           <${Field} label="Search for" choices=${targets} value=${app.target} onChange=${switchTo} />
-        <//>`}
+        <//>`
+        }
         <${Card} title="What comes next"><ol class="steps">
           <li><${Link} to="scan">Scan<//> reads the footage. You need not wait for it to end.</li>
           <li><${Link} to="cameras">Cameras<//>: check each one's plant, place and clock.</li>

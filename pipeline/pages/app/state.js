@@ -36,7 +36,15 @@ export function WithApp({ children }) {
   }, []);
   const changed = () => poll().then(() => setChanges((count) => count + 1));
   const ended = state?.job?.is_running === false && state.job.number;
-  const value = { ...state, isKnown: Boolean(state), lost, changes: `${changes} ${ended} ${state?.scan?.is_running} ${lost}`, changed, toast, say };
+  const value = {
+    ...state,
+    isKnown: Boolean(state),
+    lost,
+    changes: `${changes} ${ended} ${state?.scan?.is_running} ${lost}`,
+    changed,
+    toast,
+    say,
+  };
   return html`<${App.Provider} value=${value}>${children}<//>`;
 }
 
@@ -51,7 +59,10 @@ export function useData(path, values = {}) {
     const [turn, startMs] = [(own.turn = Symbol()), performance.now()];
     own.loadedAt = own.revision;
     own.dueMs = Infinity;
-    const fresh = await get(path, values).then((value) => ({ value, error: "" }), (error) => ({ error: error.message }));
+    const fresh = await get(path, values).then(
+      (value) => ({ value, error: "" }),
+      (error) => ({ error: error.message }),
+    );
     if (turn !== own.turn) return;
     own.dueMs = performance.now() + Math.max(LEAST_BETWEEN_LOADS_MS, 9 * (performance.now() - startMs));
     setLoaded((earlier) => ({ key, value: earlier.key === key ? earlier.value : undefined, ...fresh }));
@@ -64,7 +75,12 @@ export function useData(path, values = {}) {
     return () => clearInterval(timer);
   }, [key, changes]);
   const isCurrent = loaded.key === key;
-  return { value: isCurrent ? loaded.value : undefined, earlier: loaded.value, error: isCurrent ? loaded.error : "", load };
+  return {
+    value: isCurrent ? loaded.value : undefined,
+    earlier: loaded.value,
+    error: isCurrent ? loaded.error : "",
+    load,
+  };
 }
 
 function placeNow() {

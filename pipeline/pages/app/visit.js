@@ -10,7 +10,8 @@ const isSpecies = (field) => field.toLowerCase() === "species";
 
 function Detail({ field, kind, value = "" }) {
   const label = field[0].toUpperCase() + field.slice(1).replaceAll("_", " ");
-  if (Array.isArray(kind)) return html`<${Field} label=${label} name=${`field ${field}`} value=${value} choices=${[...new Set(["", ...kind, value])]} />`;
+  if (Array.isArray(kind))
+    return html`<${Field} label=${label} name=${`field ${field}`} value=${value} choices=${[...new Set(["", ...kind, value])]} />`;
   return html`<${Field} label=${label} name=${`field ${field}`} value=${value} maxlength="200" inputmode=${kind === "count" ? "numeric" : "text"}
     list=${isSpecies(field) ? "known-species" : undefined} />`;
 }
@@ -28,8 +29,13 @@ function Opened({ one, values }) {
   const mark = (name) => (ends.current.querySelector(`[name=${name}]`).value = shownS());
   const open = (name) => name && go("visit", { ...values, name });
   useKeys({
-    " ": toggle, ",": () => step(-1), ".": () => step(1), i: () => mark("start"), o: () => mark("end"),
-    ArrowLeft: () => open(one.previous), ArrowRight: () => open(one.next),
+    " ": toggle,
+    ",": () => step(-1),
+    ".": () => step(1),
+    i: () => mark("start"),
+    o: () => mark("end"),
+    ArrowLeft: () => open(one.previous),
+    ArrowRight: () => open(one.next),
   });
 
   async function save(form) {
@@ -37,7 +43,9 @@ function Opened({ one, values }) {
     if (form.start !== String(visit.start_s)) row.new_start_s = form.start;
     if (form.end !== String(one.end_s)) row.new_end_s = form.end;
     const rows = {
-      split: [{ ...row, split_at_s: shownS() }], merge: [{ ...row, merge_with: one.joins }], strike: [{ not_a_visit: "yes" }],
+      split: [{ ...row, split_at_s: shownS() }],
+      merge: [{ ...row, merge_with: one.joins }],
+      strike: [{ not_a_visit: "yes" }],
       another: [row, Object.fromEntries(Object.keys(one.fields).map((field) => [field, ""]))],
     }[form.action] ?? [row];
     const done = await post("visits/edit", { name: visit.name, rows, as_typed: Boolean(form.as_typed) });
@@ -83,7 +91,8 @@ function Opened({ one, values }) {
 export function Visit({ values }) {
   const data = useData("visits/one", { ...values, name: values.name ?? "" });
   const { visit, previous, next } = data.value ?? {};
-  const beside = (name, words) => name && html`<${Link} class="button" to="visit" values=${{ ...values, name }}>${words}<//>`;
+  const beside = (name, words) =>
+    name && html`<${Link} class="button" to="visit" values=${{ ...values, name }}>${words}<//>`;
   return html`<${Heading} title=${visit?.species || "Visit"}>
       <span class="quiet spacer clipped">${visit && [placeText(visit), clock(visit.clock), duration(visit.duration_s)].filter(Boolean).join(" · ")}</span>
       <${Link} to="visits" values=${{ ...values, name: "" }}>All visits<//>${beside(previous, "← Previous")}${beside(next, "Next →")}

@@ -5,7 +5,11 @@ import { go, html, useData } from "rarefind/app/state";
 import { Act, Empty, Field, Heading, Link, Loaded, Pages, Picture } from "rarefind/app/parts";
 import { clock, duration, number } from "rarefind/app/words";
 
-const withCounts = (counts = {}) => Object.fromEntries([["", "All"], ...Object.entries(counts).map(([name, count]) => [name, `${name} (${number(count)})`])]);
+const withCounts = (counts = {}) =>
+  Object.fromEntries([
+    ["", "All"],
+    ...Object.entries(counts).map(([name, count]) => [name, `${name} (${number(count)})`]),
+  ]);
 
 const Tile = ({ visit, values }) => html`<${Link} class="tile" to="visit" values=${{ ...values, name: visit.name }}>
   <${Picture} src=${address("/api/visits/picture", { name: visit.name, at: visit.start_s })} />
@@ -19,16 +23,23 @@ export function Visits({ values }) {
   const data = useData("visits", values);
   const { by_species, by_camera = {}, unfinished = 0 } = data.earlier ?? {};
   const hasAny = Object.keys(by_camera).length > 0;
-  const filter = (name) => ({ value: values[name] ?? "", onChange: (event) => go("visits", { ...values, offset: 0, [name]: event.target.value }) });
+  const filter = (name) => ({
+    value: values[name] ?? "",
+    onChange: (event) => go("visits", { ...values, offset: 0, [name]: event.target.value }),
+  });
   return html`<${Heading} title="Visits"><span class="quiet spacer">${hasAny && data.value && counted(data.value.total, "visit")}</span><//>
-    ${hasAny && html`<div class="filters">
+    ${
+      hasAny &&
+      html`<div class="filters">
       <${Field} label="Species" choices=${withCounts(by_species)} ...${filter("species")} />
       <${Field} label="Camera" choices=${withCounts(by_camera)} ...${filter("camera")} />
       <span class="spacer"></span>
       ${unfinished > 0 && html`<${Act} work=${() => post("visits/finish")} title="Watch the clips just before and after them">Check the ends of ${counted(unfinished, "visit")}<//>`}
-    </div>`}
+    </div>`
+    }
     <${Loaded} data=${data}>${({ total, tiles, a_page }) => {
-      if (!hasAny) return html`<${Empty} title="No visits yet"><p class="quiet">Each find becomes a visit here.</p><${Link} class="button primary" to="label">Label<//><//>`;
+      if (!hasAny)
+        return html`<${Empty} title="No visits yet"><p class="quiet">Each find becomes a visit here.</p><${Link} class="button primary" to="label">Label<//><//>`;
       if (!total) return html`<${Empty} title="No visit fits"><${Link} class="button" to="visits">Show all<//><//>`;
       return html`<div class="tiles">${tiles.map((visit) => html`<${Tile} key=${visit.name} visit=${visit} values=${values} />`)}</div>
         <${Pages} screen="visits" values=${values} total=${total} size=${a_page} />`;
