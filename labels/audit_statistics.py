@@ -131,8 +131,8 @@ def first_that(holds: Callable[[int], bool], least: int, most: int) -> int:
 
 
 def exact_share_interval(hits: int, trials: int) -> tuple[float, float]:
-    """Clopper and Pearson's."""
-    from scipy.special import betaincinv
+    """Clopper and Pearson's interval for the share of trials that are hits."""
+    from scipy.stats import binomtest
 
-    low = betaincinv(hits, trials - hits + 1, TAIL) if hits else 0.0
-    return float(low), float(betaincinv(hits + 1, trials - hits, 1 - TAIL) if hits < trials else 1.0)
+    interval = binomtest(hits, trials).proportion_ci(confidence_level=1 - 2 * TAIL, method="exact")
+    return float(interval.low), float(interval.high)

@@ -77,7 +77,7 @@ def check_app(folder: Path) -> None:
         assert not (error := ask("app")["scan"]["error"]), error
         row = wait_for(lambda: ask("state")["upcoming"])[0]["row"]
         assert b"ftyp" in fetch(row["preview"])[:12]
-        ask("labels", {"labels": [{"clip": row["clip"], "label": "yes"}]})
+        ask("acts", {"acts": [{"clip": row["clip"], "part": "label", "label": "yes"}]})
     finally:
         ask("quit", {})
     assert app.wait(PATIENCE_S) == 0

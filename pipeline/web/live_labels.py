@@ -16,7 +16,7 @@ from ...labels.label_set import EntryKind, LabelSet
 from ...labels.reasons import Reason
 from ..lists.writing import others_words
 from ..state.snapshot import Snapshot
-from .requests import ActRequest, ClipRequest
+from .requests import ActRequest
 
 FOLDS_KEPT = 8
 
@@ -144,14 +144,3 @@ class LiveLabels:
             "boxes": [{"seconds": box.start_s, "box": box.box} for box in mine(labels.boxes)],
             "others": others_words(labels, clips, leaving_out=self.person),
         }
-
-    def changes_in(self, said: ClipRequest) -> list[ActRequest]:
-        clips = self.clips_of(said.clip)
-        before, settled = self.said_of(clips), Answer(self.labels_at(clips[0]).answers[clips[0]]).word
-        parts: list[Any] = [
-            p for p in ("note", PERSON_FLAG) if p in said.model_fields_set and getattr(said, p) != before[p]
-        ]
-        # With a note or a flag, the label that the clip has anyway is no answer of this person's.
-        if said.label != before["label"] and not (parts and said.label == settled):
-            parts.append("label")
-        return [ActRequest(part=part, **said.model_dump()) for part in parts]

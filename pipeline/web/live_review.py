@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...clips.grid import SLACK_S
 from ...configs.io.errors import RarefindError
 from ...labels.acts import Act, person_name
-from ...labels.formats.lists import ClipId
 from ..lists.cutting import CutJob
 from ..state.snapshot import Snapshot
 from ..store.database import account_name
@@ -20,7 +18,7 @@ from .background import Repeating, in_words
 from .charts import charts
 from .live_search import LiveSearch, ReviewOptions
 from .previews import FootageAway, PreviewCutter
-from .requests import ActRequest, BoxRequest, ClipRequest
+from .requests import ActRequest
 from .revisions import Revision, read_again
 
 CUT_AHEAD = 16  # enough for the grid
@@ -125,20 +123,6 @@ class LiveReview:
                 search.tell(acts)
             self._changed = [*self._changed, *(request.clip for request in requests)][-CHANGES_SENT:]
             self._revision += len(requests)
-
-    def record_clips(self, said: Sequence[ClipRequest]) -> None:
-        with self._turn:
-            self.record([act for each in said for act in self.search.labels.changes_in(each)])
-
-    def record_box(self, drawn: BoxRequest) -> None:
-        search = self.search
-        excerpt = search.preview_job(search.labels.clips_of(drawn.clip), self._previews).excerpts[0]
-        seconds = excerpt.from_s + drawn.seconds / excerpt.pace
-        if seconds >= excerpt.start_s:  # a paused player shows the frame that began up to one frame earlier
-            seconds = max(excerpt.start_s, seconds - 0.99 / excerpt.recording.info.frame_rate)
-        if seconds < excerpt.end_s:  # a photo is shown for longer than it lasts
-            seconds = min(seconds, ClipId.parse(drawn.clip).end_ms / 1000 - SLACK_S)
-        self.record([ActRequest(clip=drawn.clip, part="box", seconds=seconds, box=drawn.box)])
 
     def skip(self, clip_ids: Sequence[str]) -> None:
         with self._turn:

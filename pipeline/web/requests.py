@@ -29,26 +29,7 @@ class ActsRequest(BaseModel):
     acts: list[ActRequest] = Field(min_length=1, max_length=100)
 
 
-class ClipRequest(BaseModel):
-    """A clip's answer, note and flag together. Only what is given, and differs, is recorded."""
-
-    clip: str
-    label: Word
-    note: str = Field(default="", max_length=2000)
-    person_in_picture: bool = False
-
-
-class LabelsRequest(BaseModel):
-    labels: list[ClipRequest] = Field(min_length=1, max_length=100)
-
-
 class SkipRequest(BaseModel):
     """All the clips that the person has gone past without an answer."""
 
     clips: list[str] = Field(max_length=2000)
-
-
-class BoxRequest(BaseModel):
-    clip: str
-    seconds: float = Field(ge=0, le=10_000)  # in the preview
-    box: tuple[Share, Share, Share, Share]

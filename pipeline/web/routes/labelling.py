@@ -10,7 +10,7 @@ from ...pages import labelling_page
 from ...results.advice import advice_facts, advice_for
 from ...results.answers import Answered, AnswerFilter, described, find_answers
 from ..live_review import CUT_AHEAD
-from ..requests import ActsRequest, BoxRequest, LabelsRequest, SkipRequest
+from ..requests import ActsRequest, SkipRequest
 from .given import Offset, TheDesk, TheProject
 
 router = APIRouter()
@@ -77,18 +77,6 @@ def acts(project: TheProject, request: ActsRequest) -> Response:
 @router.post("/api/skipped")
 def skipped(project: TheProject, request: SkipRequest) -> None:
     project.review.skip(request.clips)
-
-
-@router.post("/api/labels")
-def labels(project: TheProject, request: LabelsRequest) -> dict[str, int]:
-    project.review.record_clips(request.labels)
-    return {"saved": len(request.labels)}
-
-
-@router.post("/api/box")
-def box(project: TheProject, request: BoxRequest) -> dict[str, int]:
-    project.review.record_box(request)
-    return {"saved": 1}
 
 
 @dataclass(frozen=True)
