@@ -3,13 +3,18 @@ BIN := .venv/bin
 # Byte code is written on first use. Compiling all of torch at once would slow the install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint windows-zip
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+.PHONY: demo test test-all lint windows-zip
 
 demo: .venv/.installed
 	$(BIN)/rarefind demo
 
 test: .venv/.installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal --durations 20
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/.installed
+	$(PYTEST) --durations 20
 
 lint: .venv/.installed
 	bash .ci/lint $(BIN)

@@ -1,8 +1,11 @@
 """Spans of seconds, joined and cut."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 Span = tuple[float, float]
+ROUNDING_S = 0.0005  # lists keep times to the millisecond
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:
@@ -25,3 +28,12 @@ def without(spans: Iterable[Span], removed: Iterable[Span]) -> list[Span]:
                 start = hole_end
         kept.append((start, end))
     return [(start, end) for start, end in kept if end - start > 1e-6]
+
+
+def overlap(spans: Iterable[Span], others: Sequence[Span]) -> bool:
+    """Whether any of the spans shares more than a rounding error with `others`, which are `joined`."""
+    for start, end in spans:
+        later = bisect_right(others, start + ROUNDING_S, key=itemgetter(1))
+        if later < len(others) and others[later][0] < end - ROUNDING_S:
+            return True
+    return False

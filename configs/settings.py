@@ -14,6 +14,7 @@ DEFAULTS = Path(__file__).with_name("default.toml")
 PRESETS = Path(__file__).with_name("presets")
 LAST_RUN = "last-run"  # as the detector's name: the stored scores of whichever `rarefind detect` ran last
 MAX_LIST_ROWS = 100_000
+COORDINATE_DECIMALS = {"10 km": 1, "1 km": 2, "100 m": 3, "exact": None}
 Start = Literal["unusual", "random"]
 DeviceName = Literal["auto", "cpu", "cuda", "mps"]
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -112,6 +113,7 @@ class StudySettings(Section):
     ]
     scientific_names: dict[str, str]
     media_public: Literal["", "yes", "no"]
+    coordinates: Literal["10 km", "1 km", "100 m", "exact"]
 
 
 class Settings(Section):

@@ -3,14 +3,14 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..configs.io.errors import RarefindError
-from ..configs.io.files import explain, through
+from ..configs.io.files import explain
+from .lists.taking_back import try_taking_back
 from .runtime.progress import Listener, Progress, listening
 from .state.snapshot import Snapshot
-from .store.outputs import OutputGate
 from .store.workspace import Workspace
 
 StrPath = str | os.PathLike[str]
@@ -45,14 +45,12 @@ class ProjectFolder:
     @contextmanager
     def _snapshot(self, *, writing: bool = False, as_of: int | str | None = None) -> Iterator[Snapshot]:
         with self._open(writing=writing) as workspace:
+            try_taking_back(workspace)
             yield Snapshot(workspace, self._target, workspace.batch_at(as_of))
 
     @contextmanager
-    def _results(
-        self, as_of: int | str | None = None, *inputs: Path | None, writing: bool = False
-    ) -> Iterator[Snapshot]:
+    def _results(self, as_of: int | str | None = None, *, writing: bool = False) -> Iterator[Snapshot]:
         """For a target that has been searched for: a mistyped one would look like one with no finds."""
         with self._snapshot(writing=writing, as_of=as_of) as snapshot:
             snapshot.require_known_target()
-            with nullcontext() if writing else through(OutputGate(snapshot.workspace, inputs)):
-                yield snapshot
+            yield snapshot

@@ -19,6 +19,7 @@ from .detectors.words import remember_words
 from .lists import kinds, second_pass
 from .lists.importing.batch import ImportOptions, ImportSummary
 from .lists.importing.files import import_files, returned_lists
+from .lists.taking_back import try_taking_back
 from .lists.writing import ListOptions, write_lists
 from .loop.promise import promise_of
 from .loop.simulation import Game, project_board
@@ -27,8 +28,7 @@ from .results import status
 from .results.advice import advice_for
 from .results.audits import audit
 from .results.checking import check
-from .results.effort import write_rates
-from .results.exports import EXPORTS
+from .results.exports import EXPORTS, export
 from .results.kept_status import KeptStatus
 from .results.simulation import Simulation, simulate
 from .results.unfinished import warn_if_unfinished
@@ -37,9 +37,10 @@ from .runtime.progress import notice
 from .scan.inventory import list_folder
 from .scan.reading import Depth
 from .scan.scanning import ScanOptions, scan
+from .state.privacy import privacy_of
 from .state.snapshot import Snapshot
 from .store.database import account_name
-from .store.outputs import OutputGate
+from .store.outputs import Reserved
 from .store.scans import ScanRunning
 from .store.workspace import find_list
 from .study import clock_readings, exclusions, masks, picture_clocks
@@ -129,6 +130,7 @@ class ProjectBase(ProjectFolder):
             imported = import_files(workspace, returned_lists(workspace), ImportOptions(automatic=True))
             if imported.batch:
                 notice(str(imported))
+            try_taking_back(workspace)
             detecting.retrain_and_rescore(Snapshot(workspace, self._target), cluster)
             snapshot = Snapshot(workspace, self._target)
             visits = write_own_visits(snapshot)
@@ -151,6 +153,7 @@ class ProjectBase(ProjectFolder):
     ) -> list[Path]:
         """Write the next list, or one for each of `people`. Returns the CSV files: none if nothing is left."""
         with self._open(writing=True) as workspace:
+            try_taking_back(workspace)
             kept, options = KeptStatus(workspace, self._target), ListOptions(_path(out), previews, people, overlap)
             before, snapshot = kept.load(), Snapshot(workspace, self._target)
             lists = kinds.next_list(snapshot, count, selector, seed, events, options)
@@ -186,6 +189,7 @@ class ProjectBase(ProjectFolder):
             kept = KeptStatus(workspace, self._target)
             summary = import_files(workspace, [Path(file) for file in files], options)
             if summary.batch:
+                try_taking_back(workspace)
                 kept.renew()
             return summary
 
@@ -197,23 +201,26 @@ class ProjectBase(ProjectFolder):
             return facts
 
     def export(
-        self, format: str, out: StrPath, *, as_of: int | str | None = None, flowers: StrPath | None = None
+        self,
+        format: str,
+        out: StrPath,
+        *,
+        as_of: int | str | None = None,
+        flowers: StrPath | None = None,
+        full_paths: bool = False,
     ) -> None:
-        """`as_of` is a batch of the log, or a date and time."""
+        """`as_of` is a batch of the log, or a date and time. `full_paths` lets a playlist or BORIS file be moved."""
         require_choice(format, EXPORTS, "export")
-        with self._results(as_of, _path(flowers)) as snapshot:
-            if format == "rates":
-                write_rates(snapshot, Path(out), _path(flowers))
-            else:
-                EXPORTS[format](snapshot, Path(out))
+        with self._results(as_of) as snapshot:
+            privacy_of(snapshot).gives_full_paths = full_paths
+            export(snapshot, format, Path(out), _path(flowers))
             warn_if_unfinished(snapshot)
 
     def report(self, out: StrPath | None = None, *, as_of: int | str | None = None) -> Path:
         from .results.report import write_report
 
         with self._results(as_of) as snapshot:
-            write_report(snapshot, path := Path(out or self.folder / "report.html"))
-            return path
+            return write_report(snapshot, _path(out))
 
     def release(self, number: int) -> None:
         """Give up on a list, so that its unanswered clips can be picked again."""
@@ -222,6 +229,7 @@ class ProjectBase(ProjectFolder):
 
     def split(self, number: int, people: Sequence[str], *, overlap: float = 0, previews: bool = True) -> list[Path]:
         with self._open(writing=True) as workspace:
+            try_taking_back(workspace)
             record = find_list(workspace, number)
             snapshot, options = Snapshot(workspace, record.target), ListOptions(None, previews, people, overlap)
             if record.has_stretches:
@@ -289,7 +297,9 @@ class ProjectBase(ProjectFolder):
 
     def undo(self, batch: int | None = None) -> str:
         with self._open(writing=True) as workspace:
-            return workspace.log.undo(batch, account_name()).description
+            undone = workspace.log.undo(batch, account_name())
+            try_taking_back(workspace)
+            return undone.description
 
     def clocks(self) -> list[dict[str, str]]:
         with self._open() as workspace:
@@ -311,7 +321,9 @@ class ProjectBase(ProjectFolder):
 
     def exclude(self, place: str, reason: str, *, start: str | None = None, end: str | None = None) -> float:
         with self._open(writing=True) as workspace:
-            return exclusions.exclude(workspace, place, start, end, reason)
+            seconds = exclusions.exclude(workspace, place, start, end, reason)
+            try_taking_back(workspace)
+            return seconds
 
     def mask(self, deployment: str, boxes: Sequence[Sequence[float]] | None = None) -> Path:
         with self._open(writing=True) as workspace:
@@ -353,7 +365,13 @@ class ProjectBase(ProjectFolder):
         """`settings` overrule those under [detector] in rarefind.toml. Returns how many clips have its score."""
         with self._snapshot(writing=True) as snapshot:
             options = detecting.detector_options(snapshot.settings.detector, detector, settings)
-            setup = replace(setup_of(snapshot), options=options, device=device, cluster=cluster)
+            setup = replace(
+                setup_of(snapshot),
+                options=options,
+                weights_were_typed=bool(settings.get("weights")),
+                device=device,
+                cluster=cluster,
+            )
             return detecting.detect(snapshot, make_detector(setup))
 
     def simulate(
@@ -370,7 +388,7 @@ class ProjectBase(ProjectFolder):
         with self._open() as workspace:
             game = Game(selectors, seeds, count, budget, initial, as_lists)
             simulation = simulate(project_board(Snapshot(workspace, self._target), Path(truth)), game)
-            return replace(simulation, gate=OutputGate(workspace, [Path(truth)]))
+            return replace(simulation, reserved=Reserved.of(workspace, [Path(truth)]))
 
     def check(self) -> list[str]:
         """The faults found, each with what to do."""

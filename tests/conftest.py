@@ -1,30 +1,35 @@
+import os
 import shutil
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-import timm
-import torch
 from filelock import FileLock
 from huggingface_hub import constants
 from hypothesis import settings
 
 from rarefind.configs.io.digests import digest
-from rarefind.configs.settings import load_settings
-from rarefind.models.embedding import embedder
-from rarefind.models.embedding.backbone import exported, load_backbone
-from rarefind.models.embedding.close_ups import exported_close_ups, load_close_ups
+from rarefind.models import embedding
+from rarefind.models.embedding.backbone import load_backbone
+from rarefind.models.embedding.close_ups import load_close_ups
 from rarefind.pipeline import Project
 
+import stand_ins
 from drawing import bird, painter, write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH
 
 REAL_ASSETS = constants.HF_ASSETS_CACHE
+# A test is slow if it needs a browser or the real networks, or scans footage of its own.
+SLOW_FIXTURES = {"page", "firefox", "real_backbone", "fresh", "videos", "timed_scan", "labelled"}
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
     # Training takes minutes. Started last, it would leave the other worker idle.
     items.sort(key=lambda item: item.path.name != "test_detectors.py")
 
@@ -35,15 +40,14 @@ def stand_in_backbone(tmp_path_factory, pytestconfig):
 
     Exporting is slow, so they are kept for as long as the code and packages that make them stay the same.
     """
-    sources = [path.read_bytes() for path in (Path(__file__), *sorted(Path(embedder.__file__).parent.glob("*.py")))]
+    code = [Path(stand_ins.__file__), *sorted(Path(embedding.__file__).parent.glob("*.py"))]
     versions = [version(name) for name in ("onnx", "onnxruntime", "onnxscript", "timm", "torch")]
-    kept = pytestconfig.cache.mkdir(f"stand-ins-{digest(sources, versions)}")
+    kept = pytestconfig.cache.mkdir(f"stand-ins-{digest([path.read_bytes() for path in code], versions)}")
     with FileLock(kept / "lock"), pytest.MonkeyPatch.context() as untrained:
-        use_assets(untrained, kept / "assets")
-        untrained.setattr(embedder, "load_timm", random_network)
-        untrained.setattr(embedder, "load_dinov2", random_transformer)
-        exported(load_settings().scan.backbone)
-        exported_close_ups(load_settings().scan.close_up_model)
+        if not (kept / "done").exists():
+            use_assets(untrained, kept / "assets")
+            stand_ins.export(untrained)
+            (kept / "done").touch()
     with pytest.MonkeyPatch.context() as patch:
         use_assets(patch, shutil.copytree(kept / "assets", tmp_path_factory.mktemp("assets"), dirs_exist_ok=True))
         yield
@@ -65,20 +69,33 @@ def use_assets(patch, folder):
     patch.setattr(constants, "HF_ASSETS_CACHE", str(folder))
 
 
-def random_transformer(_name, size):
-    torch.manual_seed(0)
-    return timm.create_model("vit_small_patch14_dinov2", img_size=size[::-1], depth=1, mlp_ratio=0.25, init_values=1.0)
-
-
-def random_network(_name, **options):
-    torch.manual_seed(0)
-    return timm.create_model("resnet10t", **options)
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAREFIND_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
 
 
 @pytest.fixture(scope="session")
-def archive(tmp_path_factory):
-    """Four one-minute videos with the birds of helpers.BIRDS, and more butterflies. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("archive") / "videos"
+def made_once(tmp_path_factory):
+    """`made_once(name, make)` gives a folder that `make` has filled, once for all the workers of this run."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        run_folder = run_folder.parent
+
+    def folder_of(name, make):
+        folder = run_folder / name
+        with FileLock(run_folder / f"{name}.lock"):
+            if not (run_folder / f"{name}.done").exists():
+                folder.mkdir()
+                make(folder)
+                (run_folder / f"{name}.done").touch()
+        return folder
+
+    return folder_of
+
+
+def draw_and_scan_archive(folder):
     for seed, name in enumerate((FIRST, SECOND, LATER, SOUTH)):
         visitors = [
             bird(a, b, 60 if label == "yes" else 28, (120 + 4 * a, 80 + 30 * seed), faint=label == "hard")
@@ -86,13 +103,18 @@ def archive(tmp_path_factory):
             if file == name
         ]
         visitors += [bird(a, a + 2, 50, (400 - 5 * a, 190 - 30 * seed), kind="butterfly") for a in (4, 24, 48)]
-        write_video(folder / name, 60, painter(visitors, scene=name == SOUTH, seed=seed))
-    return folder
+        write_video(folder / "videos" / name, 60, painter(visitors, scene=name == SOUTH, seed=seed))
+    Project(folder / "project").scan(folder / "videos")
+
+
+@pytest.fixture(scope="session")
+def archive(made_once):
+    """Four one-minute videos with the birds of helpers.BIRDS, and more butterflies. Tests must not change it."""
+    return made_once("archive", draw_and_scan_archive) / "videos"
 
 
 @pytest.fixture(scope="session")
 def scanned(archive):
-    Project(archive.parent / "project").scan(archive)
     return archive.parent / "project"
 
 

@@ -12,6 +12,7 @@ from rarefind.labels.reasons import Reason
 from rarefind.pipeline import Project
 from rarefind.pipeline.runtime.workers import attempt
 from rarefind.pipeline.scan import scanning
+from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 from rarefind.pipeline.web.live_labels import LiveLabels
@@ -109,7 +110,7 @@ class Study:
             for a in sorted(self.in_force, key=lambda a: a.at_ms)
             if a.part == "person_in_picture"
         }
-        assert set(snapshot.showing_people.nonzero()[0]) == {
+        assert set(privacy_of(snapshot).people.nonzero()[0]) == {
             c for (_, clips), is_set in flags.items() if is_set for c in clips
         }
         workspace.database.close()

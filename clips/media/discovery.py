@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...configs.io.files import admit
+from ...configs.io.files import write_text
 
 VIDEO_SUFFIXES = {
     ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2t", ".m2ts", ".m4v",
@@ -122,6 +122,5 @@ def photo_fingerprint(path: Path) -> str:
 
 
 def mark_as_output(folder: Path) -> None:
-    admit(folder / OUTPUT_MARKER)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / OUTPUT_MARKER).touch()
+    """Leave a mark in a folder of videos or pictures, so that no scan takes them for footage."""
+    write_text(folder / OUTPUT_MARKER, "")

@@ -85,7 +85,7 @@ def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Ca
                     image = _as_context(image, "before" if seconds < excerpt.start_s else "after")
                 else:
                     has_own_frame = True
-                    if excerpt.box:
+                    if excerpt.box and not excerpt.recording.withholds(seconds):
                         mark(image, excerpt.box)
                 yield offset_s + excerpt.in_cut(seconds), image
             offset_s += excerpt.in_cut(excerpt.until_s)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,16 @@ class Recording:
     path: Path
     fingerprint: str
     info: VideoInfo
+    # `frames` and `still` give a plain card in place of the pictures in these spans.
+    withheld: Sequence[Span] = field(default=(), kw_only=True)
+
+    def withholds(self, seconds: float) -> bool:
+        return any(start_s <= seconds + SLACK_S < end_s for start_s, end_s in self.withheld)
+
+    def _shown(self, seconds: float, image: "Image") -> "Image":
+        from .video.pictures import withheld_card
+
+        return withheld_card(image) if self.withholds(seconds) else image
 
     def is_at_hand(self) -> bool:
         """Whether the path still holds what was scanned, so that no label lands on other footage."""
@@ -49,7 +59,7 @@ class Recording:
         from .video.pictures import deinterlaced, to_rgb
 
         for seconds, frame in deinterlaced(self.reader(on_progress=on_progress).frames(*span, spacing_s)):
-            yield seconds, to_rgb(frame, self.info, size)
+            yield seconds, self._shown(seconds, to_rgb(frame, self.info, size))
 
     def still(self, seconds: float, max_pixels: int) -> "Image":
         """The first picture shown at or after `seconds`."""
@@ -83,7 +93,7 @@ class PhotoRecording(Recording):
         from .video.pictures import to_rgb
 
         for seconds, frame in PhotoReader(self.photos, size[0] * size[1], on_progress).frames(*span):
-            yield seconds, to_rgb(frame, self.info, size)
+            yield seconds, self._shown(seconds, to_rgb(frame, self.info, size))
 
     def still(self, seconds: float, max_pixels: int) -> "Image":
         """The photo at `seconds` or the next, in its own shape. No other stands in for one that has gone."""
@@ -91,7 +101,7 @@ class PhotoRecording(Recording):
         from .video.pictures import to_rgb
 
         wanted = [photo for photo in self.photos if photo.at_s > seconds + SLACK_S - PHOTO_S][:1] or self.photos[-1:]
-        for _, frame in PhotoReader(wanted, max_pixels, lambda: None).frames(0, math.inf):
+        for at_s, frame in PhotoReader(wanted, max_pixels, lambda: None).frames(0, math.inf):
             own = replace(self.info, width=frame.width, height=frame.height)
-            return to_rgb(frame, own, fitted_size(own, max_pixels))
+            return self._shown(at_s, to_rgb(frame, own, fitted_size(own, max_pixels)))
         raise UnreadableVideo(f"has lost {wanted[0].path.name}, or it is damaged. Try copying it from the card again.")

@@ -4,7 +4,7 @@ Change is measured from the stretch's own pictures. No detector has a say, so wh
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from ..spans import Span
 from .previews import MARK_COLOUR, PREVIEW_PIXELS, encode, to_jpeg
 from .recording import Recording
 from .video.info import UnreadableVideo, fitted_size
-from .video.pictures import Image
+from .video.pictures import Image, withheld_card
 
 SPEED_UP = 8  # on average over a stretch
 FRAMES_PER_SECOND = 4  # of footage
@@ -36,6 +36,10 @@ class SkimJob:
     length_s: float  # of the result
     out: Path
 
+    @property
+    def footage(self) -> list[tuple[Recording, Span]]:
+        return [(self.recording, self.span)]
+
 
 class Ring(NamedTuple):
     """In shares of the picture's width."""
@@ -50,7 +54,8 @@ def skim(job: SkimJob, on_progress: Callable[[], None]) -> list[tuple[float, flo
     """Write the video. Returns when it shows each frame, with that frame's time in the footage."""
     size, small = (fitted_size(job.recording.info, pixels) for pixels in (PREVIEW_PIXELS, MEASURED_PIXELS))
     times_s, packed, thumbnails = [], [], []
-    for seconds, image in job.recording.frames(job.span, size, job.spacing_s, on_progress):
+    # Change is measured on all the pictures, so that the pace stays the same whatever is withheld.
+    for seconds, image in replace(job.recording, withheld=()).frames(job.span, size, job.spacing_s, on_progress):
         times_s.append(seconds)
         packed.append(to_jpeg(image))  # a minute of whole frames would take 370 MB
         thumbnails.append(np.asarray(cv2.resize(image, small, interpolation=cv2.INTER_AREA), np.uint8))
@@ -67,6 +72,8 @@ def skim(job: SkimJob, on_progress: Callable[[], None]) -> list[tuple[float, flo
             for ring in next(filter(None, reversed(lately)), []):
                 centre = round(ring.x * size[0]), round(ring.y * size[0])
                 cv2.circle(image, centre, round(ring.radius * size[0]), MARK_COLOUR, 2, cv2.LINE_AA)
+            if job.recording.withholds(times_s[frame]):
+                image = withheld_card(image)
             yield float(shown_s[frame]), image
             on_progress()
         yield job.length_s, image  # or players would drop the last picture at once

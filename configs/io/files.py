@@ -1,11 +1,13 @@
 """Reading people's text files, and writing files so that nobody sees half of one."""
 
 import errno
+import itertools
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -47,15 +49,16 @@ class Gate(Protocol):
     def admit(self, path: Path) -> None:
         """Raises RarefindError if nothing may be written there."""
 
-    def written(self, path: Path) -> None: ...
+    def put_in_place(self, partial: Path, path: Path) -> None:
+        """Gives a finished file its name, if that is admitted."""
 
 
 _gate: ContextVar[Gate | None] = ContextVar("gate", default=None)
 
 
 @contextmanager
-def through(gate: Gate) -> Iterator[None]:
-    """Within this block, every file that is written passes the gate."""
+def through(gate: Gate | None) -> Iterator[None]:
+    """Within this block, every file that is written passes the gate. None is for files that are no outputs."""
     token = _gate.set(gate)
     try:
         yield
@@ -64,29 +67,54 @@ def through(gate: Gate) -> Iterator[None]:
 
 
 def admit(*paths: Path) -> None:
-    """Ask ahead of time: for files that a worker process will write, or that must be written all or not at all."""
+    """Ask the gate ahead of time: before long work, or for files that must be written all or not at all."""
     if gate := _gate.get():
         for path in paths:
             gate.admit(path)
 
 
+def partial_beside(path: Path) -> Path:
+    """A hidden name under which `path` can be written until it is whole."""
+    return path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
+
+
+def put_in_place(partial: Path, path: Path) -> None:
+    """Give a finished file its name. It is on the disk first, or a power cut could leave that name empty."""
+    with partial.open("rb+") as file:
+        os.fsync(file.fileno())
+    if gate := _gate.get():
+        gate.put_in_place(partial, path)
+    else:
+        partial.replace(path)
+    with suppress(OSError):  # Windows, and some network drives, cannot flush a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
-    if gate := _gate.get():
-        gate.admit(path)
-    partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
+    admit(path)
+    partial = partial_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
-            partial.replace(path)
-            if gate:
-                gate.written(path)
+            put_in_place(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise RarefindError(explain(error, path)) from error
+
+
+def unused_name(path: Path, word: str) -> Path:
+    """A name beside `path` that nothing has, with this word and the time in it."""
+    stem = f"{path.stem}-{word}-{datetime.now():%Y%m%d-%H%M%S}"
+    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in map(path.with_stem, stems) if not name.exists())
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,19 +1,12 @@
 """Playlists for VLC."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...clips.catalogue import PhotoRoll, Video
 from ...configs.io.files import write_text
 
 Track = tuple[str, str, tuple[float, float] | None]  # title, address, and the span to play
-
-
-def footage_track(title: str, video: Video, span: tuple[float, float]) -> Track:
-    address = Path(os.path.abspath(video.path_at(span[0]))).as_uri()
-    return f"{title} {video.file_at(span[0])}", address, None if isinstance(video, PhotoRoll) else span
 
 
 def write_playlist(path: Path, tracks: Iterable[Track]) -> None:

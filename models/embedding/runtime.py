@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...configs.io.files import replacing, write_text
+from ...configs.io.files import replacing, through, write_text
 
 EXPORT_VERSION = 3
 
@@ -26,10 +26,11 @@ def converted(name: str, variant: str, export: Callable[[Path], str]) -> tuple[P
         facts = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
         if facts["checksum"] == zlib.crc32(path.read_bytes()):
             return path, facts["digest"]
-    with replacing(path) as partial:
-        digest = export(partial)
-    facts = {"name": name, "digest": digest, "checksum": zlib.crc32(path.read_bytes())}
-    write_text(path.with_suffix(".json"), json.dumps(facts))
+    with through(None):
+        with replacing(path) as partial:
+            digest = export(partial)
+        facts = {"name": name, "digest": digest, "checksum": zlib.crc32(path.read_bytes())}
+        write_text(path.with_suffix(".json"), json.dumps(facts))
     return path, digest
 
 
@@ -58,7 +59,7 @@ def digest_of(module: Any) -> str:
 def open_session(path: Path) -> Any:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # Windows' own tracing, which ORT_DISABLE_TELEMETRY does not stop
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

@@ -14,12 +14,17 @@ NEEDED_FILES = ("config.json", "model.safetensors")
 BACKBONE = "timm/resnet18.a1_in1k"
 CLOSE_UP_MODEL = "facebook/dinov2-small"
 TEXT_MODEL = "google/siglip-base-patch16-224"
+LARGE_BACKBONE = "timm/resnet50.a1_in1k"
+DETR = "facebook/detr-resnet-50"
 # A publisher's later change must not alter the features of a project that is half scanned.
 REVISIONS = {
     BACKBONE: "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     CLOSE_UP_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     TEXT_MODEL: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    LARGE_BACKBONE: "767268603ca0cb0bfe326fa87277f19c419566ef",
+    DETR: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
 }
+ATTENTION = "sdpa"  # torch's own. A model's config could otherwise name code to download and run
 DINOV2_TO_TIMM = {
     r"embeddings\.cls_token": "cls_token",
     r"embeddings\.position_embeddings": "pos_embed",
@@ -34,16 +39,8 @@ DINOV2_TO_TIMM = {
 @contextmanager
 def model_folder(name: str, usual: str, remedy: str, files: Sequence[str] = NEEDED_FILES) -> Iterator[Path]:
     """Where the model's files are. `name` is a folder, or a name on the hub with an optional `@revision`."""
-    import huggingface_hub
-
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        folder = Path(name)
-        if not folder.is_dir():
-            repository, _, revision = name.partition("@")
-            for file in files:
-                path = huggingface_hub.hf_hub_download(repository, file, revision=revision or REVISIONS.get(name))
-                folder = Path(path).parent
+        folder = Path(name) if Path(name).is_dir() else _fetched(name, files)
         if missing := [file for file in files if not (folder / file).exists()]:
             raise FileNotFoundError(f"it lacks {missing[0]}")
         yield folder
@@ -55,6 +52,38 @@ def model_folder(name: str, usual: str, remedy: str, files: Sequence[str] = NEED
         ) from error
 
 
+def _fetched(name: str, files: Sequence[str]) -> Path:
+    """The folder of the hub's cache that holds these files. The hub is asked only for those that are missing.
+
+    A model that nobody pinned stays at the revision that this computer fetched first.
+    """
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    repository, _, given = name.partition("@")
+    revision = given or REVISIONS.get(repository)
+    for file in files:
+        path = try_to_load_from_cache(repository, file, revision=revision)
+        if not isinstance(path, str):
+            path = hf_hub_download(repository, file, revision=revision)
+        folder = Path(path).parent
+        revision = folder.name  # the cache names it after its commit
+    return folder
+
+
+@contextmanager
+def hub_offline() -> Iterator[None]:
+    """Within this block nothing reaches the hub. transformers asks it about any backbone that a config names."""
+    from huggingface_hub import constants
+
+    before = constants.HF_HUB_OFFLINE
+    constants.HF_HUB_OFFLINE = True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = before
+
+
 def load_timm(name: str, **options: Any) -> Any:
     import timm
 
@@ -62,6 +91,8 @@ def load_timm(name: str, **options: Any) -> Any:
         config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         stated = config.get("pretrained_cfg", {})
         architecture = f"{config['architecture']}.{stated['tag']}" if stated.get("tag") else config["architecture"]
+        if not timm.is_model(architecture):  # timm would also take an address there, and download from it
+            raise ValueError(f"timm has no architecture called {architecture}")
         overlay = {key: stated[key] for key in ("mean", "std") if key in stated}
         overlay["file"] = str(folder / "model.safetensors")
         return timm.create_model(architecture, pretrained=True, pretrained_cfg_overlay=overlay, **options)

@@ -12,7 +12,7 @@ from ...configs.io.errors import RarefindError
 from ..proposals.change import Image
 from ..regions import Floats
 from .runtime import converted, digest_of, open_session, quantise
-from .weights import NEEDED_FILES, TEXT_MODEL, model_folder
+from .weights import ATTENTION, NEEDED_FILES, TEXT_MODEL, model_folder
 
 PICTURE_SIZE = (224, 224)
 MAX_TOKENS, PADDING_TOKEN = 64, 1
@@ -28,7 +28,7 @@ def _load(name: str) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     remedy = "give that as text_model under [detector] in rarefind.toml"
     with model_folder(name, TEXT_MODEL, remedy, (*NEEDED_FILES, "tokenizer.json")) as folder:
-        model = transformers.SiglipModel.from_pretrained(folder, use_safetensors=True)
+        model = transformers.SiglipModel.from_pretrained(folder, use_safetensors=True, attn_implementation=ATTENTION)
         return model.eval().requires_grad_(False), Tokenizer.from_file(str(folder / "tokenizer.json"))
 
 

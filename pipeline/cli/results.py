@@ -38,11 +38,14 @@ def export(
     target: o.Target = None,
     as_of: o.AsOf = None,
     flowers: Annotated[Path | None, Option(help="For rates: a table of deployment, date, open_flowers.")] = None,
+    full_paths: Annotated[
+        bool, Option("--full-paths", help="For playlist and boris: name the footage in full, so the file can be moved.")
+    ] = False,
 ) -> None:
     """Write results for R, a spreadsheet or another program."""
     if name not in EXPORTS:
         raise BadParameter(f"FORMAT is one of {', '.join(EXPORTS)}")
-    Project(project, target=target).export(name, out, as_of=as_of, flowers=flowers)
+    Project(project, target=target).export(name, out, as_of=as_of, flowers=flowers, full_paths=full_paths)
     print(f"Wrote {out}")
 
 

@@ -148,7 +148,6 @@ def simulate(
         result = opened.simulate(
             labels, o.names(selectors), seeds=seeds, count=count, budget=budget, initial=initial, as_lists=as_lists
         )
-    result.save(out := out or (Path() if table else project) / "simulation")
     print(
         f"{result.positives:,} positives among {result.clips:,}. Precision and area are in percent; - is not reached."
     )
@@ -156,7 +155,11 @@ def simulate(
         [name.replace("precision_at_", "p@").replace("labels_", "") for name in simulation.COLUMNS],
         map(dict.values, result.rows()),
     )
-    print(f"{result.checks or ''}\nThe table and the plot are in {out}".lstrip())
+    if result.checks:
+        print(result.checks)
+    out = out or (Path() if table else project) / "simulation"
+    result.save(out)
+    print(f"The table and the plot are in {out}")
 
 
 def demo(project: o.Folder = Path("rarefind-demo")) -> None:

@@ -70,8 +70,8 @@ def exclude(
         str, Argument(help="A deployment, with clock times, or a video, with times as a player shows them.")
     ],
     reason: Annotated[str, Option(help='Such as "people at the plant".')],
-    start: Annotated[str | None, Option(metavar="TIME")] = None,
-    end: Annotated[str | None, Option(metavar="TIME")] = None,
+    start: Annotated[str | None, Option(metavar="TIME", help="From when. For a video, its start by default.")] = None,
+    end: Annotated[str | None, Option(metavar="TIME", help="Until when. For a video, its end by default.")] = None,
     project: o.Folder = o.DEFAULT_PROJECT,
 ) -> None:
     """Leave a span out of the effort, the visits and the lists."""
@@ -80,7 +80,7 @@ def exclude(
 
 
 def mask(
-    deployment: str,
+    deployment: Annotated[str, Argument(help="The deployment's name.")],
     box: Annotated[
         list[str] | None, Option(metavar="L,T,R,B", help="In percent of the picture. Can be repeated.")
     ] = None,
@@ -96,7 +96,7 @@ def mask(
 
 
 def zone(
-    deployment: str,
+    deployment: Annotated[str, Argument(help="The deployment's name.")],
     name: Annotated[str | None, Argument(help="Such as a flower. Leave it out to see the zones.")] = None,
     box: Annotated[str | None, Option(metavar="L,T,R,B", help="In percent of the picture.")] = None,
     clear: Annotated[bool, Option("--clear", help="Remove the zone.")] = False,

@@ -4,7 +4,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
+from ...configs.io.files import unused_name
 from ...configs.io.tables import read_table, write_table
 from ...configs.settings import save_settings
 from ..api import Project
@@ -18,10 +20,7 @@ ROUNDS, LIST_SIZE = 4, 15
 
 
 def run_demo(folder: Path) -> None:
-    if (folder / MARKER).exists():
-        shutil.rmtree(folder)
-    elif folder.exists() and any(folder.iterdir()):
-        raise RarefindError(f"{folder} holds other files. Give --project a new folder for the demo.")
+    _make_room(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).touch()
     print("This footage is synthetic: rarefind draws it, and simulates the person who answers the lists.", flush=True)
@@ -54,6 +53,26 @@ def run_demo(folder: Path) -> None:
         f"The visits:           {last.visits}\n"
         f"Try labelling:        {folder / 'lists' / '001' / 'index.html'}"
     )
+    (folder / MARKER).write_text(_contents_digest(folder), "ascii")
+
+
+def _make_room(folder: Path) -> None:
+    """Clear away an earlier demo. One in which anything has changed is kept under another name."""
+    if not (folder / MARKER).exists():
+        if folder.exists() and any(folder.iterdir()):
+            raise RarefindError(f"{folder} holds other files. Give --project a new folder for the demo.")
+    elif (folder / MARKER).read_bytes() == _contents_digest(folder).encode():
+        shutil.rmtree(folder)
+    else:
+        kept = folder.resolve().rename(unused_name(folder.resolve(), "edited"))
+        notice(f"{folder} has changed since the last demo, so it is kept as {kept.name}.")
+
+
+def _contents_digest(folder: Path) -> str:
+    """Of each file's name, size and time, less the caches and hidden files."""
+    names = sorted(path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file())
+    statuses = {name.as_posix(): (folder / name).stat() for name in names if name.parts[0] != "cache"}
+    return digest([(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()])
 
 
 def _answer(path: Path, videos: Path, recordings: Sequence[Script]) -> None:

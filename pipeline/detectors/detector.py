@@ -32,6 +32,7 @@ class DetectorSetup:
     head_start: HeadStart
     cache: Cache
     options: DetectorSettings
+    weights_were_typed: bool = False  # on the command line, and not in settings that may be somebody else's
     device: str | None = None  # in place of the one in the settings
     cluster: str | None = None
     boxes: Path | None = None  # a COCO file of more frames to train on

@@ -1,7 +1,7 @@
 """Still frames of labelled clips, with boxes: what Faster R-CNN trains on, and what the COCO export holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clips.catalogue import Video
+from ...clips.grid import PHOTO_S
 from ...clips.media.recording import Recording
+from ...clips.spans import Span
 from ...configs.io.files import admit, replacing
 from ...labels.entries import Answer
 from ...models.regions import Box, box_of
 from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool
+from ..runtime.writing import write_in_workers
+from ..state.privacy import PrivacyFilter
 from ..store.feature_cache import region_seconds
 from ..store.workspace import Workspace, name_absent_sources
 from .default import LEAST_SEEN_CHANGE, DefaultDetector
@@ -31,6 +35,10 @@ class Frame:
     seconds: float
     box: Box
     is_target: bool  # if not, the box is only what drew the default detector's eye
+
+    @property
+    def span(self) -> Span:
+        return self.seconds, self.seconds + PHOTO_S
 
     @property
     def name(self) -> str:
@@ -66,30 +74,52 @@ def labelled_frames(default: DefaultDetector, answers: NDArray[np.int8]) -> list
     return frames
 
 
-StillJob = tuple[Recording, float, int, Path]
+@dataclass(frozen=True)
+class StillJob:
+    recording: Recording
+    seconds: float
+    pixels: int
+    out: Path
 
 
 def _save_still(job: StillJob) -> None:
     from ...clips.media.previews import to_jpeg
 
-    recording, seconds, pixels, out = job
-    image = recording.still(seconds, pixels)
-    with replacing(out) as partial:
+    image = job.recording.still(job.seconds, job.pixels)
+    with replacing(job.out) as partial:
         partial.write_bytes(to_jpeg(image))
 
 
-def save_stills(workspace: Workspace, frames: Sequence[Frame], folder: Path, pixels: int) -> list[Frame]:
+def save_stills(
+    workspace: Workspace, frames: Sequence[Frame], folder: Path, pixels: int, recording_of: Callable[[Video], Recording]
+) -> list[Frame]:
     """Write those that are not in `folder` yet, and return the frames that now are."""
+    admit(*(folder / frame.name for frame in frames))
     missing = [frame for frame in frames if not (folder / frame.name).exists()]
-    admit(*(folder / frame.name for frame in missing))
     name_absent_sources([frame.video for frame in missing])
-    videos = {f.video.id: f.video for f in missing}
-    at_hand = {number: workspace.recording(video) for number, video in videos.items() if workspace.holds(video)}
-    jobs = [(at_hand[f.video.id], f.seconds, pixels, folder / f.name) for f in missing if f.video.id in at_hand]
+    videos = {frame.video.id: frame.video for frame in missing}
+    at_hand = {number: recording_of(video) for number, video in videos.items() if workspace.holds(video)}
+    jobs = [
+        StillJob(at_hand[frame.video.id], frame.seconds, pixels, folder / frame.name)
+        for frame in missing
+        if frame.video.id in at_hand
+    ]
     scan = workspace.settings.scan
     with LocalPool(scan.workers, scan.stall_seconds) as pool, progress("Reading frames", len(jobs)) as advance:
-        for job, outcome in pool.run(_save_still, jobs):
+        for job, outcome in write_in_workers(pool, _save_still, jobs):
             if isinstance(outcome, Failure):
-                notice(f"{job[0].path} {outcome.reason}")
+                notice(f"{job.recording.path} {outcome.reason}")
             advance(1)
     return [frame for frame in frames if (folder / frame.name).exists()]
+
+
+def hand_out_stills(privacy: PrivacyFilter, frames: Sequence[Frame], folder: Path, pixels: int) -> list[Frame]:
+    """`save_stills`, for pictures that leave the project."""
+    frames = [frame for frame in frames if not privacy.withholds(frame.video, frame.span)]
+    for frame in frames:
+        privacy.will_show(folder / frame.name, footage_in([frame]))
+    return save_stills(privacy.workspace, frames, folder, pixels, privacy.recording)
+
+
+def footage_in(frames: Iterable[Frame]) -> list[tuple[str, Span]]:
+    return [(frame.video.row.fingerprint, frame.span) for frame in frames]

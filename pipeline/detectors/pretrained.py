@@ -179,11 +179,21 @@ class PretrainedDetector(Detector):
 
 def spec_of(setup: DetectorSetup) -> Spec:
     workspace, options = setup.workspace, setup.options
+    if options.weights.endswith(".pkl") and not setup.weights_were_typed:
+        raise RarefindError(
+            f"{workspace.settings_path} names the weights {options.weights}. That is a pickle, which can run code, so "
+            "it was not opened. If you trust it, give it to `rarefind detect` with --weights."
+        )
     # Somebody who gave the scan a folder of ResNet-18, for want of internet, should not be sent online here.
     config = Path(workspace.backbone_name, "config.json")
     has_backbone = options.size == "small" and config.is_file() and '"resnet18"' in config.read_text("utf-8")
     return Spec(
-        options.name, options.size, workspace.file_or_name(options.weights), workspace.file_or_name(options.config),
-        tuple(options.classes), setup.device or workspace.settings.scan.device,
-        workspace.backbone_name if has_backbone else "",
-    )  # fmt: skip
+        name=options.name,
+        size=options.size,
+        weights=workspace.file_or_name(options.weights),
+        config=workspace.file_or_name(options.config),
+        classes=tuple(options.classes),
+        device=setup.device or workspace.settings.scan.device,
+        backbone=workspace.backbone_name if has_backbone else "",
+        may_unpickle=setup.weights_were_typed,
+    )

@@ -110,7 +110,7 @@ class TrainedDetector(PretrainedDetector):
         (default := DefaultDetector(setup)).fit(answers)
         wanted = [frame for frame in labelled_frames(default, answers) if frame.clip not in redrawn]
         folder = self.workspace.folder / "cache" / f"frames-{spec.size}"
-        frames = save_stills(self.workspace, wanted, folder, size.pixels)
+        frames = save_stills(self.workspace, wanted, folder, size.pixels, self.workspace.recording)
 
         def examples_of(some: Iterable[Frame]) -> list[Example]:
             return given + [Example(folder / f.name, [f.box] if f.is_target else [], f.box) for f in some]

@@ -1,26 +1,31 @@
 """Cutting previews and whole visits, in worker processes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ...clips.catalogue import Video
 from ...clips.media.previews import PREVIEW_PIXELS, Excerpt, cut
+from ...clips.media.recording import Recording
 from ...clips.media.skimming import SkimJob
 from ...clips.media.video.container import MAX_PIXELS
+from ...clips.spans import Span
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.files import admit
 from ...labels.visits import Visit
 from ...models.regions import Box
 from ..detectors.scoring import Scores
 from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, heartbeat
+from ..runtime.writing import write_in_workers
 from ..scan.planning import sample_spacing_s
+from ..state.privacy import PrivacyFilter, privacy_of
 from ..state.snapshot import Snapshot
-from ..store.workspace import Workspace, name_absent_sources
+from ..store.workspace import name_absent_sources
 
 PREVIEW_FRAMES_PER_SECOND = 16
 LONGEST_PREVIEW_S = 12  # a longer event plays condensed
@@ -32,6 +37,10 @@ class CutJob:
     out: Path
     max_pixels: int
     edges_s: Sequence[float] = ()  # of the clips in a preview, in playback seconds
+
+    @property
+    def footage(self) -> list[tuple[Recording, Span]]:
+        return [(excerpt.recording, (excerpt.from_s, excerpt.until_s)) for excerpt in self.excerpts]
 
     def page_facts(self) -> dict[str, Any]:
         """Where the clips lie within the preview, and where to zoom."""
@@ -48,60 +57,92 @@ class CutJob:
 
 Job = TypeVar("Job", CutJob, SkimJob)
 Outcome = TypeVar("Outcome")
+RecordingOf = Callable[[Video], Recording]
 
 
 def run_cut(job: CutJob) -> None:
     cut(job.excerpts, job.out, job.max_pixels, heartbeat)
 
 
-def preview_job(snapshot: Snapshot, scores: Scores, clips: range, out: Path) -> CutJob:
-    settings, (video, span) = snapshot.settings, snapshot.timeline.locate_all(clips)
-    boxes = np.array([sighting.box for clip in clips if (sighting := scores.sighting(clip))]).reshape(-1, 4)
-    box = cast(Box, (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())) if len(boxes) else None
-    excerpt = Excerpt.of(snapshot.workspace.recording(video), video.grid, span, settings.lists.context_seconds, box)
+def marked_box(scores: Scores, clips: Iterable[int]) -> Box | None:
+    """The box around all that the detector saw in these clips."""
+    boxes = np.array([sighting.box for clip in clips if (sighting := scores.sighting(clip))])
+    if not len(boxes):
+        return None
+    left, top = boxes[:, :2].min(axis=0).tolist()
+    right, bottom = boxes[:, 2:].max(axis=0).tolist()
+    return left, top, right, bottom
+
+
+def preview_job(
+    snapshot: Snapshot, recording_of: RecordingOf, clips: range, box: Box | None, context_s: float, out: Path
+) -> CutJob:
+    settings = snapshot.settings
+    video, span = snapshot.timeline.locate_all(clips)
+    excerpt = Excerpt.of(recording_of(video), video.grid, span, context_s, box)
     # A whole number of frames for each one that the scan sampled, so that those are all among them.
     per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / settings.scan.frames_per_second)
     spacing_s = sample_spacing_s(video, settings) / per_sample
-    speed_up = (
-        math.ceil((excerpt.end_s - excerpt.start_s) * excerpt.pace / LONGEST_PREVIEW_S - 1e-6) if len(clips) > 1 else 1
-    )
+    plays_for_s = (excerpt.end_s - excerpt.start_s) * excerpt.pace
+    speed_up = math.ceil(plays_for_s / LONGEST_PREVIEW_S - 1e-6) if len(clips) > 1 else 1
     excerpt = replace(excerpt, spacing_s=spacing_s * speed_up, pace=excerpt.pace / speed_up)
     edges_s = [*(video.grid.span(clip - video.first_clip)[0] for clip in clips), span[1]]
     return CutJob([excerpt], out, PREVIEW_PIXELS, edges_s)
 
 
-def visit_job(workspace: Workspace, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
-    """The visit at full resolution, with `margin_s` real seconds on both sides, across files if need be."""
-    parts = workspace.timeline.across_run(visit.video.run, visit.start_run_s - margin_s, visit.end_run_s + margin_s)
-    excerpts = [Excerpt.of(workspace.recording(v), v.grid, span, 0, None) for v, span in parts]
+def handed_out_preview(snapshot: Snapshot, scores: Scores, clips: range, context_s: float, out: Path) -> CutJob:
+    """The job that cuts a list's preview, with nothing shown or marked that is withheld."""
+    privacy = privacy_of(snapshot)
+    box = marked_box(scores, [clip for clip in clips if not privacy.withheld_clips[clip]])
+    return preview_job(snapshot, privacy.recording, clips, box, context_s, out)
+
+
+def run_job(timeline: Timeline, recording_of: RecordingOf, run: int, run_span: Span, out: Path) -> CutJob:
+    """A span of a run's real seconds at full resolution, across files if need be."""
+    parts = timeline.across_run(run, *run_span)
+    excerpts = [Excerpt.of(recording_of(video), video.grid, span, 0, None) for video, span in parts]
     return CutJob(excerpts, out, MAX_PIXELS)
 
 
-def cut_all(workspace: Workspace, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
+def visit_job(timeline: Timeline, recording_of: RecordingOf, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
+    """The visit, with `margin_s` real seconds on both sides."""
+    run_span = visit.start_run_s - margin_s, visit.end_run_s + margin_s
+    return run_job(timeline, recording_of, visit.video.run, run_span, out)
+
+
+def footage_of(job: CutJob | SkimJob) -> list[tuple[str, Span]]:
+    return [(recording.fingerprint, span) for recording, span in job.footage]
+
+
+def cut_all(privacy: PrivacyFilter, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
     """Returns the files that were written. The others are named, with the reason."""
-    return set(cut_with(run_cut, workspace, jobs, videos))
+    return set(cut_with(run_cut, privacy, jobs, videos))
 
 
 def cut_with(
-    run: Callable[[Job], Outcome], workspace: Workspace, jobs: Sequence[Job], videos: Sequence[Video]
+    run: Callable[[Job], Outcome], privacy: PrivacyFilter, jobs: Sequence[Job], videos: Sequence[Video]
 ) -> dict[Path, Outcome]:
+    """Write videos that leave the project. The jobs' recordings must be those of `privacy`."""
+    workspace = privacy.workspace
     admit(*(job.out for job in jobs))
     name_absent_sources(videos)
-    possible, sources = [], {job.out: video.path for job, video in zip(jobs, videos, strict=True)}
+    possible = []
     for job, video in zip(jobs, videos, strict=True):
+        privacy.will_show(job.out, footage_of(job))
         if workspace.holds(video):
             possible.append(job)
         elif video.path.exists():
             notice(f"{video.path} has changed since it was scanned, so nothing was cut from it. Scan it again.")
-    scan, done = workspace.settings.scan, {}
+    scan = workspace.settings.scan
+    done = {}
     with (
         workspace.scans.giving_way(),
         LocalPool(scan.workers, scan.stall_seconds) as pool,
         progress("Cutting videos", len(possible)) as advance,
     ):
-        for job, outcome in pool.run(run, possible):
+        for job, outcome in write_in_workers(pool, run, possible):
             if isinstance(outcome, Failure):
-                notice(f"{job.out.name} was not made: {sources[job.out]} {outcome.reason}")
+                notice(f"{job.out.name} was not made: {job.footage[0][0].path} {outcome.reason}")
             else:
                 done[job.out] = outcome
             advance(1)

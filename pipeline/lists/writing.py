@@ -1,36 +1,35 @@
 """Writing a list's folder: the CSV, the previews, a playlist and a page that needs no server."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from ...clips.media.discovery import mark_as_output
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
-from ...configs.io.files import through, write_text
-from ...configs.io.tables import NoSuchHeader, read_table, write_table
-from ...configs.io.wording import safe_name
+from ...configs.io.files import admit, write_text
+from ...configs.io.tables import write_table
 from ...labels.acts import act_in_words, person_name
 from ...labels.agreement import share_out
 from ...labels.entries import FinalSay
 from ...labels.formats.lists import LIST_COLUMNS
-from ...labels.formats.playlists import footage_track, write_playlist
+from ...labels.formats.playlists import write_playlist
 from ...labels.label_set import LabelSet
 from ...labels.reasons import reason_in_words
 from ..detectors.learned import scores_of, suggester_of
 from ..detectors.scoring import Scores
 from ..pages import labelling_page
 from ..selectors.space import Pick
+from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 from ..store.lists import ListKind, ListRow
-from ..store.outputs import OutputGate
-from ..store.workspace import Workspace
-from .importing.batch import ImportBatch, ImportOptions
-from .importing.files import read_files
+from .places import ListPlace, list_title, new_list
+from .playlists import write_footage_playlist
+
+CONTEXT = "context_seconds"  # in a list's design, so that a preview can be cut again just as its page expects
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,6 @@ class ListOptions:
     previews: bool = True
     people: Sequence[str] = ()
     overlap: float = 0.0
-
-
-def new_list_folder(workspace: Workspace, person: str = "") -> tuple[int, Path]:
-    """A folder that a killed command left a table in is passed over, since somebody may have filled it in."""
-    names = (re.match(r"\d{3,6}(?!\d)", file.parent.name) for file in (workspace.folder / "lists").glob("*/[!.]*.csv"))
-    number = max([workspace.lists.next_id(), *(int(name[0]) + 1 for name in names if name)])
-    return number, workspace.folder / "lists" / (f"{number:03}-{safe_name(person)}" if person else f"{number:03}")
 
 
 def write_lists(
@@ -64,22 +56,52 @@ def write_lists(
     `scores` saves training the detector again, where the caller has just done that.
     """
     scores = scores or scores_of(snapshot)
-    people = named_people(options)
-    hands = share_out(len(picks), max(1, len(people)), options.overlap)
-    with list_gate(snapshot.workspace, options.out):
-        return [
-            _write_list(
-                snapshot,
-                scores,
-                [picks[row] for row in hand],
+    design = {**(design or {}), CONTEXT: snapshot.settings.lists.context_seconds}
+    tables = []
+    for person, own in dealt_out(picks, options):
+        with new_list(privacy_of(snapshot), person, options.out) as (number, place):
+            about = {"person": person, "list": number, "final_say": "yes" if kind == "verdict" else ""}
+            rows = [list_cells(snapshot, scores, pick) | about for pick in own]
+            if options.previews and own:
+                _write_page(snapshot, scores, own, rows, place)
+            elif place.has_own_folder:
+                parts = [(str(n), *snapshot.timeline.locate_all(pick.clips)) for n, pick in enumerate(own, 1)]
+                write_footage_playlist(privacy_of(snapshot), place.playlist, parts)
+            write_table(place.table, LIST_COLUMNS, (row.values() for row in rows), bom=True)
+        if own:
+            snapshot.workspace.lists.add(
+                number,
+                snapshot.target,
                 kind,
-                selector,
-                design,
-                replace(options, people=[person]),
+                list_rows(snapshot.timeline, own),
+                selector=selector,
+                path=snapshot.workspace.stored_path(place.table),
+                person=person,
+                design=design,
             )
-            for person, hand in zip(people or [""], hands, strict=True)
-            if hand or options.out
-        ]
+        tables.append(place.table)
+    return tables
+
+
+def dealt_out(picks: Sequence[Pick], options: ListOptions) -> list[tuple[str, list[Pick]]]:
+    """Each person who gets a list, with their picks. A list that the user names is written even if it is empty."""
+    people = named_people(options) or [""]
+    hands = share_out(len(picks), len(people), options.overlap)
+    return [
+        (person, [picks[row] for row in hand])
+        for person, hand in zip(people, hands, strict=True)
+        if hand or options.out
+    ]
+
+
+def list_rows(timeline: Timeline, picks: Sequence[Pick]) -> list[ListRow]:
+    """The picks as the store keeps them."""
+    rows = []
+    for pick in picks:
+        video, (start_s, end_s) = timeline.locate_all(pick.clips)
+        start_ms, end_ms = round(start_s * 1000), round(end_s * 1000)
+        rows.append(ListRow(video.id, start_ms, end_ms, pick.reason, pick.stratum, pick.reason_detail))
+    return rows
 
 
 def named_people(options: ListOptions) -> list[str]:
@@ -89,22 +111,6 @@ def named_people(options: ListOptions) -> list[str]:
     if not 0 <= options.overlap <= 1 or (options.overlap and len(people) < 2):
         raise RarefindError("The overlap is a share from 0 to 1, and needs at least two people. Correct it.")
     return people
-
-
-def list_gate(workspace: Workspace, out: Path | None) -> AbstractContextManager[None]:
-    """For writing a list to `out`, which may take the place of an earlier list whose answers are all recorded."""
-    if out is None:
-        return nullcontext()
-    gate = OutputGate(workspace)
-    with suppress(NoSuchHeader):
-        if out.is_file() and out.stat().st_size and read_table(out, [{"clip", "label"}]):
-            if read_files(ImportBatch(workspace, ImportOptions()), [out]):
-                raise RarefindError(
-                    f"{out} has labels that are not imported yet. Import it, or give --out another name."
-                )
-            gate.let_list_replace(out)
-    gate.admit(out)
-    return through(gate)
 
 
 def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]:
@@ -126,65 +132,34 @@ def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]
     }
 
 
-def _write_list(
-    snapshot: Snapshot,
-    scores: Scores,
-    picks: Sequence[Pick],
-    kind: ListKind,
-    selector: str,
-    design: Mapping[str, object] | None,
-    options: ListOptions,
-) -> Path:
-    workspace, person, out = snapshot.workspace, options.people[0], options.out
-    number, folder = new_list_folder(workspace, person)
-    path = out or folder / "list.csv"
-    about = {"person": person, "list": number, "final_say": "yes" if kind == "verdict" else ""}
-    rows: list[dict[str, Any]] = [list_cells(snapshot, scores, pick) | about for pick in picks]
-    located = [snapshot.timeline.locate_all(pick.clips) for pick in picks]
-    playlist_path = out.with_suffix(".m3u8") if out else folder / "playlist.m3u8"
-    if options.previews and picks:
-        from .cutting import cut_all, preview_job
+def _write_page(
+    snapshot: Snapshot, scores: Scores, picks: Sequence[Pick], rows: Sequence[dict[str, Any]], place: ListPlace
+) -> None:
+    """Write the previews, their playlist and the page. Each row gets the name of its preview."""
+    from .cutting import cut_all, handed_out_preview
 
-        previews = path.parent / (f"{out.stem}-previews" if out else "previews")
-        mark_as_output(previews)
-        jobs = [preview_job(snapshot, scores, pick.clips, previews / f"{n:04}.mp4") for n, pick in enumerate(picks, 1)]
-        done = cut_all(workspace, jobs, [video for video, _ in located])
-        for row, job in zip(rows, jobs, strict=True):
-            row["preview"] = f"{previews.name}/{job.out.name}" if job.out in done else ""
-        items = [{"row": row, **job.page_facts()} for row, job in zip(rows, jobs, strict=True)]
-        for item, pick in zip(items, picks, strict=True):
-            item["others"] = others_words(snapshot.labels, pick.clips) if kind == "verdict" else []
-        title = f"{number:03}{f'-{safe_name(person)}' if person else ''}"
-        page = labelling_page(
-            {
-                "list": title,
-                "project": workspace.id,
-                "target": snapshot.target,
-                "is_final": kind == "verdict",
-                "species": species_keys(snapshot),
-                "items": items,
-            }
-        )
-        write_text(out.with_suffix(".html") if out else folder / "index.html", page)
-        tracks = [
-            (f"{n} {row['file']}", quote(row["preview"]), None) for n, row in enumerate(rows, 1) if row["preview"]
-        ]
-        write_playlist(playlist_path, tracks)
-    elif not out:
-        write_playlist(playlist_path, [footage_track(str(n), *place) for n, place in enumerate(located, 1)])
-    write_table(path, LIST_COLUMNS, (row.values() for row in rows), bom=True)
-    if picks:
-        listed = [
-            ListRow(
-                video.id, round(span[0] * 1000), round(span[1] * 1000), pick.reason, pick.stratum, pick.reason_detail
-            )
-            for pick, (video, span) in zip(picks, located, strict=True)
-        ]
-        workspace.lists.add(
-            number, snapshot.target, kind, listed,
-            selector=selector, path=workspace.stored_path(path), person=person, design=design,
-        )  # fmt: skip
-    return path
+    context_s = snapshot.settings.lists.context_seconds
+    is_final = bool(rows[0]["final_say"])
+    admit(place.page, place.playlist)
+    mark_as_output(place.previews)
+    jobs = [handed_out_preview(snapshot, scores, p.clips, context_s, place.preview(n)) for n, p in enumerate(picks)]
+    done = cut_all(privacy_of(snapshot), jobs, [snapshot.timeline.locate(pick.clip)[0] for pick in picks])
+    items = []
+    for pick, row, job in zip(picks, rows, jobs, strict=True):
+        row["preview"] = place.link_to(job.out) if job.out in done else ""
+        others = others_words(snapshot.labels, pick.clips) if is_final else []
+        items.append({"row": row, **job.page_facts(), "others": others})
+    data = {
+        "list": list_title(rows[0]["list"], rows[0]["person"]),
+        "project": snapshot.workspace.id,
+        "target": snapshot.target,
+        "is_final": is_final,
+        "species": species_keys(snapshot),
+        "items": items,
+    }
+    write_text(place.page, labelling_page(data))
+    tracks = [(f"{n} {row['file']}", quote(row["preview"]), None) for n, row in enumerate(rows, 1) if row["preview"]]
+    write_playlist(place.playlist, tracks)
 
 
 def others_words(labels: LabelSet, clips: range, leaving_out: str = "") -> list[str]:

@@ -3,26 +3,56 @@
 import os
 import shutil
 import zipfile
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from ...clips.media.discovery import OUTPUT_MARKER
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import MEGABYTE, replacing
 from ...configs.io.tables import MAX_BYTES
 from ...configs.io.wording import safe_name
-from ..store.outputs import TABLES
+from ..state.privacy import PrivacyFilter
+from ..store.lists import ListRecord
+from ..store.output_record import OutputRecord
+from ..store.workspace import Workspace
+from .places import ListPlace
+from .taking_back import take_back
 
+TABLES = (".csv", ".tsv", ".xlsx")
 MOST_TABLES_IN_A_ZIP = 200
 NAME_PREFIX = "file-"  # before a name so short that it could be a device's
 
 
-def zip_folder(folder: Path, out: Path) -> Path:
-    """Not compressed, since nearly all of it is video."""
-    with replacing(out) as partial, zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
-        for file in sorted(folder.rglob("*")):
-            if file.is_file() and not file.is_symlink():
-                archive.write(file, out.stem / file.relative_to(folder))
-    return out
+def zip_list(workspace: Workspace, record: ListRecord, out: Path) -> None:
+    """Only what rarefind wrote for the list goes in, and not what else lies in its folder, such as others' answers."""
+    take_back(workspace)
+    place = ListPlace.of(workspace, record)
+    media = [
+        *place.previews.glob("[0-9]*.mp4"),
+        *place.visit_videos.glob("v*.mp4"),
+        *place.visit_pictures.glob("*.jpg"),
+    ]
+    marks = list(place.folder.glob(f"*/{OUTPUT_MARKER}"))
+    _write_zip(workspace, place.folder, [place.page, place.table, place.playlist, *sorted(media), *marks], out)
+
+
+def zip_export(workspace: Workspace, folder: Path, out: Path) -> None:
+    _write_zip(workspace, folder, sorted(folder.rglob("*")), out)
+
+
+def _write_zip(workspace: Workspace, folder: Path, files: Sequence[Path], out: Path) -> None:
+    """Not compressed, since nearly all of it is video. The zip shows what its files do."""
+    files = [file for file in files if file.is_file() and file.resolve() == file]
+    privacy = PrivacyFilter(workspace, workspace.timeline)
+    privacy.will_show(out, OutputRecord(workspace.folder).shown_by(workspace.stored_path(file) for file in files))
+    with (
+        privacy.gate(out.name, out.parent, is_named_by_user=False).writing(),
+        replacing(out) as partial,
+        zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive,
+    ):
+        for file in files:
+            archive.write(file, out.stem / file.relative_to(folder))
 
 
 def tables_in(file: Path) -> list[Path]:

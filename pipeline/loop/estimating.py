@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...labels import remaining
 from ...labels.entries import Answer
-from ...labels.remaining import SHARPNESS, WEIGHTS, Floats, Outcomes, Remaining, Signs
+from ...labels.remaining import SHARPNESS, WEIGHTS, Outcomes, Remaining, Signs
 from ...models.regions import confidence
 from ..detectors.learned import scores_of, setup_of
 from ..runtime.caching import Arrays
@@ -31,16 +30,6 @@ MOST_CLIPS_TO_RESCORE = 100_000  # a larger archive is shortlisted by the scores
 class Estimate:
     remaining: Remaining
     signs: Signs
-    events: NDArray[np.int64]  # the best clip of each
-    at_events: Floats  # the visits expected there
-    elsewhere: float  # those that no event accounts for
-
-    def by_clip(self, snapshot: Snapshot) -> NDArray[np.float32]:
-        """The visits left in each clip, or NaN for an undecided clip with no score."""
-        scores = np.where(snapshot.unsearched, scores_of(snapshot).values, np.float32(0))
-        left = scores * np.float32(self.elsewhere / max(1e-9, float(np.nansum(scores, dtype=np.float64))))
-        left[self.events] += self.at_events
-        return left
 
 
 def estimate_of(snapshot: Snapshot) -> Estimate | None:
@@ -128,4 +117,4 @@ def _summed(snapshot: Snapshot, events: Arrays, outcomes: Outcomes) -> Estimate:
         unscored_clips=unscored,
         dry_share=remaining.dry_share(outcomes),
     )
-    return Estimate(total, signs, events["clips"], at_events, elsewhere)
+    return Estimate(total, signs)

@@ -1,11 +1,14 @@
 """Each page is one HTML file. Browsers will not load modules from file://, so an import map carries them inside."""
 
 import base64
+import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 PAGE_FILES = Path(__file__).parent
+DATA = re.compile(r'<script type="application/json" id="data">([^<]*)</script>')
 LIBRARIES = {"preact": "preact.js", "preact/hooks": "preact-hooks.js", "htm": "htm.js"}
 
 
@@ -45,6 +48,15 @@ def labelling_page(data: dict[str, Any]) -> str:
 
 def visits_page(data: dict[str, Any]) -> str:
     return _page("visits.html", data)
+
+
+def data_of(page: str) -> dict[str, Any]:
+    """What a page was made from. Raises ValueError if it is not one of these pages."""
+    found = DATA.search(page)
+    data = json.loads(found[1]) if found else None
+    if not isinstance(data, dict):
+        raise ValueError("it holds no list")
+    return data
 
 
 def audit_page(data: dict[str, Any]) -> str:

@@ -18,16 +18,18 @@ from ...clips.timeline.triggers import working_spans
 from ...configs.io.errors import suggest
 from ...configs.io.tables import read_table, write_table
 from ...configs.io.values import parse_count, parse_moment
+from ...configs.io.wording import named
 from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
 from ..detectors.learned import scores_of
-from ..loop.estimating import HIGH_SCORE, estimate_of
+from ..loop.estimating import HIGH_SCORE
+from ..runtime.progress import notice
 from ..state.snapshot import Snapshot
+from .coverage import search_coverage
 from .unfinished import unfinished_triggered
 from .visits import own_columns
 
-MOST_LEFT_IN_A_ZERO = 0.25  # visits
 NA = "NA"
 EFFORT_COLUMNS = ["seconds_read", "seconds_excluded", "seconds_unread", "seconds_key_frames_only"]
 RATE_COLUMNS = [
@@ -51,7 +53,7 @@ class Hour:
     visits: int = 0
     labels_spent: int = 0
     high_scorers_unwatched: int = 0
-    visits_left: float = 0  # by the estimate; NaN where there is none
+    is_searched: bool = False  # see coverage.py
     seconds_working: float | None = None  # only for a triggered camera
     is_day: bool = False
     visits_by_species: Counter[str] = field(default_factory=Counter)
@@ -61,13 +63,13 @@ class Hour:
         return self.seconds_read if self.seconds_working is None else self.seconds_working
 
     @property
-    def reviewed(self) -> bool:
-        """Whether its count stands. A quiet hour is a zero once the estimate leaves next to nothing in it."""
-        if not self.is_fair or (self.seconds_working and self.seconds_key_frames_only):
+    def counts(self) -> bool:
+        """Whether it counts toward a rate. What was found in it has no say in that."""
+        if not self.is_fair or not self.is_searched or (self.seconds_working and self.seconds_key_frames_only):
             return False
         if self.seconds_working and not self.seconds_read:  # nothing set it off, unless that went unread
             return not self.seconds_unread
-        return self.effort_s > 0 and (self.visits > 0 or self.visits_left < MOST_LEFT_IN_A_ZERO)
+        return self.effort_s > 0
 
 
 class Hours:
@@ -146,11 +148,11 @@ def _add_working_time(hours: Hours, labels: LabelSet) -> None:
 
 
 def by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
-    """Triggered cameras' hours as days, and the others as they are. Each comes with whether it was reviewed."""
+    """Triggered cameras' hours as days, and the others as they are. Each comes with whether it counts."""
     for _, group in groupby(hours, lambda hour: (hour.deployment, hour.start and hour.start.date())):
         own = list(group)
         if own[0].seconds_working is None:
-            yield from ((hour, hour.reviewed) for hour in own)
+            yield from ((hour, hour.counts) for hour in own)
             continue
         day = replace(own[0], is_day=True, visits_by_species=sum((h.visits_by_species for h in own), Counter()))
         for column in (
@@ -162,33 +164,52 @@ def by_camera_day(hours: Iterable[Hour]) -> Iterator[tuple[Hour, bool]]:
             "high_scorers_unwatched",
         ):
             setattr(day, column, sum(getattr(hour, column) for hour in own))
-        yield day, day.effort_s > 0 and all(hour.reviewed for hour in own if hour.effort_s)
+        yield day, day.effort_s > 0 and all(hour.counts for hour in own if hour.effort_s)
 
 
 def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
-    labels, timeline, hours = snapshot.labels, snapshot.timeline, effort_by_hour(snapshot)
-    decided, spent = labels.answers >= Answer.NO, np.zeros(timeline.clip_count, bool)
+    labels = snapshot.labels
+    timeline = snapshot.timeline
+    hours = effort_by_hour(snapshot)
+    spent = np.zeros(timeline.clip_count, bool)
     spent[list(labels.opinions)] = True
-    waiting = (scores_of(snapshot).values >= HIGH_SCORE) & ~decided & ~labels.excluded
-    estimate = estimate_of(snapshot)
-    unknown = np.where(snapshot.undecided, np.float32(np.nan), np.float32(0))
-    left = estimate.by_clip(snapshot) if estimate and estimate.remaining.tries else unknown
-    for _, own in timeline.deployments.values():
-        if not decided[own.start : own.stop].any():  # the model has not been tried on this view
-            left[own.start : own.stop] = unknown[own.start : own.stop]
+    waiting = (scores_of(snapshot).values >= HIGH_SCORE) & (labels.answers < Answer.NO) & ~labels.excluded
+    coverage = search_coverage(snapshot)
+    for hour in hours.all.values():
+        # A triggered camera's hours count all together, or those in which nothing set it off would count alone.
+        is_triggered = hour.deployment in timeline.triggered
+        hour.is_searched = not is_triggered or hour.deployment in coverage.searched
     for video in timeline.videos:
-        for hour, (start_s, end_s) in hours.across(video, video.grid.covered(range(video.grid.count))):
-            first, stop = (video.grid.within(s, video.grid.duration_s).start for s in (start_s, end_s))
-            clips = slice(video.first_clip + first, video.first_clip + min(stop, video.grid.count))
-            hour.labels_spent += int(spent[clips].sum())
-            hour.high_scorers_unwatched += int(waiting[clips].sum())
-            hour.visits_left += float(left[clips].sum())
+        for hour, span in hours.across(video, video.grid.covered(range(video.grid.count))):
+            first, stop = (video.grid.within(seconds, video.grid.duration_s).start for seconds in span)
+            starting = slice(video.first_clip + first, video.first_clip + min(stop, video.grid.count))
+            hour.labels_spent += int(spent[starting].sum())
+            hour.high_scorers_unwatched += int(waiting[starting].sum())
+            touching = slice(video.first_clip + video.grid.clip_at(span[0]), starting.stop)
+            hour.is_searched &= not coverage.is_open[touching].any()
     for visit in snapshot.visits:
         if timeline.read[visit.clips].any():  # a visit counts where its effort does
             hour = hours.at(visit.video, visit.start_s)[0]
             hour.visits += 1
             hour.visits_by_species[visit.species or UNIDENTIFIED] += 1
     return hours.in_order()
+
+
+def unsearched_in_words(hours: Iterable[Hour]) -> str:
+    """Which deployments lack rates because their search is not over, and what to do. Empty if none does."""
+    unsearched = (hour for hour in hours if hour.effort_s and hour.is_fair and not hour.is_searched)
+    names = list(dict.fromkeys(hour.deployment for hour in unsearched))
+    if not names:
+        return ""
+    return (
+        f"The search of {named(names)} is not over, so rates there are not known yet: a search looks first where the "
+        "visits are. Label on, in every deployment, until the advice is to stop."
+    )
+
+
+def warn_if_unsearched(hours: Iterable[Hour]) -> None:
+    if words := unsearched_in_words(hours):
+        notice(words)
 
 
 def read_flowers(path: Path, timeline: Timeline) -> dict[tuple[str, date], float]:
@@ -241,12 +262,12 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
     if snapshot.picked:
         columns = [*columns, PICKED_COLUMN]
 
-    def values(hour: Hour, is_reviewed: bool) -> list[object]:
-        rate = hour.visits * 3600 / hour.effort_s if is_reviewed else None
+    def values(hour: Hour, is_counted: bool) -> list[object]:
+        rate = hour.visits * 3600 / hour.effort_s if is_counted else None
         open_flowers = counts.get((hour.deployment, hour.start.date())) if hour.start else None
         cells = {
             "seconds_read": hour.seconds_read,
-            "visits": hour.visits if is_reviewed else None,
+            "visits": hour.visits if is_counted else None,
             "visits_per_hour": rate,
             "open_flowers": open_flowers,
             "visits_per_flower_hour": rate / open_flowers if rate is not None and open_flowers else None,
@@ -259,5 +280,7 @@ def write_rates(snapshot: Snapshot, out: Path, flowers: Path | None = None) -> N
         }
         return [cells[column] for column in columns]
 
-    rows = ((hour, values(hour, is_reviewed)) for hour, is_reviewed in by_camera_day(rates_by_hour(snapshot)))
+    hours = rates_by_hour(snapshot)
+    warn_if_unsearched(hours)
+    rows = ((hour, values(hour, is_counted)) for hour, is_counted in by_camera_day(hours))
     write_hours(out, snapshot.timeline, columns, rows)

@@ -44,10 +44,9 @@ def save_svg(figure: Figure, path: Path) -> bytes:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "rarefind"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure.savefig(written, format="svg", metadata={"Date": None})
-    declaration, _, drawing = written.getvalue().partition(b"\n")
     with replacing(path) as partial:
-        partial.write_bytes(svg := declaration + b"\n<!-- Made by rarefind -->\n" + drawing)
-    return svg
+        partial.write_bytes(written.getvalue())
+    return written.getvalue()
 
 
 def finds_figure(found: NDArray[np.bool_], new_visit: NDArray[np.bool_], title: str = "") -> Figure:
@@ -150,8 +149,8 @@ def _bars(
         if hour.start:
             groups[place_of(hour.start)].append(hour)
     for place, group in groups.items():
-        if reviewed := [hour for hour in group if hour.reviewed]:
-            rate = 3600 * sum(map(count_of, reviewed)) / sum(hour.effort_s for hour in reviewed)
+        if counting := [hour for hour in group if hour.counts]:
+            rate = 3600 * sum(map(count_of, counting)) / sum(hour.effort_s for hour in counting)
             axes.bar(place, rate, 0.85, color=GREEN)
             axes.plot([place - 0.42, place + 0.42], [0, 0], color=GREEN, linewidth=2, clip_on=False, zorder=3)
         else:

@@ -9,11 +9,13 @@ import numpy as np
 
 from ...clips.media.previews import to_jpeg
 from ...clips.media.video.pictures import Image
+from ...configs.io.files import through
 from ...configs.io.values import format_duration
 from ...labels.visits import Visit
 from ...models.regions import Box
-from ..detectors.frames import save_stills
+from ..detectors.frames import Frame, footage_in, hand_out_stills
 from ..lists.second_pass import best_frames
+from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 
 GALLERY_SIZE = 120
@@ -34,29 +36,34 @@ def _close_up(image: Image, box: Box) -> Image:
     )
 
 
-def gallery(snapshot: Snapshot, visits: list[Visit]) -> list[dict[str, str]]:
-    shown = [visits[n] for n in np.unique(np.linspace(0, len(visits) - 1, min(len(visits), GALLERY_SIZE)).astype(int))]
-    frames = {}
-    for visit in shown:
-        for best in best_frames(snapshot, visit, 1):  # none, if every clip shows a person
-            frames[visit.name] = best
+def gallery(snapshot: Snapshot, visits: list[Visit], page: Path) -> list[dict[str, str]]:
+    """A card for each of an even sample of the visits, to go into the file `page`."""
+    places = np.unique(np.linspace(0, len(visits) - 1, min(len(visits), GALLERY_SIZE)).astype(int))
+    shown = [visits[place] for place in places]
+    frames = {visit.name: best for visit in shown for best in best_frames(snapshot, visit, 1)}
+    pictures = _close_ups(snapshot, list(frames.values()))
+    privacy_of(snapshot).will_show(page, footage_in(frames.values()))
     cards = []
-    with tempfile.TemporaryDirectory() as scratch:
-        saved = {
-            frame.name
-            for frame in save_stills(snapshot.workspace, list(frames.values()), Path(scratch), GALLERY_PIXELS)
+    for visit in shown:
+        frame = frames.get(visit.name)  # none, if every clip shows a person
+        when = visit.video.clock(visit.start_s)[:19].replace("T", " ")
+        facts = [visit.video.deployment.name, f"{visit.duration_s:.0f} s", *visit.details.values()]
+        card = {
+            "picture": pictures.get((frame.name, frame.box), "") if frame else "",
+            "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",
+            "when": when or f"{visit.video.file_at(visit.start_s)} at {format_duration(visit.start_s)}",
+            "about": " · ".join(facts),
         }
-        for visit in shown:
-            picture, frame = "", frames.get(visit.name)
-            if frame and frame.name in saved:
-                pixels = cv2.imdecode(np.fromfile(Path(scratch, frame.name), np.uint8), cv2.IMREAD_COLOR_RGB)
-                picture = data_address(to_jpeg(_close_up(np.asarray(pixels, np.uint8), frame.box)), "jpeg")
-            when = visit.video.clock(visit.start_s)[:19].replace("T", " ")
-            facts = visit.video.deployment.name, f"{visit.duration_s:.0f} s"
-            cards.append({
-                "picture": picture,
-                "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",
-                "when": when or f"{visit.video.file_at(visit.start_s)} at {format_duration(visit.start_s)}",
-                "about": " · ".join([*facts, *visit.details.values()]),
-            })  # fmt: skip
+        cards.append(card)
     return cards
+
+
+def _close_ups(snapshot: Snapshot, frames: list[Frame]) -> dict[tuple[str, Box], str]:
+    """Each as a data address, by its frame's name and box."""
+    pictures = {}
+    with tempfile.TemporaryDirectory() as scratch, through(None):
+        for frame in hand_out_stills(privacy_of(snapshot), frames, Path(scratch), GALLERY_PIXELS):
+            pixels = cv2.imdecode(np.fromfile(Path(scratch, frame.name), np.uint8), cv2.IMREAD_COLOR_RGB)
+            close_up = _close_up(np.asarray(pixels, np.uint8), frame.box)
+            pictures[frame.name, frame.box] = data_address(to_jpeg(close_up), "jpeg")
+    return pictures

@@ -16,11 +16,12 @@ from ...labels.remaining import RANGE
 from ...labels.visits import Edge, Visit
 from ..pages import render
 from ..runtime.progress import progress
+from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 from . import figures
 from .advice import advice_facts, advice_for
 from .audits.audit import full_watch_check
-from .effort import rates_by_hour
+from .effort import rates_by_hour, unsearched_in_words
 from .gallery import data_address, gallery
 from .methods import methods
 from .problems import problem_line, problems, warnings
@@ -38,9 +39,17 @@ def finds_curve(labels: LabelSet, visits: list[Visit]) -> tuple[Flags, Flags]:
     return found, new_visit
 
 
-def write_report(snapshot: Snapshot, out: Path) -> None:
-    """The figures are also saved, as PNG and SVG, in a folder beside `out`."""
-    admit(out)
+def write_report(snapshot: Snapshot, out: Path | None) -> Path:
+    """Write the page, by default into the project. Its figures also go in a folder beside it, as PNG and SVG."""
+    page = out or snapshot.workspace.folder / "report.html"
+    with privacy_of(snapshot).gate(f"report as {page.name}", page.parent, is_named_by_user=bool(out)).writing():
+        admit(page)
+        write_text(page, _page(snapshot, page))
+    return page
+
+
+def _page(snapshot: Snapshot, out: Path) -> str:
+    without_paths = privacy_of(snapshot).without_paths
     workspace, labels, visits = snapshot.workspace, snapshot.labels, snapshot.visits
     totals = Totals.of("", rates_by_hour(snapshot), visits, labels)
     deployments, matrix = totals_by_deployment(totals, labels), plants_by_species(snapshot)
@@ -72,7 +81,7 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
             visit.duration_s
         )
     remaining = advice_facts(advice)
-    page = render(
+    return render(
         Path(__file__).parent,
         "report.html",
         title=snapshot.settings.study.title or workspace.folder.name,
@@ -88,7 +97,7 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
         range_share=RANGE,
         finds_figure=saved(figures.finds_figure(*finds_curve(labels, visits)), "finds"),
         recall=[str(result) for result in [*advice.progress.audits, watched] if result],
-        gallery=gallery(snapshot, visits),
+        gallery=gallery(snapshot, visits, out),
         matrix=matrix,
         matrix_figure=species and matrix.visits_by_plant and saved(figures.matrix_figure(matrix), "matrix"),
         by_species=by_species,
@@ -97,11 +106,11 @@ def write_report(snapshot: Snapshot, out: Path) -> None:
         open_ended=sum({visit.start_edge, visit.end_edge} != {Edge.CHECKED} for visit in visits),
         deployments=deployments,
         activity=activity,
+        unsearched=unsearched_in_words(totals.hours),
         exclusions=excluded_by_cause(labels),
-        problems=[problem_line(problem) for problem in problems(workspace)],
-        warnings=warnings(workspace),
+        problems=[without_paths(problem_line(problem)) for problem in problems(workspace)],
+        warnings=[without_paths(warning) for warning in warnings(workspace)],
         methods=methods(snapshot, totals, advice, watched),
         duration=format_duration,
         counted=counted,
     )
-    write_text(out, page)

@@ -1,19 +1,18 @@
 """What playing selectors against known labels shows: labels to each recall, as a table and a plot."""
 
 import math
-from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...configs.io.files import Gate, through
 from ...configs.io.tables import write_table
 from ..loop.simulation import Board, Game, play_all
 from ..selectors.covering import METHODS, AssumptionChecks, check_assumptions
 from ..selectors.covering_selectors import density_radii
 from ..selectors.space import History
+from ..store.outputs import OutputGate, Reserved
 
 PRECISION_AT = (250, 500, 1000)
 
@@ -35,7 +34,7 @@ class Simulation:
     positives: int
     clips: int
     checks: AssumptionChecks | None
-    gate: Gate | None = None
+    reserved: Reserved = field(default_factory=Reserved)
 
     def rows(self) -> list[dict[str, float | str | None]]:
         """Precision and area are means in percent. Labels are medians, and None where the budget ran out."""
@@ -66,7 +65,7 @@ class Simulation:
     def save(self, folder: Path) -> None:
         from .figures import recall_figure, save_figure
 
-        with through(self.gate) if self.gate else nullcontext():
+        with OutputGate(self.reserved, "simulation", folder).writing():
             write_table(folder / "simulation.csv", COLUMNS, (row.values() for row in self.rows()))
             save_figure(recall_figure(self.curves, self.positives), folder / "simulation.png")
 

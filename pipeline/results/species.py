@@ -13,7 +13,7 @@ from ...labels.fields import UNIDENTIFIED
 from ...labels.visits import Visit
 from ..runtime.progress import notice
 from ..state.snapshot import Snapshot
-from .effort import by_camera_day, rates_by_hour, write_hours
+from .effort import by_camera_day, rates_by_hour, warn_if_unsearched, write_hours
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,11 @@ def write_matrix(snapshot: Snapshot, out: Path) -> None:
 def write_species_rates(snapshot: Snapshot, out: Path) -> None:
     """The rows of `rates`, once for each species, so that its zeros are there too."""
     species, rows = species_seen(snapshot.visits), []
-    for hour, is_reviewed in by_camera_day(rates_by_hour(snapshot)):
+    hours = rates_by_hour(snapshot)
+    warn_if_unsearched(hours)
+    for hour, is_counted in by_camera_day(hours):
         for name in species:
-            visits = hour.visits_by_species[name] if is_reviewed else None
+            visits = hour.visits_by_species[name] if is_counted else None
             rate = None if visits is None else visits * 3600 / hour.effort_s
             rows.append((hour, list[object]([name, hour.effort_s, visits, rate])))
     write_hours(out, snapshot.timeline, ["species", "seconds_of_effort", "visits", "visits_per_hour"], rows)

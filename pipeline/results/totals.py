@@ -36,7 +36,7 @@ class Totals:
     @property
     def unknown_s(self) -> float:
         """Effort whose count of visits is NA."""
-        return sum(hour.effort_s for hour in self.hours if not hour.reviewed)
+        return sum(hour.effort_s for hour in self.hours if not hour.counts)
 
     @property
     def is_triggered(self) -> bool:

@@ -1,7 +1,6 @@
 """The table of visits."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
 from ...clips.timeline.timeline import Timeline
@@ -11,9 +10,8 @@ from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
 from ...labels.visits import Visit
 from ..lists.second_pass import best_frames
-from ..runtime.progress import notice
+from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
-from ..store.outputs import OutputGate
 
 VISIT_COLUMNS = [
     "visit", "deployment", "file", "start_s", "start_clock", "end_clock", "duration_s", "end_file", "end_s",
@@ -75,10 +73,7 @@ def write_visits(snapshot: Snapshot, out: Path) -> int:
 def write_own_visits(snapshot: Snapshot) -> Path:
     """The table that the project's folder keeps up to date. One that somebody has typed in is set aside."""
     name = "visits" if snapshot.target == "default" else f"visits-{safe_name(snapshot.target)}"
-    path, gate = snapshot.workspace.folder / f"{name}.csv", OutputGate(snapshot.workspace)
-    if path.exists() and gate.refusal(path):
-        path.rename(kept := path.with_stem(f"{name}-edited-{datetime.now():%Y%m%d-%H%M%S}"))
-        notice(f"{path} had been edited, and is kept as {kept.name}. To record details, use `rarefind second-pass`.")
-    write_visits(snapshot, path)
-    gate.written(path)
+    path = snapshot.workspace.folder / f"{name}.csv"
+    with privacy_of(snapshot).gate(path.name, path.parent, is_named_by_user=False).writing():
+        write_visits(snapshot, path)
     return path

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...configs.io.errors import RarefindError
 from ...configs.settings import Settings
+from .jobs import start_jobs
 from .progress import notice
 from .workers import CRASHED, Failure, LocalPool, Pool, Result, SetUpError, Task, attempt_noting_devices
 
@@ -28,7 +29,7 @@ def open_pool(settings: Settings, address: str | None) -> Iterator[Pool]:
         try:
             from distributed import Client
 
-            place = address or stack.enter_context(start_jobs(settings))
+            place = address or stack.enter_context(start_jobs(settings.cluster))
             client = stack.enter_context(Client(place, timeout=CONNECT_S, set_as_default=False))
         except ImportError as error:
             raise RarefindError('A cluster needs Dask. In rarefind\'s folder, run: pip install ".[cluster]"') from error
@@ -36,16 +37,6 @@ def open_pool(settings: Settings, address: str | None) -> Iterator[Pool]:
             where = address or "[cluster] in rarefind.toml"
             raise RarefindError(f"The cluster could not be used ({error}). Check {where}.") from error
         yield DaskPool(client, settings.scan.stall_seconds)
-
-
-def start_jobs(settings: Settings) -> Any:
-    from dask_jobqueue import PBSCluster, SLURMCluster
-
-    options = {"processes": settings.cluster.options.get("cores"), **settings.cluster.options}  # one thread each
-    options["scheduler_options"] = {"dashboard_address": None, **options.get("scheduler_options", {})}
-    cluster = (SLURMCluster if settings.cluster.kind == "slurm" else PBSCluster)(**options)
-    cluster.scale(jobs=settings.cluster.jobs)
-    return cluster
 
 
 def _watched(

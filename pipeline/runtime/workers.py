@@ -11,10 +11,11 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from types import ModuleType
 from typing import Any, Protocol, Self, TypeVar
 
@@ -31,6 +32,10 @@ START_UP_S = 300
 WORKER_NUMBER = "RAREFIND_WORKER"  # the environment variable that numbers a machine's workers, from 0
 MEMORY_PER_WORKER_BYTES = 800_000_000
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+CHILD_ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # or it would import from the current folder, which may be somebody else's project
+    "OBJC_DEBUG_DUPLICATE_CLASSES": "NO",  # on macOS it would warn that PyAV and OpenCV both bring FFmpeg's classes
+}
 BACKGROUND_NICENESS, MAKE_WAY_EVERY_S = 10, 0.03
 
 
@@ -148,20 +153,22 @@ def _serve(connection: Any, beats: Any) -> None:
 _spawning = threading.Lock()
 
 
-@contextmanager
-def _clean_start(number: int) -> Iterator[None]:
-    """Children get one thread each, and do not rerun the user's script, which may lack a __main__ guard."""
+def start_process(process: BaseProcess, variables: Mapping[str, str]) -> None:
+    """Start a child with these environment variables added.
+
+    It does not rerun the user's script, which may lack a __main__ guard.
+    """
+    changes = {**CHILD_ENVIRONMENT, **variables}
     with _spawning:
-        # On macOS, PyAV and OpenCV each bring FFmpeg's camera classes, and every child would warn of it.
-        changes = ONE_THREAD | {WORKER_NUMBER: str(number), "OBJC_DEBUG_DUPLICATE_CLASSES": "NO"}
-        main, environment = sys.modules["__main__"], {name: os.environ.get(name) for name in changes}
+        main = sys.modules["__main__"]
+        before = {name: os.environ.get(name) for name in changes}
         sys.modules["__main__"] = ModuleType("__main__")
         os.environ.update(changes)
         try:
-            yield
+            process.start()
         finally:
             sys.modules["__main__"] = main
-            for name, value in environment.items():
+            for name, value in before.items():
                 if value is None:
                     del os.environ[name]
                 else:
@@ -174,8 +181,7 @@ class _Worker:
         self.connection, far_end = context.Pipe()
         self._beats = context.RawValue("Q", 0)
         self._process = context.Process(target=_serve, args=(far_end, self._beats), daemon=True)
-        with _clean_start(number):
-            self._process.start()
+        start_process(self._process, ONE_THREAD | {WORKER_NUMBER: str(number)})
         far_end.close()
         self._last_beat, self._last_beat_at = 0, time.monotonic()
 

@@ -18,7 +18,7 @@ from .selector import Selector, near
 from .space import Pick, SearchSpace
 
 # Where the weights start, in log odds. They are round numbers that do well on real and on synthetic footage alike.
-# A region's kind and its persistence were left out: each counted for a find on one archive and against it on another.
+# A region's kind and its persistence have no weight, because they favour a find on one camera and not on another.
 PRIOR = {
     "constant": -6.0,
     "strength": 1.5,

@@ -11,7 +11,7 @@ from ...clips.timeline.reading import awaiting_clips, picked_videos
 from ...clips.timeline.timeline import Flags
 from ...configs.io.errors import RarefindError, require_choice
 from ...labels.audit_scope import deployments_with
-from ...labels.entries import Answer, Entry, Note, PersonFlag
+from ...labels.entries import Answer, Entry
 from ...labels.formats.lists import ClipId, clip_id
 from ...labels.known_visits import KnownVisits
 from ...labels.label_set import LabelSet
@@ -76,6 +76,12 @@ class Snapshot:
             and not self.labels.answers[clip]
             and all(self.species.belongs_elsewhere(n, self.target) for n in names)
         ]
+
+    @cached_property
+    def named_visitors(self) -> dict[int, tuple[str, ...]]:
+        """The species that were named in each clip, in the search for any target."""
+        searches = [*self._others, self.labels]
+        return {clip: names for labels in searches for clip in labels.opinions if (names := labels.species_in(clip))}
 
     def require_known_target(self) -> None:
         if not self.labels.opinions and not self.workspace.target_folder(self.target).exists():
@@ -186,15 +192,6 @@ class Snapshot:
         reasons = {clip: label.reason for clip, label in labels.asked_in_order}
         history.record(reasons, labels.answers[list(reasons)])
         return history
-
-    @cached_property
-    def showing_people(self) -> Flags:
-        """Clips that anyone has flagged, for any target. They stay out of pictures also as of an earlier day."""
-        entries = [entry for target in self.workspace.log.targets() for entry in self.workspace.log.entries(target)]
-        flagging = LabelSet([entry for entry in entries if isinstance(entry, Note | PersonFlag)], self.timeline)
-        flags = np.zeros(self.timeline.clip_count, bool)
-        flags[list(flagging.person_flags)] = True
-        return flags
 
     def clip_id(self, clip: int, length: int = 1) -> ClipId:
         return clip_id(self.workspace.id, self.timeline, range(clip, clip + length))

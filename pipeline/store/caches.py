@@ -9,7 +9,7 @@ import numpy as np
 
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
-from ...configs.io.files import replacing
+from ...configs.io.files import replacing, through
 from ...labels.entries import ANY_TARGET
 from ..runtime.caching import Arrays
 
@@ -24,7 +24,8 @@ def load_cache(path: Path, key: str | None = None) -> Arrays | None:
 
 def save_cache(path: Path, key: str, arrays: Arrays) -> None:
     named: dict[str, Any] = {"key": key, **arrays}
-    with suppress(RarefindError), replacing(path) as partial:  # a project that cannot be written can still be read
+    # A project that cannot be written can still be read.
+    with suppress(RarefindError), through(None), replacing(path) as partial:
         np.savez(partial, **named)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from ...configs.io.errors import RarefindError
-from ...configs.io.files import replacing
+from ...configs.io.files import replacing, through
 
 JOURNAL_NAME = "journal.jsonl"
 NOT_COPIED = {"files", "pieces"}
@@ -146,15 +146,13 @@ class Journal:
             self._connection.executemany(sql, change["rows"])
 
     def rewrite(self) -> None:
-        with replacing(self.path) as partial, partial.open("wb") as file:
+        with through(None), replacing(self.path) as partial, partial.open("wb") as file:
             file.write(_line({"rarefind_journal": secrets.token_hex(8)}))
             for table, columns in self._columns.items():
                 cursor = self._connection.execute(f"SELECT * FROM {table}")
                 while rows := cursor.fetchmany(ROWS_PER_LINE):
                     rows = [row for row in rows if table != "facts" or row[0] not in OWN_FACTS]
                     file.write(_line([Change(table=table, columns=columns, rows=rows, deleted=False)]))
-            file.flush()
-            os.fsync(file.fileno())
         self._mark_as_read()
 
     def holds_the_log(self) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...configs.io.errors import RarefindError
 from ...labels.acts import with_signatures
-from ...labels.entries import ANY_TARGET, Entry
+from ...labels.entries import ANY_TARGET, Entry, Exclusion, Note, PersonFlag
 from .database import Database, now
 from .entry_rows import EntryRow, from_rows, to_row
 
@@ -102,6 +102,16 @@ class Log:
         return with_signatures(
             from_rows(row for row in rows if row[BATCH] not in undone) if undone else from_rows(rows)
         )
+
+    def flags_and_exclusions(self) -> list[Entry]:
+        """The entries in force, of any target, that can withhold footage. Format 1 kept flags with undated answers."""
+        undone = self.undone()
+        rows = self._db.run(
+            f"""SELECT {COLUMNS} FROM log WHERE kind IN ('flag', 'note', 'signature', 'excluded')
+            OR (kind IN ('label', 'verdict') AND given_at_s = 0) ORDER BY id"""
+        )
+        entries = with_signatures(from_rows(row for row in rows if row[BATCH] not in undone))
+        return [entry for entry in entries if isinstance(entry, PersonFlag | Note | Exclusion)]
 
     def brought_up_to_date(self, entries: list[Entry], target: str) -> list[Entry]:
         """What `entries(target)` gives now, from what it gave before. Only the newer rows are read, if that will do."""

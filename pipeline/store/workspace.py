@@ -178,8 +178,7 @@ class Workspace:
 
     def stored_path(self, path: Path) -> str:
         """A path as the store keeps it: relative where that lets the project be copied."""
-        path = path.resolve()
-        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+        return stored_path(self.folder, path.resolve())
 
     def cache(self, target: str = ANY_TARGET) -> DiskCache:
         return DiskCache(self.folder / "cache", target)
@@ -187,6 +186,11 @@ class Workspace:
     def target_folder(self, target: str) -> Path:
         """What a target has that is not a cache: photos, an earlier head and trained detectors."""
         return self.folder / "targets" / digest(target)[:8]
+
+
+def stored_path(folder: Path, path: Path) -> str:
+    """A path as text: relative to `folder` if it lies there, and otherwise whole."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 def name_absent_sources(videos: Sequence[Video]) -> None:

@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from ...clips.catalogue import Video
+from ...clips.spans import Span
 from ...configs.io.errors import RarefindError, require_choice
 from ...configs.io.files import replacing
 from ...configs.io.wording import safe_name
 from ...configs.settings import save_settings
+from ..state.privacy import PrivacyFilter
 from ..store.workspace import Workspace
 
 MASK_PICTURE_PIXELS = 960 * 540
@@ -43,6 +48,16 @@ def _check_boxes(workspace: Workspace, deployment: str, boxes: Sequence[Sequence
             raise RarefindError("A box is left,top,right,bottom in percent, such as 0,90,100,100 for the bottom tenth.")
 
 
+def _first_view(privacy: PrivacyFilter, deployment: str) -> tuple[Video, Span] | None:
+    """The deployment's first clip that is at hand and may be shown."""
+    workspace = privacy.workspace
+    for video in workspace.timeline.by_deployment[deployment]:
+        passing = np.flatnonzero(~privacy.withheld_clips[video.clips])
+        if len(passing) and workspace.holds(video):
+            return video, video.grid.span(int(passing[0]))
+    return None
+
+
 def _draw_view(workspace: Workspace, deployment: str) -> Path:
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
@@ -51,10 +66,13 @@ def _draw_view(workspace: Workspace, deployment: str) -> Path:
 
     figure = Figure(figsize=(9, 5.6), layout="constrained")
     axes = figure.subplots()
-    videos = (v for v in workspace.timeline.videos if v.deployment.name == deployment and workspace.holds(v))
-    if video := next(videos, None):
+    path = workspace.folder / "masks" / f"{safe_name(deployment)}.png"
+    privacy = PrivacyFilter(workspace, workspace.timeline)
+    if view := _first_view(privacy, deployment):
+        video, span = view
+        privacy.will_show(path, [(video.row.fingerprint, span)])
         try:
-            image = workspace.recording(video).still(0, MASK_PICTURE_PIXELS)
+            image = privacy.recording(video).still(span[0], MASK_PICTURE_PIXELS)
         except UnreadableVideo as error:
             raise RarefindError(f"{video.path} {error}") from error
         axes.imshow(image, extent=(0, 100, 100, 0), aspect=image.shape[0] / image.shape[1])
@@ -66,7 +84,9 @@ def _draw_view(workspace: Workspace, deployment: str) -> Path:
     axes.set(xlim=(0, 100), ylim=(100, 0), xticks=range(0, 101, 10), yticks=range(0, 101, 10))
     axes.set_title("Masks are hatched in red, and ignored. Zones are outlined in blue.")
     axes.grid(color="white", alpha=0.4)
-    path = workspace.folder / "masks" / f"{safe_name(deployment)}.png"
-    with replacing(path) as partial:
+    with (
+        privacy.gate(f"view of {deployment}", path.parent, is_named_by_user=False).writing(),
+        replacing(path) as partial,
+    ):
         figure.savefig(partial)
     return path

@@ -1,6 +1,5 @@
 """What the app has open, and what it remembers of this person between runs."""
 
-import os
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import write_text
+from ...configs.io.home import home_folder
 from ...labels.acts import person_name
 from ..store.database import account_name
 from .background import in_words
@@ -29,10 +29,6 @@ class Preferences(BaseModel):
     recent: list[Path] = []
     last_open: Path | None = None
     last_target: str | None = None
-
-
-def home_folder() -> Path:
-    return Path(os.environ.get("RAREFIND_HOME") or Path.home() / ".rarefind")
 
 
 class Desk:

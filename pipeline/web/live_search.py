@@ -10,9 +10,10 @@ from typing import Any
 from ...labels.acts import Act
 from ...labels.entries import Answer, Label
 from ..detectors.learned import suggester_of
-from ..lists.cutting import CutJob, preview_job
+from ..lists.cutting import CutJob, marked_box, preview_job
 from ..lists.kinds import listed_picks
-from ..lists.writing import list_cells, new_list_folder, species_keys
+from ..lists.places import next_list_number
+from ..lists.writing import list_cells, species_keys
 from ..loop.rounds import checked_count, round_design, start_loop
 from ..selectors.space import Pick
 from ..state.snapshot import Snapshot
@@ -59,7 +60,8 @@ class LiveSearch:
         """Records the review as a list. None while a command is writing, since that may have taken the next number."""
         workspace = self.snapshot.workspace
         with suppress(ProjectBusy), workspace.database.writing(wait_s=0):
-            number, design = new_list_folder(workspace)[0], round_design(self.loop, self.snapshot)
+            number = next_list_number(workspace)
+            design = round_design(self.loop, self.snapshot)
             workspace.lists.add(number, self.snapshot.target, "live", [], selector=self._selector, design=design)
             return number
         return None
@@ -115,7 +117,12 @@ class LiveSearch:
         return next((p.clips for p in picks if p.clip not in clips and self.loop.history.available[p.clip]), None)
 
     def preview_job(self, clips: range, out: Path) -> CutJob:
-        return preview_job(self.snapshot, self.loop.space.scoring, clips, out)
+        """Nothing is withheld here: whoever has the project must be able to check a flag, and take it back."""
+        snapshot = self.snapshot
+        box = marked_box(self.loop.space.scoring, clips)
+        return preview_job(
+            snapshot, snapshot.workspace.recording, clips, box, snapshot.settings.lists.context_seconds, out
+        )
 
     def item(self, clip_id: str, job: CutJob) -> dict[str, Any]:
         clips = self.labels.clips_of(clip_id)

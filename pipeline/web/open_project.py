@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from ...configs.io.errors import RarefindError
+from ..lists.taking_back import try_taking_back
 from ..project import ProjectBase
 from ..results.visits import write_own_visits
 from ..runtime.progress import Listener, Progress, listening
@@ -149,6 +150,7 @@ class OpenProject:
                 snapshot = self.snapshot()
                 snapshot.visits  # noqa: B018  (the slow part, for which no command should have to wait)
                 with self._workspace.database.writing(wait_s=0):
+                    try_taking_back(snapshot.workspace)
                     write_own_visits(snapshot)
                 self._written_batch = batch
             self._table_due_at_s = started_s + 10 * (time.monotonic() - started_s)

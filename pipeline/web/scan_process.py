@@ -11,7 +11,7 @@ from pathlib import Path
 from ...configs.io.errors import RarefindError
 from ..project import ProjectBase
 from ..runtime.progress import Progress
-from ..runtime.workers import follow_parent
+from ..runtime.workers import follow_parent, start_process
 from .background import NOTICES_KEPT, in_words
 
 
@@ -57,7 +57,7 @@ class ScanProcess:
         context = multiprocessing.get_context("spawn")
         self._news, far_end = context.Pipe(duplex=False)
         self._process = context.Process(target=_scan, args=(order, far_end))
-        self._process.start()
+        start_process(self._process, {})
         far_end.close()
         self._listening = threading.Thread(target=self._listen, daemon=True)
         self._listening.start()

@@ -1,9 +1,6 @@
 """Serving the app, and the live page by itself, to this machine's own browser."""
 
-import re
-import secrets
 import socket
-import webbrowser
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -13,22 +10,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from filelock import FileLock, Timeout
 
-from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
-from ...configs.io.files import replacing
 from ..results.visits import write_own_visits
+from .address import Address, address_file, kept_address, listen
 from .background import in_words
-from .desk import Desk, NoProject, home_folder
+from .desk import Desk, NoProject
 from .guard import Guard
 from .live_labels import BadRequest, NoSuchClip
 from .live_search import ReviewOptions
 from .routes import cameras, files, labelling, results, start, team, visits
 
 
-def make_app(desk: Desk, token: str, port: int, opens_on_labelling: bool = False) -> FastAPI:
+def make_app(desk: Desk, address: Address, opens_on_labelling: bool = False) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.desk = desk
-    app.add_middleware(Guard, token=token, port=port)
+    app.add_middleware(Guard, address=address)
     app.get("/")(labelling.page if opens_on_labelling else start.page)
     for screen in (start, cameras, labelling, visits, team, results, files):
         app.include_router(screen.router)
@@ -51,34 +47,10 @@ def make_app(desk: Desk, token: str, port: int, opens_on_labelling: bool = False
     return app
 
 
-def _kept_address(kept: Path) -> tuple[int, str] | None:
-    with suppress(OSError):  # there is none yet, or it is another account's
-        if match := re.fullmatch(r"(\d{1,5}) ([\w-]{20,})", kept.read_text("ascii", "replace")):
-            return int(match[1]), match[2]
-    return None
-
-
-def _listen(kept: Path, port: int) -> tuple[socket.socket, str]:
-    """At the same address as last time if that is free, so that a page that is still open can save what it holds."""
-    last_port, token = _kept_address(kept) or (0, secrets.token_urlsafe(16))
-    try:
-        listener = socket.create_server(("127.0.0.1", port or last_port))
-    except (OSError, OverflowError) as error:
-        if port:
-            raise RarefindError(f"Port {port} cannot be used ({error}). Leave out --port.") from error
-        listener, token = socket.create_server(("127.0.0.1", 0)), secrets.token_urlsafe(16)
-    # Its connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with replacing(kept) as partial:
-        partial.touch(0o600)  # the token is for this account alone
-        partial.write_text(f"{listener.getsockname()[1]} {token}", "ascii")
-    return listener, token
-
-
-def _announce(words: str, port: int, token: str, open_browser: bool) -> None:
-    print(f"{words} {(address := f'http://127.0.0.1:{port}/?token={token}')}", flush=True)
+def _announce(words: str, address: Address, open_browser: bool) -> None:
+    print(f"{words} {address}", flush=True)
     if open_browser:
-        webbrowser.open(address)
+        address.open_in_browser()
 
 
 def _run(app: FastAPI, listener: socket.socket) -> None:
@@ -93,20 +65,19 @@ def serve_review(folder: Path, target: str | None, options: ReviewOptions, port:
     with ExitStack() as stack:
         project = (desk := Desk(options)).open(folder, target)
         stack.callback(desk.close)
-        listener, token = _listen(project.folder / "cache" / "review-address", port)
-        port = stack.enter_context(listener).getsockname()[1]
+        listener, address = listen(address_file("review", str(project.folder)), port)
+        stack.enter_context(listener)
         project.review.renew()
         project.review.state()  # which starts the cutting
-        _announce("Label at", port, token, open_browser)
+        _announce("Label at", address, open_browser)
         print("Every answer is stored at once. Press Ctrl-C here when you are done.", flush=True)
-        _run(make_app(desk, token, port, opens_on_labelling=True), listener)
+        _run(make_app(desk, address, opens_on_labelling=True), listener)
         print(f"The visits so far are in {write_own_visits(desk.project().snapshot())}")
 
 
 def serve_app(folder: Path | None, port: int, open_browser: bool) -> None:
     """If the same command is running already, as after a second double click, this only leads to its page."""
-    kept = home_folder() / f"address-{digest(port, folder and str(folder.resolve()))[:8]}"
-    kept.parent.mkdir(parents=True, exist_ok=True)
+    kept = address_file(port, folder and str(folder.resolve()))
     # The address is read and written under `starting`, so nobody is led to that of an earlier run.
     starting, running = FileLock(kept.with_suffix(".starting")), FileLock(kept.with_suffix(".running"))
     with ExitStack() as stack:
@@ -114,20 +85,20 @@ def serve_app(folder: Path | None, port: int, open_browser: bool) -> None:
             try:
                 stack.enter_context(running.acquire(timeout=0))
             except Timeout as error:
-                if not (address := _kept_address(kept)):
+                if not (address := kept_address(kept)):
                     raise RarefindError("rarefind is running already. Quit it, and start it again.") from error
-                _announce("rarefind is running already, at", *address, open_browser)
+                _announce("rarefind is running already, at", address, open_browser)
                 return
             stack.callback((desk := Desk()).close)
             if folder:
                 desk.open(folder)
             else:
                 desk.reopen_last()
-            listener, token = _listen(kept, port)
-        port = stack.enter_context(listener).getsockname()[1]
-        _announce("rarefind is at", port, token, open_browser)
+            listener, address = listen(kept, port)
+        stack.enter_context(listener)
+        _announce("rarefind is at", address, open_browser)
         print("Leave this window open. To stop, press Quit in the page, or Ctrl-C here.", flush=True)
-        _run(make_app(desk, token, port), listener)
+        _run(make_app(desk, address), listener)
         starting.acquire()  # whoever starts it again from now on waits until it has closed
         stack.close()
         starting.release()

@@ -38,6 +38,7 @@ def test_other_faults_are_not_blamed_on_a_gpu(device, error):
     assert not said
 
 
+@pytest.mark.slow
 def test_workers_take_the_cards_in_turn_and_a_freed_place_is_taken_again(monkeypatch, tmp_path):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

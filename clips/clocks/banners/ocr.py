@@ -19,8 +19,10 @@ BANDS = [(1 - BANNER_SHARE, 1.0), (0.0, BANNER_SHARE), (0.7, 1.0), (0.0, 0.3), (
 
 @cache
 def _engine() -> Any:
+    import onnxruntime
     from rapidocr import RapidOCR
 
+    onnxruntime.disable_telemetry_events()  # Windows' own tracing, which ORT_DISABLE_TELEMETRY does not stop
     return RapidOCR(
         params={
             "Global.log_level": "critical", "Global.use_cls": False, "Global.min_height": 1,

@@ -73,3 +73,14 @@ def _shrink(plane: Image, size: tuple[int, int]) -> Image:
         halved = cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
         plane = np.asarray(halved, np.uint8)
     return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+
+
+def withheld_card(image: Image) -> Image:
+    """A plain grey picture of the same size, which says why it is there."""
+    card = np.full_like(image, 90)
+    height, width = card.shape[:2]
+    scale = width / 900
+    for line, words in enumerate(("Not shown:", "a person, or footage that was excluded")):
+        corner = width // 12, height // 2 + round(50 * scale * line)
+        cv2.putText(card, words, corner, cv2.FONT_HERSHEY_SIMPLEX, scale, (255, 255, 255), 1, cv2.LINE_AA)
+    return card

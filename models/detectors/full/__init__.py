@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....configs.io.errors import require_choice
+from ...embedding.weights import BACKBONE, LARGE_BACKBONE
 from ...regions import Box
 
 Image = NDArray[np.uint8]
@@ -35,10 +36,8 @@ class Size:
 
 
 SIZES = {
-    "small": Size("timm/resnet18.a1_in1k", 18, 640 * 360, 160, 64, 256, (16, 32, 64, 128, 256), 64, 8, 400, 3e-4),
-    "r50-fpn": Size(
-        "timm/resnet50.a1_in1k", 50, 1333 * 750, None, 256, 1024, (32, 64, 128, 256, 512), 1000, 4, 5000, 1e-4
-    ),
+    "small": Size(BACKBONE, 18, 640 * 360, 160, 64, 256, (16, 32, 64, 128, 256), 64, 8, 400, 3e-4),
+    "r50-fpn": Size(LARGE_BACKBONE, 50, 1333 * 750, None, 256, 1024, (32, 64, 128, 256, 512), 1000, 4, 5000, 1e-4),
 }
 
 
@@ -54,6 +53,7 @@ class Spec:
     device: str = "cpu"
     backbone: str = ""  # a folder to use in place of the size's download
     trained: bool = False  # `weights` came from `rarefind train`
+    may_unpickle: bool = False  # the user named `weights` just now, so they may be a pickle, which can run code
 
     @property
     def pixels(self) -> int:

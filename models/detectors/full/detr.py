@@ -1,34 +1,40 @@
 """DETR as published, trained on COCO."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
 from ....configs.io.errors import RarefindError
 from ...devices import mixed_precision
+from ...embedding.weights import DETR, NEEDED_FILES, hub_offline, model_folder
 from . import Detection, Image, Spec, as_detections, class_numbers
 
-DEFAULT_WEIGHTS = "facebook/detr-resnet-50"
+FILES = (*NEEDED_FILES, "preprocessor_config.json")
 SHORT_SIDES = (480, 800)  # the range that it was trained on; enlarging small frames further only costs time
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    """The model's image processor, and the model. Its folder is only read: none of it runs, or leads to a download."""
+    try:
+        import transformers
+    except ImportError as error:
+        raise RarefindError('DETR needs transformers. In rarefind\'s folder, run: pip install ".[detr]"') from error
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    with model_folder(name, DETR, "give it with --weights", FILES) as folder, hub_offline():
+        processor = transformers.AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        config.use_pretrained_backbone = False  # the model's own file has those weights too
+        model = transformers.AutoModelForObjectDetection.from_pretrained(
+            folder, config=config, trust_remote_code=False, use_safetensors=True, attn_implementation="eager"
+        )
+    return processor, model
 
 
 class Detr:
     def __init__(self, spec: Spec) -> None:
-        try:
-            import transformers
-        except ImportError as error:
-            raise RarefindError('DETR needs transformers. In rarefind\'s folder, run: pip install ".[detr]"') from error
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        name = spec.weights or DEFAULT_WEIGHTS
-        try:
-            self._processor = transformers.AutoImageProcessor.from_pretrained(name)
-            model = transformers.AutoModelForObjectDetection.from_pretrained(name, use_safetensors=True)
-        except (OSError, ValueError) as error:
-            raise RarefindError(
-                f"'{name}' could not be loaded. Connect to the internet once, or download "
-                f"https://huggingface.co/{DEFAULT_WEIGHTS} into a folder and give it with --weights."
-            ) from error
+        self._processor, model = _load(spec.weights or DETR)
         self._model, self._device = model.to(spec.device).eval(), spec.device
         names = model.config.id2label
         self._classes = class_numbers(spec.classes or ["bird"], [names.get(n, "") for n in range(max(names) + 1)])

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import torch
@@ -19,7 +19,7 @@ from .checkpoints import load_weights
 try:
     from detectron2 import model_zoo
     from detectron2.checkpoint import DetectionCheckpointer
-    from detectron2.config import get_cfg
+    from detectron2.config import CfgNode, get_cfg
     from detectron2.data import MetadataCatalog
     from detectron2.data.transforms import ResizeShortestEdge
     from detectron2.modeling import build_model
@@ -52,8 +52,8 @@ class Detectron2:
         self._device, self._is_bgr = spec.device, config.INPUT.FORMAT == "BGR"
         self._classes = _classes(spec, config) if spec.config else [0]
         self._resize = spec.config and ResizeShortestEdge([config.INPUT.MIN_SIZE_TEST] * 2, config.INPUT.MAX_SIZE_TEST)
-        if spec.config and spec.weights.endswith(".pkl") and Path(spec.weights).is_file():
-            DetectionCheckpointer(self.model).load(spec.weights)  # the model zoo's format: a pickle, which can run code
+        if spec.may_unpickle and spec.config and spec.weights.endswith(".pkl") and Path(spec.weights).is_file():
+            DetectionCheckpointer(self.model).load(spec.weights)  # the model zoo's format
         elif spec.weights:
             load_weights(self.model, spec.weights, exactly=spec.trained or bool(spec.config))
         else:
@@ -106,10 +106,18 @@ def _own_config(spec: Spec) -> Any:
     return config
 
 
+class _LocalConfig(CfgNode):  # type: ignore[misc]
+    """A config whose `_BASE_` can only be a file. detectron2's own would download one that is an address."""
+
+    @classmethod
+    def _open_cfg(cls, filename: str) -> IO[str]:
+        return open(filename, encoding="utf-8")
+
+
 def _given_config(spec: Spec) -> Any:
     if not spec.weights:
         raise RarefindError("A detectron2 config needs its weights too. Give them with --weights.")
-    config = get_cfg()
+    config = _LocalConfig(get_cfg())
     try:
         path = spec.config if Path(spec.config).is_file() else model_zoo.get_config_file(spec.config)
         config.merge_from_file(path, allow_unsafe=False)

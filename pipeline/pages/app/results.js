@@ -77,6 +77,7 @@ function Study({ study }) {
     <div class="fields">
       <${Field} label="Sampling design" name="sampling_design" choices=${DESIGNS} value=${study.sampling_design} />
       <${Field} label="The videos are public" name="media_public" choices=${["", "yes", "no"]} value=${study.media_public} />
+      <${Field} label="Coordinates, to about" name="coordinates" choices=${["10 km", "1 km", "100 m", "exact"]} value=${study.coordinates} />
     </div>
   <//></details>`;
 }

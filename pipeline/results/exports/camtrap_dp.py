@@ -9,12 +9,16 @@ from typing import Any
 from urllib.parse import quote
 
 from ....clips.catalogue import PhotoRoll, Video
+from ....clips.deployments import Deployment
 from ....clips.moments import to_moment
+from ....clips.spans import Span
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import admit, write_text
 from ....configs.io.tables import write_table
 from ....labels.fields import COUNT
 from ....labels.visits import Visit
+from ...runtime.progress import notice
+from ...state.privacy import PrivacyFilter, privacy_of
 from ...state.snapshot import Snapshot
 from ...store.database import now
 from ..unfinished import picked_deployments
@@ -34,6 +38,7 @@ COLUMNS = {
         classificationTimestamp classificationProbability observationTags observationComments""",
 }
 MEDIA_TYPES = {".mts": "video/mp2t", ".m2ts": "video/mp2t", ".tlv": "video/x-msvideo", ".tls": "video/x-msvideo"}
+METRES_A_DEGREE = 111_700  # at most
 READ_AS_MISSING = {"NA", "NaN", "nan"}
 PICKED = (
     "Only the most promising footage has been read in full. It is no fair sample, and the time from start to end is "
@@ -55,6 +60,8 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
     }
     if for_r:
         tables["media"] += _visit_media(snapshot, tables["media"])
+    if study.media_public == "yes":  # a later flag must take back a table that calls its footage public
+        privacy_of(snapshot).will_show(out / "media.csv", _public_footage(snapshot))
     for name, rows in tables.items():
         columns = COLUMNS[name].split()
         write_table(out / f"{name}.csv", columns, ([row.get(column, "") for column in columns] for row in rows))
@@ -62,7 +69,7 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
         study.scientific_names[snapshot.target]
     }
     places = sorted({(row["longitude"], row["latitude"]) for row in tables["deployments"]})
-    package = {
+    package: dict[str, Any] = {
         "profile": f"{base}/camtrap-dp-profile.json",
         "created": now(),
         "contributors": [{"title": name, "role": "contributor"} for name in study.contributors],
@@ -87,6 +94,12 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
             for name in COLUMNS
         ],
     }  # fmt: skip
+    if (decimals := privacy_of(snapshot).coordinate_decimals) is not None:
+        package["coordinatePrecision"] = 10**-decimals
+        notice(
+            f"Coordinates are rounded to about {study.coordinates}. To change that, set coordinates under [study] "
+            "in rarefind.toml."
+        )
     write_text(out / "datapackage.json", json.dumps(package, indent=1))
 
 
@@ -127,19 +140,30 @@ def _tags(values: dict[str, str]) -> str:
     return "|".join(f"{key}:{value}".replace("|", "/") for key, value in values.items() if value)
 
 
+def _place(privacy: PrivacyFilter, deployment: Deployment) -> Cells:
+    """A rounded place says how far off it may be: half the diagonal of its square, which is largest at the equator."""
+    place: Cells = {
+        "latitude": privacy.degrees(deployment.latitude or 0),
+        "longitude": privacy.degrees(deployment.longitude or 0),
+    }
+    if (decimals := privacy.coordinate_decimals) is not None:
+        place["coordinateUncertainty"] = math.ceil(METRES_A_DEGREE * 10**-decimals / math.sqrt(2))
+    return place
+
+
 def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
     picked = set(picked_deployments(snapshot))
+    privacy = privacy_of(snapshot)
     for name, videos in snapshot.timeline.by_deployment.items():
         deployment, times_s = videos[0].deployment, [s or 0 for v in videos for s in (v.start_epoch_s, v.end_epoch_s)]
         if name in snapshot.timeline.triggered:  # it was in the field for longer than it filmed
             times_s += filter(math.isfinite, deployment.epochs_s)
         yield {
             "deploymentID": name,
-            "latitude": deployment.latitude,
-            "longitude": deployment.longitude,
+            **_place(privacy, deployment),
             "deploymentStart": to_moment(math.floor(round(min(times_s), 3)), deployment.zone).isoformat(),
             "deploymentEnd": to_moment(math.ceil(round(max(times_s), 3)), deployment.zone).isoformat(),
-            "deploymentTags": _tags(deployment.own_columns),
+            "deploymentTags": _tags(privacy.own_columns(deployment)),
             "deploymentComments": PICKED
             if name in picked
             else UNFINISHED
@@ -162,9 +186,22 @@ def _capture_method(snapshot: Snapshot, video: Video) -> str:
     return "timeLapse" if video.is_time_lapse else ""
 
 
+def _files(snapshot: Snapshot) -> list[tuple[Video, Span]]:
+    """Each video and each photo, as its span."""
+    return [(video, span) for video in snapshot.timeline.videos for span in video.file_spans()]
+
+
+def _public_footage(snapshot: Snapshot) -> list[tuple[str, Span]]:
+    privacy = privacy_of(snapshot)
+    return [(video.row.fingerprint, span) for video, span in _files(snapshot) if not privacy.withholds(video, span)]
+
+
 def _media(snapshot: Snapshot) -> list[Cells]:
     rows = []
-    for video, start_s in ((v, start_s) for v in snapshot.timeline.videos for start_s, _ in v.file_spans()):
+    privacy = privacy_of(snapshot)
+    for video, span in _files(snapshot):
+        start_s = span[0]
+        is_public = snapshot.settings.study.media_public == "yes" and not privacy.withholds(video, span)
         suffix, path = video.path_at(start_s).suffix.lower(), snapshot.timeline.shared_path(video, start_s)
         guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
         is_allowed = path[0] not in ".~=+-@" and ".." not in path
@@ -174,7 +211,7 @@ def _media(snapshot: Snapshot) -> list[Cells]:
             "captureMethod": _capture_method(snapshot, video),
             "timestamp": _clock(video, start_s),
             "filePath": path if is_allowed else "".join(f"%{ord(c):02X}" if c in ".~-" else c for c in quote(path)),
-            "filePublic": "true" if snapshot.settings.study.media_public == "yes" else "false",
+            "filePublic": "true" if is_public else "false",
             "fileName": video.path_at(start_s).name,
             "fileMediatype": guessed if guessed.startswith(("video/", "image/")) else f"video/{suffix[1:]}",
         })  # fmt: skip

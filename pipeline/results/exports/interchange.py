@@ -14,6 +14,7 @@ from ....clips.catalogue import PhotoRoll, Video
 from ....configs.io.files import admit, write_text
 from ....models.regions import Box
 from ...detectors.learned import scores_of
+from ...state.privacy import privacy_of
 from ...state.snapshot import Snapshot
 
 
@@ -62,7 +63,12 @@ def write_boris(snapshot: Snapshot, out: Path) -> None:
             for number, name in enumerate(variables)
         },
         "behaviors_conf": {"0": {**behaviour, "modifiers": {}, "excluded": "", "coding map": ""}},
-        "observations": {snapshot.timeline.shared_path(v): _observation(v, sorted(events[v.id])) for v in videos},
+        "observations": {
+            snapshot.timeline.shared_path(video): _observation(
+                video, privacy_of(snapshot).path_from(out, video.path).as_posix(), sorted(events[video.id])
+            )
+            for video in videos
+        },
     }
     write_text(out, json.dumps(project, indent=1))  # json escapes non-ASCII, which BORIS needs
 
@@ -74,8 +80,8 @@ def _free_subject(species: str, start_s: float, last_ends_s: Mapping[str, float]
     return subject, max(start_s, last_ends_s.get(subject, -1) + 0.001)
 
 
-def _observation(video: Video, events: list[list[Any]]) -> dict[str, Any]:
-    path, clock = video.path.as_posix(), video.clock(0)[:19]
+def _observation(video: Video, path: str, events: list[list[Any]]) -> dict[str, Any]:
+    clock = video.clock(0)[:19]
     facts = {"length": video.grid.duration_s, "fps": video.row.frame_rate, "hasVideo": True, "hasAudio": False}
     observation = {
         "type": "MEDIA",
@@ -98,22 +104,22 @@ def write_coco(snapshot: Snapshot, out: Path) -> None:
     from PIL import Image
 
     from ....clips.media.video.container import MAX_PIXELS
-    from ...detectors.frames import labelled_frames, save_stills
+    from ...detectors.frames import footage_in, hand_out_stills, labelled_frames
 
     path = out if out.suffix.lower() == ".json" else out / "annotations.json"
     admit(path)
-    frames = labelled_frames(scores_of(snapshot).default, snapshot.labels.answers)
-    for frame in frames:  # an earlier export may hold a picture that has been flagged since
-        if snapshot.showing_people[frame.clip]:
-            (path.parent / "images" / frame.name).unlink(missing_ok=True)
-    frames = [frame for frame in frames if not snapshot.showing_people[frame.clip]]
+    privacy = privacy_of(snapshot)
+    labelled = labelled_frames(scores_of(snapshot).default, snapshot.labels.answers)
+    wanted = [frame for frame in labelled if not privacy.withheld_clips[frame.clip]]
+    frames = hand_out_stills(privacy, wanted, path.parent / "images", MAX_PIXELS)
+    privacy.will_show(path, footage_in(frames))
     images: list[dict[str, Any]] = []
     boxes: list[dict[str, Any]] = []
-    for number, frame in enumerate(save_stills(snapshot.workspace, frames, path.parent / "images", MAX_PIXELS), 1):
+    for number, frame in enumerate(frames, 1):
         with Image.open(path.parent / "images" / frame.name) as picture:
             width, height = picture.size
         deployment = frame.video.deployment
-        images.append(deployment.own_columns | {
+        images.append(privacy.own_columns(deployment) | {
             "id": number, "file_name": f"images/{frame.name}", "width": width, "height": height,
             "location": deployment.name, "seq_id": str(snapshot.clip_id(frame.clip)),
             "video": frame.video.file_at(frame.seconds), "seconds": round(frame.seconds, 3),

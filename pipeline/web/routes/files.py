@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
@@ -15,6 +15,7 @@ from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import replacing
 from ...lists.zips import NAME_PREFIX, plain_file_name
+from ...pages import audit_page, data_of, labelling_page, visits_page
 from ..guard import FILES, UPLOADS
 from ..open_project import OpenProject
 from .given import TheProject
@@ -22,7 +23,7 @@ from .given import TheProject
 router = APIRouter()
 RECEIVED, EXPORTED = "received", "exports"
 Upload = Annotated[str, Field(pattern=r"^[0-9a-f]{12}/[^/\\:\x00]{1,100}\.[^/\\:.\x00]{1,12}$")]
-SERVED = re.compile(rf"lists/[^/]+/(index\.html|(previews|videos|pictures)/[^/]+)|{EXPORTED}/[^/]+/[^/]+")
+SERVED = re.compile(rf"lists/[^/]+/(index\.html|(previews|videos|pictures)/[^/]+\.(mp4|jpg))|{EXPORTED}/[^/]+/[^/]+")
 # A project may come from somebody else, so no page in it may reach any other server.
 LIST_POLICY = "default-src 'self' data: blob: 'unsafe-inline'; form-action 'none'"
 
@@ -33,8 +34,21 @@ def project_file(project: TheProject, name: str, download: bool = False) -> Resp
     is_plain = SERVED.fullmatch(name) and not re.search(r"[\\:\x00]", name)
     if not (is_plain and (path := (project.folder / name).resolve()) == project.folder / name and path.is_file()):
         raise HTTPException(404, "This project has no such file.")
-    policy = LIST_POLICY if name.startswith("lists/") else f"sandbox; {LIST_POLICY}"
-    return FileResponse(path, filename=path.name if download else None, headers={"Content-Security-Policy": policy})
+    if name.startswith("lists/") and path.name == "index.html":
+        return HTMLResponse(_list_page(path), headers={"Content-Security-Policy": LIST_POLICY})
+    headers = {"Content-Security-Policy": f"sandbox; {LIST_POLICY}"}
+    return FileResponse(path, filename=path.name if download else None, headers=headers)
+
+
+def _list_page(path: Path) -> str:
+    """The page, made again from its data. The file's own scripts could be anybody's, and would run with the token."""
+    try:
+        data = data_of(path.read_text(encoding="utf-8"))
+    except (ValueError, RecursionError) as error:
+        raise RarefindError(f"{path} is damaged ({error}). Give the list up, and make a new one.") from error
+    if "fields" in data:
+        return visits_page(data)
+    return audit_page(data) if "speed_up" in data else labelling_page(data)
 
 
 @router.post(UPLOADS)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from ....configs.io.errors import require_choice
 from ....configs.settings import StudySettings
-from ...lists.zips import zip_folder
+from ...lists.zips import zip_export
 from ...project import ProjectBase
 from ...results.audits.audit import audit_results, full_watch_check
 from ...results.audits.stretch_audit import MOST_MINUTES, plan_stretch_audit
@@ -20,9 +20,6 @@ from .given import Done, TheProject
 from .team import OpenList, list_outcome, open_lists
 
 router = APIRouter(prefix="/api/results")
-# What each export's file ends in. A folder has no ending, and is handed over as a zip.
-SUFFIXES = dict.fromkeys(EXPORTS, ".csv") | dict.fromkeys(["camtrap-dp", "camtrap-dp-r", "coco", "clips"], "")
-SUFFIXES |= {"megadetector": ".json", "boris": ".boris", "playlist": ".m3u8", "head": ".npz"}
 
 
 @dataclass(frozen=True)
@@ -87,9 +84,12 @@ def export(project: TheProject, request: Export) -> JobState:
     require_choice(request.format, EXPORTS, "export")
 
     def work(commands: ProjectBase) -> Outcome:
-        commands.export(request.format, out := export_folder(project) / f"{request.format}{SUFFIXES[request.format]}")
-        if not SUFFIXES[request.format]:
-            out = zip_folder(out, out.with_suffix(".zip"))
+        suffix = EXPORTS[request.format].suffix
+        out = export_folder(project) / f"{request.format}{suffix}"
+        commands.export(request.format, out, full_paths=True)  # the browser will put the file in another folder
+        if not suffix:
+            zip_export(project.workspace(), out, out.with_suffix(".zip"))
+            out = out.with_suffix(".zip")
         return Outcome(f"{out.name} is ready. A copy is in {out.parent}.", download=served_name(project, out))
 
     return project.start_job(f"Exporting {request.format}", work)

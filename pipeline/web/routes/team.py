@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from ....configs.io.errors import RarefindError
 from ....configs.io.wording import counted
 from ....labels.agreement import Agreement, agreement
-from ...lists.zips import tables_in, zip_folder
+from ...lists.zips import tables_in, zip_list
 from ...project import ProjectBase
 from ...runtime.progress import Listener
 from ...store.workspace import find_list
@@ -124,13 +124,16 @@ class ListChoice(BaseModel):
 
 
 @router.post("/zip")
-def zip_list(project: TheProject, choice: ListChoice) -> JobState:
-    table = project.folder / find_list(project.workspace(), choice.number).path
+def pack_list(project: TheProject, choice: ListChoice) -> JobState:
+    record = find_list(project.workspace(), choice.number)
+    table = project.folder / record.path
     if not _page_of(project, table):
         raise RarefindError(f"List {choice.number} has no folder with a page in the project. Send {table} itself.")
 
     def work(_: ProjectBase) -> Outcome:
-        out = zip_folder(table.parent, export_folder(project) / f"list-{table.parent.name}.zip")
+        out = export_folder(project) / f"list-{table.parent.name}.zip"
+        with project.writing():
+            zip_list(project.workspace(), record, out)
         return Outcome(f"{out.name} is ready to send.", download=served_name(project, out))
 
     return project.start_job("Packing the list", work)

@@ -169,6 +169,7 @@ def test_the_batch_shrinks_when_memory_runs_out():
     assert batcher.size == 2
 
 
+@pytest.mark.slow
 def test_a_device_that_is_absent_is_refused():
     absent = "mps" if choose_device("auto") != "mps" else "cuda"
     with pytest.raises(RarefindError, match=f"no '{absent}' device"):

@@ -11,7 +11,6 @@ import pytest
 
 from rarefind.configs.settings import load_settings
 from rarefind.models.detectors.full import SIZES
-from rarefind.models.detectors.full import training as loop
 from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.demo.footage import draw_visitor
 from rarefind.pipeline.detectors import frames, training
@@ -53,6 +52,7 @@ def birds_come_first(rows):
 
 
 @pytest.mark.parametrize("detector", ["faster-rcnn", "detectron2"])
+@pytest.mark.slow
 def test_training_teaches_each_backend_to_rank_unseen_birds_first(project, detector):
     label(project, TAUGHT)
     (project.folder / "rarefind.toml").write_text("[scan]\nworkers = 1")  # each would import torch
@@ -71,6 +71,7 @@ def test_training_teaches_each_backend_to_rank_unseen_birds_first(project, detec
     assert "will take" not in command(detector, *detect)  # all cached
 
 
+@pytest.mark.slow
 def test_detectron2_runs_any_config_with_its_weights(project, tmp_path):
     needs(shutil.which(DETECTRON2_PYTHON), "detectron2")
     config = "COCO-Detection/faster_rcnn_R_50_FPN_1x.yaml"
@@ -90,6 +91,7 @@ torch.save({{"model": model.state_dict()}}, "weights.pth")"""
 
 
 @pytest.mark.skipif(bool(find_spec("detectron2")), reason="it is installed")
+@pytest.mark.slow
 def test_a_missing_detectron2_says_how_to_install_it(project):
     label(project, TAUGHT)
     with pytest.raises(RarefindError, match=r"environment\.yml"):
@@ -104,7 +106,10 @@ def test_hard_positives_give_no_training_frames_and_rejected_clips_no_boxes(proj
     assert len([f for f in found if not f.is_target]) == 8 and 8 not in {f.clip for f in found}
 
 
+@pytest.mark.slow
 def test_training_that_was_stopped_resumes_to_the_same_weights(project, tmp_path, monkeypatch, capsys):
+    from rarefind.models.detectors.full import training as loop
+
     label(project, TAUGHT)
     project.export("coco", tmp_path / "coco")
     twin, options = (
@@ -129,7 +134,9 @@ def test_training_that_was_stopped_resumes_to_the_same_weights(project, tmp_path
     assert ours.read_bytes() == theirs.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_stops_training_and_saves_nothing(project, monkeypatch):
+    from rarefind.models.detectors.full import training as loop
     from rarefind.models.detectors.full.with_torchvision import TorchvisionRcnn
 
     label(project, TAUGHT)
@@ -142,6 +149,7 @@ def test_a_loss_that_is_not_finite_stops_training_and_saves_nothing(project, mon
     assert not list(project.folder.rglob("*.safetensors"))
 
 
+@pytest.mark.slow
 def test_one_setting_makes_run_retrain_and_rescore(project, archive, capsys):
     (project.folder / "rarefind.toml").write_text(
         '[detector]\nname = "faster-rcnn"\nsteps = 2\ntop = 3\nframes_per_clip = 1'
@@ -153,6 +161,7 @@ def test_one_setting_makes_run_retrain_and_rescore(project, archive, capsys):
     assert "is trained on" in (said := capsys.readouterr().err) and "3 clips will take" in said
 
 
+@pytest.mark.slow
 def test_pretrained_detr_scores_the_top_clips_and_knows_its_classes(project):
     default = [float(row["score"]) for row in exported(project, "scores")]
     assert project.detect("detr", top=1, frames_per_clip=1, classes=["bird", "kite"]) == 1
@@ -167,6 +176,7 @@ class Harmful:
         return print, ("pickled code ran",)
 
 
+@pytest.mark.slow
 def test_coco_weights_load_from_a_file_but_never_as_code(project, tmp_path, capfd):
     import torch
     from torchvision.models.detection import fasterrcnn_resnet50_fpn
@@ -215,6 +225,7 @@ def test_a_photo_starts_the_search(project, tmp_path, kind):
     assert [start_s in (4, 24, 48) for start_s in starts] == [kind == "butterfly"] * 5
 
 
+@pytest.mark.slow
 def test_a_second_season_starts_where_the_first_ended_if_the_features_fit(project, scanned, tmp_path, videos):
     label(project, TAUGHT)
     second = Project(shutil.copytree(scanned, tmp_path / "second"))

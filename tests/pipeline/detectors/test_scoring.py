@@ -4,11 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from rarefind.configs.settings import save_settings
 
 from helpers import FIRST, LATER, SOUTH, exported, fill, label, places
 
 
+@pytest.mark.slow
 def test_lost_features_are_unknown_in_scores_rates_covering_and_check(fresh, archive, videos):
     shutil.copytree(archive / "north", videos / "north")
     shutil.move(videos / LATER, away := videos.parent / "later.mp4")

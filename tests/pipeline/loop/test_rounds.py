@@ -18,6 +18,7 @@ def listed(project, **options):
     return places(project.next(previews=False, **options)[0])
 
 
+@pytest.mark.slow
 def test_the_main_job_from_a_folder_to_visits(project, archive):
     run = "run", archive, "--project", project.folder, "--count", 12
     assert "index.html" in cli(*run).stdout
@@ -175,6 +176,7 @@ def test_status_counts_only_coverings_own_misses(project):
     assert "no guarantee" in text and "density is typically" in text
 
 
+@pytest.mark.slow
 def test_a_simulation_plays_the_real_selectors_and_leaves_the_labels_alone(project, tmp_path):
     write_rows(
         tmp_path / "truth.csv", [dict(zip(("file", "start_s", "end_s", "label"), b, strict=True)) for b in BIRDS]

@@ -67,6 +67,7 @@ def test_a_hit_that_is_excluded_afterwards_is_not_missed(project):
     assert "excluded since the draw" in result["text"]
 
 
+@pytest.mark.slow
 def test_an_audit_does_not_speak_for_a_card_that_came_later(project, videos):
     label(project, BIRDS)
     for size in ({"minutes": 5}, {"count": 500}):

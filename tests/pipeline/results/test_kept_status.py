@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rarefind.pipeline import Project
+from rarefind.pipeline.detectors.learned import scores_of
 from rarefind.pipeline.loop import estimating
 from rarefind.pipeline.results import kept_status
 from rarefind.pipeline.results.status import status
@@ -99,7 +100,7 @@ def test_a_status_that_another_command_overtook_is_not_kept(project, workspace):
 
 def test_scores_follow_rows_that_a_scan_is_writing_over(project, workspace):
     def scores():
-        return Snapshot(workspace).scores.values[workspace.timeline.find_video(LATER).clips].tolist()
+        return scores_of(Snapshot(workspace)).values[workspace.timeline.find_video(LATER).clips].tolist()
 
     (chunk,) = workspace.footage.chunks([workspace.timeline.find_video(LATER).id])
     records = workspace.features.read(chunk.first_row + np.arange(chunk.clip_count))

@@ -87,10 +87,11 @@ def no_pictures(monkeypatch):
     """Drawing takes most of a report's time, and gives none of its numbers."""
     monkeypatch.setattr(figures, "save_figure", lambda *_: None)
     monkeypatch.setattr(figures, "save_svg", lambda *_: b"")
-    monkeypatch.setattr(gallery, "save_stills", lambda *_: [])
+    monkeypatch.setattr(gallery, "hand_out_stills", lambda *_: [])
 
 
 @pytest.mark.usefixtures("no_pictures")
+@pytest.mark.slow
 def test_the_reports_numbers_are_the_exports_after_every_kind_of_change(project, videos):
     def new_card():
         write_video(videos / "east" / "20260601_070000.mp4", 20)
@@ -113,6 +114,7 @@ def test_the_reports_numbers_are_the_exports_after_every_kind_of_change(project,
 
 
 @pytest.mark.usefixtures("no_pictures")
+@pytest.mark.slow
 def test_the_methods_say_what_was_really_done(project):
     label(project, BIRDS)
     project.import_files(*map(fill, project.next(count=6, people=["ana", "ben", "cat"], previews=False)))

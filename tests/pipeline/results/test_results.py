@@ -110,6 +110,8 @@ def test_rates_count_real_effort_and_tell_zero_from_not_looked_into(project):
     (project.folder / "deployments.csv").write_text(CAMERAS)
     (project.folder / "flowers.csv").write_text("Deployment;Date;Open flowers\nNorth;2026-05-31;4\n")
     label(project, [(FIRST, 10, 14, "yes"), (SECOND, 40, 42, "yes"), (LATER, 0, 60, "no")])
+    assert int(exported(project, "rates")[0]["high_scorers_unwatched"]) >= 3
+    label(project, [(FIRST, "", "", ""), (SECOND, "", "", "")], watched=True)
     assert project.exclude("north", "people", start="2026-05-31 06:01:30", end="2026-05-31 06:05") == 30
     columns = (
         "deployment",
@@ -127,12 +129,13 @@ def test_rates_count_real_effort_and_tell_zero_from_not_looked_into(project):
         ("north", "8", "60.0", "0", "0.0", "0.0", "30", "Salvia"),
         ("south", "6", "60.0", "NA", "NA", "NA", "0", "Inga"),
     ]
-    assert int(rates[0]["high_scorers_unwatched"]) >= 3
     assert [float(row["seconds_excluded"]) for row in exported(project, "effort")] == [30, 0, 0]
-    assert not [s for file, s in places(project.next(count=500, previews=False)[0]) if file == SECOND and s >= 30]
+    project.undo(2)
+    listed = [s for file, s in places(project.next(count=500, previews=False)[0]) if file == SECOND]
+    assert listed and max(listed) < 30
 
 
-def test_a_quiet_hour_is_zero_only_where_the_estimate_leaves_next_to_nothing(fresh, videos, archive):
+def test_a_quiet_hour_is_zero_only_once_its_cameras_search_is_over(fresh, videos, archive):
     (videos / "20260531_060000.mp4").write_bytes((archive / FIRST).read_bytes())
     write_video(videos / "20260531_070000.mp4")
     (videos / "20260531_080000.mp4").write_bytes((archive / LATER).read_bytes())
@@ -143,10 +146,12 @@ def test_a_quiet_hour_is_zero_only_where_the_estimate_leaves_next_to_nothing(fre
     def counts():
         return [row["visits"] for row in sorted(exported(fresh, "rates"), key=lambda row: row["hour"])]
 
-    assert counts() == ["1", "NA", "NA", "NA"]
+    assert counts() == ["NA"] * 4
     listed = fresh.next(count=500, previews=False)[0]
     fresh.import_files(fill(listed, lambda row: "no" if "_06" in row["file"] and float(row["start_s"]) < 50 else ""))
-    assert counts() == ["1", "0", "NA", "NA"]  # one label does not vouch for the bird at 8 o'clock
+    assert counts() == ["NA"] * 4  # one label does not vouch for the bird at 8 o'clock
+    fresh.import_files(fill(listed, lambda row: "" if "untried" in row["file"] else "no"))
+    assert counts() == ["1", "0", "0", "NA"]
 
 
 def test_an_audit_hides_scores_is_cautious_and_tells_new_visits(project):
@@ -223,6 +228,7 @@ def test_the_megadetector_export_passes_its_validator(finished, tmp_path):
     assert [d["frame_number"] // 8 for d in first["detections"] if d["conf"] == 1] == [5, 6, 8, 28, 29]
 
 
+@pytest.mark.slow
 def test_coco_boxes_lie_on_the_bird_and_people_stay_out_of_every_picture(finished, tmp_path):
     from pycocotools.coco import COCO
 

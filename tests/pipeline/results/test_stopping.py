@@ -10,6 +10,7 @@ from browser import press, serving
 from helpers import BIRDS, cli, exported, fill, label, labels_of
 
 
+@pytest.mark.slow
 def test_the_estimate_starts_with_the_first_find_and_falls_until_run_stops_writing_lists(project, archive):
     first = project.status()["remaining"]
     assert [first[key] for key in ("visits", "low", "high", "advice")] == [None, None, None, "go on"]

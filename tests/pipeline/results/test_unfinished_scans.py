@@ -55,6 +55,7 @@ def test_an_hour_that_is_wholly_read_has_no_rate_until_its_deployment_is(project
             True,
             False,
         ]
+        assert told.pop(-2).startswith("Coordinates are rounded")
         assert len(told) == 5 and all(words.startswith("In north, only the most promising") for words in told)
         page = project.report().read_text(encoding="utf-8")
         assert "0.03 hours were chosen for high scores" in page and "We did not estimate" in page

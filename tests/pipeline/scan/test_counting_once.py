@@ -88,10 +88,13 @@ def test_a_triggered_cameras_rates_are_by_the_camera_day(fresh, videos):
     (fresh.folder / "deployments.csv").write_text("deployment,start,end,triggered\ntrail,2026-05-01,2026-05-10,yes\n")
     label(fresh, [(files[0], 0, 6, "yes")])
     assert fresh.exclude("trail", "flat battery", start="2026-05-04 12:00", end="2026-05-05") == 36 * 3600
+    assert {row["visits"] for row in exported(fresh, "rates")} == {"NA"}  # until the other trigger is looked at
+    label(fresh, [(files[1], 0, 6, "no")])
     days = {row["date"][-2:]: row for row in exported(fresh, "rates")}
     assert (fresh.status()["warnings"], sum(float(row["camera_days"]) for row in days.values())) == ([], 8.5)
-    assert [days[day]["visits_per_camera_day"] for day in ("01", "02", "08")] == ["0.0", "1.0", "NA"]
+    assert [days[day]["visits_per_camera_day"] for day in ("01", "02", "08")] == ["0.0", "1.0", "0.0"]
     assert (days["02"]["visits_per_hour"], days["02"]["seconds_read"], "05" in days) == ("0.0417", "6.0", False)
+    fresh.undo()
     fresh.undo()
     assert sum(float(row["seconds_working"]) for row in exported(fresh, "effort")) == 10 * 86_400
 

@@ -201,6 +201,7 @@ def test_labels_follow_the_footage_and_an_absent_drive_is_named(fresh, videos, t
     assert labels_of(fresh) == {("renamed/a.mp4", 2): "yes"}
 
 
+@pytest.mark.slow
 def test_labels_survive_a_change_of_sampling_rate_and_backbone_but_fix_the_clip_length(fresh, videos):
     write_video(videos / "a.mp4", 20, painter([bird(4, 6)]))
     fresh.scan(videos)

@@ -110,6 +110,7 @@ def test_the_assumption_checks_tell_clustered_positives_from_scattered_ones():
     assert clustered.density_ratio[1] == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_feature_table_is_simulated_without_a_project(tmp_path):
     points = np.random.default_rng(0).normal(size=(1200, 2))
     write_rows(

@@ -12,7 +12,6 @@ import psutil
 import pytest
 
 from rarefind.pipeline import Project, RarefindError
-from rarefind.pipeline.runtime import cluster
 from rarefind.pipeline.store import database
 from rarefind.pipeline.store.workspace import Workspace
 
@@ -73,6 +72,7 @@ main()
 
 
 @pytest.mark.parametrize("table", ["log", "imported", "list_rows"])
+@pytest.mark.slow
 def test_a_kill_in_the_middle_of_a_write_leaves_none_of_it(project, tmp_path, table):
     label(project, BIRDS[:1])
     path = fill(project.next(count=10, out=tmp_path / "list.csv", previews=False)[0])
@@ -82,6 +82,7 @@ def test_a_kill_in_the_middle_of_a_write_leaves_none_of_it(project, tmp_path, ta
     assert project.import_files(path).answers.total() == 10 and project.check() == []
 
 
+@pytest.mark.slow
 def test_a_second_writer_is_told_why_not_and_readers_go_on(project, monkeypatch):
     monkeypatch.setattr(database, "WRITER_WAIT_S", 0.1)
     with Workspace(project.folder).database.writing():
@@ -99,6 +100,7 @@ def test_a_full_disk_is_one_sentence_and_loses_nothing(project):
     assert project.status()["labelled"] == 2 and project.import_files(path).answers.total() == 10
 
 
+@pytest.mark.slow
 def test_damaged_caches_are_noticed_and_rebuilt(project, archive):
     label(project, BIRDS)
     scores = exported(project, "scores")
@@ -151,15 +153,3 @@ def test_a_dask_cluster_gives_the_same_scores_though_a_worker_is_killed(fresh, l
         victim.kill()
         assert scan.wait(300) == 0
     assert exported(fresh, "scores") == long_video[1] and fresh.status()["problems"] == []
-
-
-@pytest.mark.parametrize(("kind", "line"), [("slurm", "#SBATCH -p short"), ("pbs", "#PBS -q short")])
-def test_the_cluster_settings_become_jobs_with_one_thread_a_worker(project, monkeypatch, kind, line):
-    from dask_jobqueue import JobQueueCluster
-
-    asked = []
-    monkeypatch.setattr(JobQueueCluster, "scale", lambda _, jobs: asked.append(jobs))  # there is no queue to submit to
-    options = '{ cores = 4, memory = "8GB", queue = "short", scheduler_options = { host = "127.0.0.1" } }'
-    (project.folder / "rarefind.toml").write_text(f'[cluster]\nkind = "{kind}"\njobs = 3\noptions = {options}')
-    with cluster.start_jobs(Workspace(project.folder).settings) as jobs:
-        assert asked == [3] and line in jobs.job_script() and "--nthreads 1" in jobs.job_script()

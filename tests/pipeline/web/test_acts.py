@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import Project
+from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
@@ -35,7 +36,7 @@ def test_save_import_edit_save_import_and_run_with_two_tabs(project, page):
     assert project.round(previews=False).imported.batch is None
     assert [labels_of(project).get(place) for place in places(listed)] == ["no", "yes", "hard", None]
     snapshot = snapshot_of(project)
-    assert {entry.person for entry in snapshot.labels.entries} == {"ana"} and not snapshot.showing_people.any()
+    assert {entry.person for entry in snapshot.labels.entries} == {"ana"} and not privacy_of(snapshot).people.any()
     assert [note.note for notes in snapshot.labels.notes.values() for note in notes] == ["half a no"]
 
 
@@ -72,7 +73,8 @@ def test_what_is_said_while_the_server_is_down_is_saved_when_it_is_back(project,
         assert note.note == "wet le"
     assert again == address and labels_of(project) == labels_of(twin) == {first: "no", second: "yes"}
     assert (
-        snapshot_of(project).showing_people.sum() == 1 and project.import_files(tmp_path / "unsaved.csv").batch is None
+        privacy_of(snapshot_of(project)).people.sum() == 1
+        and project.import_files(tmp_path / "unsaved.csv").batch is None
     )
 
 
@@ -84,7 +86,12 @@ def test_notes_flags_boxes_and_a_final_say_are_separate_acts_also_in_two_tabs(pr
         expect(page.locator("#saved")).to_have_text("Saved")
         snapshot = snapshot_of(project)
         labels = snapshot.labels
-        return Answer(labels.answers[5]).word, len(labels.notes), int(snapshot.showing_people.sum()), list(labels.boxes)
+        return (
+            Answer(labels.answers[5]).word,
+            len(labels.notes),
+            int(privacy_of(snapshot).people.sum()),
+            list(labels.boxes),
+        )
 
     def look_again(tab):
         tab.locator("#timelines rect.no").first.dispatch_event("click")

@@ -1,6 +1,9 @@
 """What the app's server gives out and takes in, and starting and stopping it."""
 
 import io
+import os
+import sys
+import webbrowser
 import zipfile
 
 import httpx
@@ -8,10 +11,12 @@ import pytest
 from fastapi.testclient import TestClient
 
 from rarefind.pipeline.store.workspace import Workspace
+from rarefind.pipeline.web import address, guard
+from rarefind.pipeline.web.address import Address
 from rarefind.pipeline.web.desk import Desk
 from rarefind.pipeline.web.server import make_app
 
-from browser import client_of, running_app
+from browser import client_of, running_app, serving
 from helpers import FIRST, LATER, exported, label, rows_of, wait_until
 
 
@@ -19,7 +24,7 @@ from helpers import FIRST, LATER, exported, label, rows_of, wait_until
 def client(project, tmp_path, monkeypatch):
     monkeypatch.setenv("RAREFIND_HOME", str(tmp_path / "home"))
     (desk := Desk()).open(project.folder)
-    client = TestClient(make_app(desk, "secret", 8000), base_url="http://127.0.0.1:8000")
+    client = TestClient(make_app(desk, Address(8000, "secret")), base_url="http://127.0.0.1:8000")
     client.params = {"token": "secret"}
     yield client
     desk.close()
@@ -134,6 +139,7 @@ def test_a_visit_is_split_merged_struck_out_and_brought_back(client, project):
     assert visits() == [(10, 8, ""), (30, 4, "")]
 
 
+@pytest.mark.slow
 def test_a_second_launch_leads_to_the_running_app_and_quit_ends_it(tmp_path):
     with running_app(tmp_path) as address, running_app(tmp_path) as second, client_of(address) as client:
         assert second == address and client.get("/api/app").json()["id"] == ""
@@ -147,3 +153,49 @@ def has_stopped(client):
     except httpx.TransportError:
         return True
     return False
+
+
+def test_the_browser_gets_a_ticket_that_works_once_and_soon(client, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    for _ in range(2):
+        Address(8000, "secret").open_in_browser()
+    client.params = {}
+    assert "secret" not in opened[0] and client.get("/?ticket=guess").status_code == 403
+    first = client.get(opened[0])
+    assert first.status_code == 200 and first.url.params["token"] == "secret"
+    assert client.get(opened[0]).status_code == 403
+    monkeypatch.setattr(address, "TICKET_LASTS_S", -1)
+    assert client.get(opened[1]).status_code == 403
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows a browser's command line to other accounts")
+def test_another_account_cannot_use_the_ticket_first(client, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    monkeypatch.setattr(guard, "SOCKETS", tmp_path / "tcp")
+    Address(8000, "secret").open_in_browser()
+    client.params = {}
+    for owner, status in ((os.getuid() + 1, 403), (os.getuid(), 200)):
+        row = f"0: 0100007F:C350 0100007F:1F40 01 00000000:00000000 00:00000000 00000000 {owner} 0 1"
+        guard.SOCKETS.write_text(f"sl local_address rem_address\n{row}\n")  # the test client's port is 50000
+        assert client.get(opened[0]).status_code == status
+
+
+def test_the_token_is_kept_outside_the_project_and_for_this_account_alone(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAREFIND_HOME", str(tmp_path / "home"))
+    with serving(project) as served:
+        token = served.split("=")[1].encode()
+    (kept,) = [path for path in tmp_path.rglob("*") if path.is_file() and token in path.read_bytes()]
+    assert kept.parent == tmp_path / "home" and (os.name == "nt" or not kept.stat().st_mode & 0o077)
+
+
+def test_a_lists_page_is_served_with_none_of_its_files_own_scripts(client, project):
+    page = project.next(count=1)[0].with_name("index.html")
+    original = page.read_text("utf-8")
+    page.write_text(original.replace("</body>", "<script>theirs()</script></body>"), "utf-8")
+    (page.parent / "previews" / "theirs.html").write_text("<script>theirs()</script>")
+    assert client.get("/files/secret/lists/001/index.html").text == original
+    assert client.get("/files/secret/lists/001/previews/theirs.html").status_code == 404
+    page.write_text("<script>theirs()</script>")
+    assert "is damaged" in client.get("/files/secret/lists/001/index.html").json()["detail"]

@@ -62,6 +62,7 @@ def test_timestamps_that_start_again_in_a_joined_stream_keep_rising(tmp_path):
     assert frame_number(frame.to_ndarray(format="rgb24")) == 11 * 25
 
 
+@pytest.mark.slow
 def test_the_end_of_a_ten_hour_file_is_found_exactly(tmp_path):
     path = write_video(tmp_path / "long.mp4", 36_000, counter(1, (32, 16)), rate=1, options={"g": "60"})
     seconds, frame = next(FrameReader(path, info := probe(path)).frames(35_990, 36_000))

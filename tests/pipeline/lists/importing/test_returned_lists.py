@@ -11,6 +11,7 @@ import pytest
 
 from rarefind.configs.io.errors import RarefindError
 from rarefind.pipeline import Project
+from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
@@ -159,7 +160,7 @@ def test_a_flag_and_a_note_are_acts_of_their_own(project, listed):
         project.import_files(write_rows(listed, [rows_of(listed)[0] | cells]))
         snapshot = Snapshot(Workspace(project.folder))
         notes = [note.note for notes in snapshot.labels.notes.values() for note in notes]
-        return int(snapshot.labels.positive.sum()), notes, int(snapshot.showing_people.sum())
+        return int(snapshot.labels.positive.sum()), notes, int(privacy_of(snapshot).people.sum())
 
     assert import_cells(note="wet lens", person_in_picture="yes") == (0, ["wet lens"], 1)
     assert import_cells(label="yes", note="", person_in_picture="no") == (1, ["wet lens"], 0)

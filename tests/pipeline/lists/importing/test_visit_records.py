@@ -7,7 +7,7 @@ import pytest
 from rarefind.configs.io.errors import RarefindError
 from rarefind.pipeline import Project
 
-from helpers import FIRST, LATER, SOUTH, cli, exported, label, labels_of, places, rows_of, write_rows
+from helpers import FIRST, LATER, SECOND, SOUTH, cli, exported, label, labels_of, places, rows_of, write_rows
 
 
 def visits(project, *columns):
@@ -170,7 +170,8 @@ def test_results_by_species_and_plant(project, tmp_path):
     (log := tmp_path / "log.csv").write_text(
         f"file,start_s,end_s,species,count\n{FIRST},4,9,hermit,2\n{FIRST},6,8,Colibri,\n{LATER},4,9,hermit,\n"
     )
-    project.import_files(log)
+    project.import_files(log, watched=True)
+    label(project, [(SECOND, 0, 60, "no")])
     assert exported(project, "matrix") == [{"plant": "Salvia", "Colibri": "1", "hermit": "2"}]
     assert [row["visits"] for row in exported(project, "species-rates")] == ["1", "1", "0", "1", "NA", "NA"]
     project.export("camtrap-dp-r", tmp_path / "dp")

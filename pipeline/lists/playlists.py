@@ -1,0 +1,34 @@
+"""Playlists of the original footage."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+from ...clips.catalogue import PhotoRoll, Video
+from ...clips.spans import Span, without
+from ...clips.timeline.timeline import Timeline
+from ...labels.formats.playlists import Track, write_playlist
+from ...labels.visits import Visit
+from ..state.privacy import PrivacyFilter
+
+
+def write_footage_playlist(privacy: PrivacyFilter, out: Path, parts: Iterable[tuple[str, Video, Span]]) -> None:
+    """Each part is a title and a span. What is withheld of it is skipped."""
+    tracks: list[Track] = []
+    for title, video, whole in parts:
+        spans = [own for span in without([whole], privacy.withheld_in(video)) for own in video.file_spans(span)]
+        for span in spans:
+            path = privacy.path_from(out, video.path_at(span[0]))
+            address = path.as_uri() if path.is_absolute() else quote(path.as_posix())
+            played = None if isinstance(video, PhotoRoll) else span
+            tracks.append((f"{title} {video.file_at(span[0])}", address, played))
+    write_playlist(out, tracks)
+
+
+def visit_parts(timeline: Timeline, visits: Iterable[Visit]) -> list[tuple[str, Video, Span]]:
+    """Each visit's name, with its span in each file that it crosses."""
+    return [
+        (visit.name, video, span)
+        for visit in visits
+        for video, span in timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s)
+    ]
