@@ -1,4 +1,5 @@
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from helpers import ROOT, cli, rows_of
 FOLDERS = ["clips", "configs", "labels", "models", "pipeline"]
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_module_and_data_file(tmp_path):
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
@@ -50,3 +52,9 @@ def test_the_docs_name_every_command_export_and_method():
     assert set(re.findall(r"^\| `rarefind ([a-z-]+)", commands, re.M)) == {c.name for c in app.registered_commands}
     assert not [name for name in EXPORTS if f"| `{name}`" not in (ROOT / "docs" / "results.md").read_text("utf-8")]
     assert not [name for name in dir(pipeline.Project) if name[0] != "_" and f"`{name}(" not in python]
+
+
+def test_the_reference_is_up_to_date_and_says_what_each_flag_is_for():
+    made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == made, "run docs/make_reference.py"
+    assert "| None |" not in made and made.count("`--project`") == len(app.registered_commands)
