@@ -60,21 +60,35 @@ class Contents(NamedTuple):
 
 
 def contents_of(folder: Path, names: Iterable[str]) -> Contents:
-    """A picture named like a video is its thumbnail, and a raw file named like a photo is that photo."""
+    """A folder's footage, less the thumbnails of its videos, and less raw files that are named like a photo."""
     names = sorted(name for name in names if name[0] != ".")
 
     def stem(name: str) -> str:
         return name.rpartition(".")[0].lower()
 
-    def ending_in(suffixes: set[str], taken: set[str]) -> list[str]:
-        return [name for name in names if name[name.rfind(".") :].lower() in suffixes and stem(name) not in taken]
+    def ending_in(suffixes: set[str]) -> list[str]:
+        return [name for name in names if name[name.rfind(".") :].lower() in suffixes]
 
-    videos = ending_in(VIDEO_SUFFIXES, set())
+    videos = ending_in(VIDEO_SUFFIXES)
     if folder.name.lower() in THUMBNAIL_FOLDERS:
         return Contents(folder, videos, [], [])
-    taken = {*map(stem, videos), *map(str.lower, videos)}
-    photos, unread = ending_in(PHOTO_SUFFIXES, taken), ending_in(UNREAD_SUFFIXES, taken)
-    return Contents(folder, videos, photos, unread and ending_in(UNREAD_SUFFIXES, taken | set(map(stem, photos))))
+    video_names = {name.lower() for name in videos}
+    video_by_stem = {stem(name): name for name in videos}
+
+    def stands_for_a_video(name: str) -> bool:
+        if stem(name) not in video_by_stem:
+            return stem(name) in video_names  # such as a.mp4.jpg
+        from .thumbnails import is_thumbnail
+
+        return is_thumbnail(folder / name, folder / video_by_stem[stem(name)])
+
+    photos = [name for name in ending_in(PHOTO_SUFFIXES) if not stands_for_a_video(name)]
+    unread = ending_in(UNREAD_SUFFIXES)
+    if unread:
+        # Another format of a video, or the still of a phone's moving photo, adds nothing either.
+        taken = {*map(stem, photos), *video_by_stem, *video_names}
+        unread = [name for name in unread if stem(name) not in taken]
+    return Contents(folder, videos, photos, unread)
 
 
 def find_footage(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Contents]:

@@ -1,28 +1,27 @@
 """Opening photos: what each is and when it was taken, and its pixels as a video's frame."""
 
 import hashlib
-import re
+import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import datetime
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
 from ...grid import PHOTO_S, SLACK_S
-from ...moments import AGREE_S, ClockSource, is_believable, to_epoch
+from ...moments import AGREE_S, ClockSource, to_epoch
 from ...names import start_from_path
 from ..discovery import PhotoFile, photo_fingerprint
+from ..photo_tags import FORMATS, time_taken, upright_size
 from ..video.info import UnreadableVideo
+from .jpeg_endings import with_ending
 
 if TYPE_CHECKING:
     import av
 
-FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP"]  # Pillow goes by content, and some of its other readers run programs
 MAX_PHOTO_PIXELS = 110_000_000
-ON_ITS_SIDE = {5, 6, 7, 8}  # EXIF orientations
 
 
 class PhotoFacts(NamedTuple):
@@ -39,7 +38,12 @@ class PhotoFacts(NamedTuple):
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles one that lies on its side.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            path.open("rb") as file,
+            Image.open(file, formats=FORMATS) as image,
+        ):
             if image.width * image.height > MAX_PHOTO_PIXELS:
                 raise Image.DecompressionBombError
             yield image
@@ -52,10 +56,8 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 def probe_photo(path: Path, named_as: str, pattern: str) -> PhotoFacts:
     """`named_as` is its path from its source's name down. EXIF outweighs the name, unless the user's pattern fits."""
     with _opened(path) as image:
-        exif, (width, height) = image.getexif(), image.size
-        written = _exif_time(exif)
-        if exif.get(ExifTags.Base.Orientation) in ON_ITS_SIDE:
-            width, height = height, width
+        width, height = upright_size(image)
+        written = time_taken(image)
         content = photo_fingerprint(path)
     stamp = start_from_path(named_as, pattern)
     if stamp and stamp.source is ClockSource.OWN_PATTERN:
@@ -74,28 +76,11 @@ def probe_photo(path: Path, named_as: str, pattern: str) -> PhotoFacts:
     )  # fmt: skip
 
 
-def _exif_time(exif: Image.Exif) -> datetime | None:
-    tag = ExifTags.Base
-    tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    for time, fraction, offset in (
-        (tag.DateTimeOriginal, tag.SubsecTimeOriginal, tag.OffsetTimeOriginal),
-        (tag.DateTimeDigitized, tag.SubsecTimeDigitized, tag.OffsetTimeDigitized),
-        (tag.DateTime, tag.SubsecTime, tag.OffsetTime),
-    ):
-        with suppress(ValueError, TypeError):
-            year, month, day, hour, minute, second = map(int, re.findall(r"\d+", str(tags.get(time)))[:6])
-            digits = re.match(r"\d*", str(tags.get(fraction, "")).strip())
-            zone = re.match(r"[-+]\d\d:\d\d", str(tags.get(offset, "")))
-            microsecond = int(f"{digits[0] if digits else ''}000"[:3]) * 1000
-            tzinfo = datetime.strptime(zone[0], "%z").tzinfo if zone else None
-            if is_believable(moment := datetime(year, month, day, hour, minute, second, microsecond, tzinfo)):
-                return moment
-    return None
-
-
 def load_photo(path: Path, least_pixels: int) -> Image.Image:
     """Upright RGB. A JPEG is decoded at a half, a quarter or an eighth of its size if that still gives enough."""
     with _opened(path) as image:
+        if image.format == "JPEG":
+            image = Image.open(io.BytesIO(with_ending(path.read_bytes())), formats=FORMATS)
         scale = min(1.0, (least_pixels / (image.width * image.height)) ** 0.5)
         image.draft("RGB", (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
         ImageOps.exif_transpose(image, in_place=True)
