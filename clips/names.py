@@ -39,19 +39,29 @@ NAME_PATTERNS = [
         *(f"{day}{_THEN}{time}" for day in _YEAR_LAST for time in (_TWELVE_HOURS, _ANY_TIME)),
     )
 ]
+_MONTH, _DAY, _HOUR = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])", r"(?:[01]\d|2[0-3])"
+_ANY_DATE = "|".join(
+    [
+        rf"(?<!\d)(?:19|20)\d\d[-_./ Y]?{_MONTH}[-_./ M]?{_DAY}",
+        *(re.sub(r"\?P<\w+>", "?:", day) for day in _YEAR_LAST),
+    ]
+)
+# A date, and the folders from there to the file. None of those has a date: an outer one is that of a trip or a copy.
+_DAY_FOLDER = rf"{_DATE}(?!\d)(?!.*(?:{_ANY_DATE}).*/).*/"
+TWO_DATES_IN_THE_NEAREST_FOLDER = re.compile(rf"(?:{_ANY_DATE})[^/]*?{_DAY_FOLDER}", re.IGNORECASE)
 _HOUR_FOLDER = rf"{_DATE}[-_/D]?(?P<H>\d\d)H?/"
 FOLDER_PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"{_DATE}(?!\d)(?:[^/]*/)+{_TWELVE_HOURS}[^/]*$",
-        rf"{_DATE}(?!\d)(?:[^/]*/)+(?P<H>\d\d)[-_.:h](?P<M>\d\d)[-_.:m](?P<S>\d\d)(?!\d)[^/]*$",  # 2026-05-31/06.02.11
+        rf"{_DAY_FOLDER}{_TWELVE_HOURS}[^/]*$",
+        rf"{_DAY_FOLDER}(?P<H>\d\d)[-_.:h](?P<M>\d\d)[-_.:m](?P<S>\d\d)(?!\d)[^/]*$",  # 2026-05-31/06.02.11
         rf"(?P<utc>recordings)/{_HOUR_FOLDER}[^/]+/(?P<M>\d\d)\.(?P<S>\d\d)\.mp4$",  # Frigate, which names in UTC
         rf"{_HOUR_FOLDER}(?P<M>\d\d)[-_.M](?P<S>\d\d)(?!\d)[^/]*$",  # 2026053106/02M11S
     )
 ]
 # Bare digits, which may be a counter. They give way to other sources that disagree.
 WEAK_FOLDER_PATTERNS = [
-    re.compile(rf"{_DATE}(?!\d)(?:[^/]*/)+{_TIME}(?![a-z\d])[^/]*$", re.IGNORECASE),  # 2026-05-31/060211
+    re.compile(rf"{_DAY_FOLDER}{_TIME}(?![a-z\d])[^/]*$", re.IGNORECASE),  # 2026-05-31/060211
     re.compile(rf"{_HOUR_FOLDER}(?P<M>\d\d)\.\w+$", re.IGNORECASE),  # 20260531/06/02
 ]
 UNIX_TIME = re.compile(r"(?<![^-_ ])(1[3-9]\d{8})(?:\d{3})?(?![^-_ .])")
@@ -61,7 +71,6 @@ DIRECTIVES = {"Y": r"\d{4}", "y": r"\d\d", "m": r"\d\d?", "d": r"\d\d?", "H": r"
 GOPRO_NAME = re.compile(r"G(?:OPR|[PHX](\d\d))(\d{4})\.\w+", re.IGNORECASE)
 
 _CARD_MAKERS = r"media|gopro|canon|nikon|recnx|ek\d{3}|_btcf|msdcf|_pana|olymp|_fuji|apple|cudde|stlth|mfcam|dscim"
-_MONTH, _DAY, _HOUR = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])", r"(?:[01]\d|2[0-3])"
 # Whole folders, each with its closing slash, that a card or a recorder makes by itself.
 NOT_A_CAMERA = re.compile(
     r"(?<![^/])(?:"
@@ -106,7 +115,7 @@ def _attempts(path: str, name: str, pattern: str) -> Iterator[tuple[re.Pattern[s
         yield compile_pattern(pattern), path, ClockSource.OWN_PATTERN, False
     if sum(map(str.isdigit, name)) >= 8:
         yield from ((regex, name, ClockSource.FILE_NAME, False) for regex in NAME_PATTERNS)
-    if name[:1].isdigit():
+    if name[:1].isdigit() and not TWO_DATES_IN_THE_NEAREST_FOLDER.search(path):
         yield from ((regex, path, ClockSource.FOLDER_AND_FILE_NAME, False) for regex in FOLDER_PATTERNS)
         yield from ((regex, path, ClockSource.FOLDER_AND_FILE_NAME, True) for regex in WEAK_FOLDER_PATTERNS)
 

@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 
 from ...moments import avchd_time, creation_time
 from .container import MAX_PIXELS, open_video, read_packets
+from .cut_files import seconds_cut_off
 from .info import Stamping, UnreadableVideo, UnreadPart, VideoInfo
 from .skipping import Packet
 from .survey import Survey, unread_part
@@ -41,10 +42,7 @@ def probe(path: Path, on_progress: Callable[[], None] = no_progress) -> VideoInf
         if name in UNINDEXED_FORMATS:
             packets = restamped(packets, stamping, 0, rate, tick_s)
         opening = list(itertools.islice(packets, 1))
-        frame, first_packet_tick = _first_frame(stream, itertools.chain(opening, packets))
-        first_tick = frame.pts if stamping == "pts" else frame.dts
-        if first_tick is None:
-            first_tick = first_packet_tick
+        frame, first_tick, first_packet_tick = _opening(stream, itertools.chain(opening, packets), stamping)
         width = round(frame.width * float(stream.sample_aspect_ratio or 1))
         turns = round(frame.rotation / 90) % 4
         created, created_as = creation_time(container.metadata)
@@ -76,9 +74,13 @@ def probe(path: Path, on_progress: Callable[[], None] = no_progress) -> VideoInf
         unread = UnreadPart.SILENT_BYTES
     if not 0 < duration_s <= min(MAX_DURATION_S, path.stat().st_size) or not 0 < width <= 8 * frame.width:
         raise UnreadableVideo("has a damaged header, or is over the limit of 31 days. Try copying or splitting it.")
+    claimed_s = claimed_s and claimed_s + lead_s
+    if not claimed_s and name not in UNINDEXED_FORMATS:
+        cut_off_s = seconds_cut_off(path, origin * tick_s + duration_s, on_progress)
+        claimed_s = duration_s + cut_off_s if 0 < cut_off_s <= MAX_DURATION_S else 0.0
     width, height = (frame.height, width) if turns % 2 else (width, frame.height)
     return VideoInfo(
-        round(duration_s, 6), claimed_s and claimed_s + lead_s, rate, width, height, turns, looks_time_lapse, created,
+        round(duration_s, 6), claimed_s, rate, width, height, turns, looks_time_lapse, created,
         stamping, first_tick, first_packet_tick, points, created_as, rate_is_guess, unread, lead_s,
         max(1, survey.longest_group), _pauses(jumps, tick_s, lead_s), survey.frame_marks(tick_s, rate),
     )  # fmt: skip
@@ -113,20 +115,42 @@ def _pauses(jumps: Iterable[tuple[int, int]], tick_s: float, lead_s: float) -> l
     return pauses
 
 
-def _first_frame(stream: VideoStream, packets: Iterable[Packet]) -> tuple[av.VideoFrame, int]:
-    first_tick = None
+def _opening(stream: VideoStream, packets: Iterable[Packet], stamping: Stamping) -> tuple[av.VideoFrame, int, int]:
+    """The first frame that decodes, and the ticks of the file's first frame and first packet.
+
+    Where the first key frame is lost, the frames that depend on it do not decode, but their time has still passed.
+    """
+    first_packet_tick = None
+    shown_ticks = []
     for packet in itertools.chain(itertools.islice(packets, MAX_PACKETS_BEFORE_A_FRAME), [None]):
-        if first_tick is None and packet is not None:
-            first_tick = packet.dts
+        if packet is not None:
+            if first_packet_tick is None:
+                first_packet_tick = packet.dts
+            if stamping != "pts":
+                packet.pts = packet.dts
+            if packet.pts is not None and not packet.is_discard:
+                shown_ticks.append(packet.pts)
         try:
-            if frames := stream.codec_context.decode(packet):
-                return frames[0], first_tick or 0
+            frames = stream.codec_context.decode(packet)
         except av.FFmpegError:
             continue
+        if frames:
+            tick = frames[0].pts if stamping == "pts" else frames[0].dts
+            if tick is None:
+                return frames[0], first_packet_tick or 0, first_packet_tick or 0
+            return frames[0], tick - _lost_ticks(stream, frames[0], shown_ticks), first_packet_tick or 0
     raise UnreadableVideo(
         f"has no frame that decodes, or its pictures are over the limit of {MAX_PIXELS // 10**6} megapixels. "
         "Try copying it from the card again, or make a smaller copy."
     )
+
+
+def _lost_ticks(stream: VideoStream, first_decoded: av.VideoFrame, shown_ticks: list[int]) -> int:
+    # If the first packet decodes, any frames that are shown before it belong to the end of the file before.
+    if first_decoded.pts is None or not shown_ticks or first_decoded.pts == shown_ticks[0]:
+        return 0
+    lost_ticks = first_decoded.pts - min(shown_ticks)
+    return lost_ticks if 0 < lost_ticks * seconds_per_tick(stream) < MAX_STREAM_GAP_S else 0
 
 
 def _claimed_s(container: InputContainer, stream: VideoStream) -> float:
@@ -134,7 +158,7 @@ def _claimed_s(container: InputContainer, stream: VideoStream) -> float:
         claimed_s = stream.frames * seconds_per_tick(stream)
     elif stream.duration and container.format.name != "asf":
         claimed_s = stream.duration * seconds_per_tick(stream)
-    elif len(container.streams) == 1:  # otherwise it may be the length of the sound
+    elif len(container.streams) == 1:  # otherwise it may be the length of the sound: see `seconds_cut_off`
         claimed_s = (container.duration or 0) / av.time_base - (stream.start_time or 0) * seconds_per_tick(stream)
     else:
         claimed_s = 0
