@@ -41,7 +41,8 @@ def _scan(order: ScanOrder, app: Connection) -> None:
     project = ProjectBase(order.project, target=order.target, on_progress=app.send, on_notice=app.send)
     try:
         if order.words:  # they help most at the start, which a scan of days must not hold back
-            project.scan(*order.folders, quick=True)
+            # Key frames of the videos, like a quick scan. But photos are read only once, so they need the closer look.
+            project.scan(*order.folders, share=0)
             match_words()
         project.scan(*order.folders, retry=order.retry, rescan=order.rescan)
         if order.words:
