@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..configs.io.tables import Row, read_table
+from ..configs.io.tables import Row, read_table, with_dates_settled
 from ..configs.io.values import parse_flag, parse_moment, parse_number, parse_positive, parse_seconds, parse_zone
 from .moments import to_epoch
 
@@ -169,7 +169,7 @@ def read_deployments(path: Path, default_zone: tzinfo | None) -> list[Deployment
     if not path.exists():
         return []
     aliases = {alias: column for column, others in COLUMNS.items() for alias in others}
-    table = read_table(path, [{"deployment"}], aliases)
+    table = with_dates_settled(read_table(path, [{"deployment"}], aliases), ["start", "end"])
     own = {name: heading for name, heading in table.headings.items() if name not in COLUMNS}
     return [_deployment(row, own, default_zone) for row in table.rows]
 

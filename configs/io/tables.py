@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +21,8 @@ MAX_COLUMNS = 500
 MAX_TITLE_ROWS = 50
 SEPARATORS = ",;\t|"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A short year needs slashes, since 06.02.11 may be a time.
+YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4})|/(\d\d))(?![\d/])")
 Value = TypeVar("Value")
 
 
@@ -95,6 +97,33 @@ def read_table(
     raise NoSuchHeader(
         f"{path} has no header row with the columns {wanted}. Add them, and save it as CSV or .xlsx.", widest
     )
+
+
+def with_dates_settled(table: Table, columns: Sequence[str]) -> Table:
+    """The table with the dates in these columns written year first, if one such as 14/8/2013 shows their order.
+
+    If none does, or two disagree, they stay as typed, and those that could be read two ways are refused when parsed.
+    """
+    dates = [date for row in table.rows for column in columns if (date := YEAR_LAST.search(row[column]))]
+    is_day_first = any(int(date[2]) <= 12 < int(date[1]) <= 31 for date in dates)
+    is_month_first = any(int(date[1]) <= 12 < int(date[2]) <= 31 for date in dates)
+    if is_day_first == is_month_first:
+        return table
+
+    def year_first(date: re.Match[str]) -> str:
+        year = date[3] or datetime.datetime.strptime(date[4], "%y").year
+        day, month = date.group(1, 2) if is_day_first else date.group(2, 1)
+        try:
+            datetime.date(int(year), int(month), int(day))
+        except ValueError:
+            return date[0]  # so that the message quotes what was typed
+        return f"{year}-{month}-{day}"
+
+    def settled(row: Row) -> Row:
+        cells = {column: YEAR_LAST.sub(year_first, row[column], count=1) for column in columns if row[column]}
+        return replace(row, cells=row.cells | cells)
+
+    return replace(table, rows=[settled(row) for row in table.rows])
 
 
 def _names(typed: list[str], aliases: Mapping[str, str], renames: Mapping[str, str]) -> list[str]:

@@ -64,7 +64,7 @@ def parse_moment(text: str) -> datetime:
             return datetime.fromisoformat(text)
     from dateutil import parser
 
-    year_first = bool(re.match(r"\d{4}", text))
+    year_first = bool(re.search(r"^\d{4}|\b\d{4}-\d\d?-\d", text))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")  # an unknown zone name is only a warning to dateutil

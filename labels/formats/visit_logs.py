@@ -39,26 +39,12 @@ ALIASES = {
     **dict.fromkeys(["station", "stationid", "station_id", "waypoint", "camera"], "deployment"),
     "notes": "note",
 }
-DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
+DATE_COLUMNS = ["date", "start", "end", "start_clock", "end_clock"]
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 
 
 class NoFootage(RarefindError):
     """A row that is sound, but is about footage that the project does not have."""
-
-
-def with_dates_settled(table: Table) -> Table:
-    """A date such as 14/8/2013 shows the order of day and month in all the others."""
-    columns = ("date", "start", "end", "start_clock", "end_clock")
-    dates = [match for row in table.rows for column in columns if (match := DAY_AND_MONTH.match(row[column]))]
-    day_first, month_first = (any(int(date[place]) > 12 for date in dates) for place in (1, 2))
-    if day_first == month_first:
-        return table
-    spelling = r"\3-\2-\1" if day_first else r"\3-\1-\2"
-    dated = ({c: DAY_AND_MONTH.sub(spelling, row[c], 1) for c in columns if row[c]} for row in table.rows)
-    return replace(
-        table, rows=[replace(row, cells=row.cells | cells) for row, cells in zip(table.rows, dated, strict=True)]
-    )
 
 
 def file_of(row: Row, timeline: Timeline) -> NamedFile:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
@@ -15,9 +15,7 @@ from ...clips.moments import to_epoch, to_moment
 from ...clips.spans import Span, joined, without
 from ...clips.timeline.timeline import Timeline
 from ...clips.timeline.triggers import working_spans
-from ...configs.io.errors import suggest
-from ...configs.io.tables import read_table, write_table
-from ...configs.io.values import parse_count, parse_moment
+from ...configs.io.tables import write_table
 from ...configs.io.wording import named
 from ...labels.entries import Answer, Exclusion, Outage
 from ...labels.fields import UNIDENTIFIED
@@ -26,6 +24,7 @@ from ..detectors.learned import scores_of
 from ..loop.estimating import HIGH_SCORE
 from ..runtime.progress import notice
 from ..state.snapshot import Snapshot
+from ..study.flowers import read_flowers
 from .coverage import search_coverage
 from .unfinished import unfinished_triggered
 from .visits import own_columns
@@ -210,22 +209,6 @@ def unsearched_in_words(hours: Iterable[Hour]) -> str:
 def warn_if_unsearched(hours: Iterable[Hour]) -> None:
     if words := unsearched_in_words(hours):
         notice(words)
-
-
-def read_flowers(path: Path, timeline: Timeline) -> dict[tuple[str, date], float]:
-    counts: dict[tuple[str, date], float] = {}
-    names = {name.casefold(): name for name in timeline.deployments}
-    aliases = {"flowers": "open_flowers", "count": "open_flowers", "day": "date"}
-    for row in read_table(path, [{"deployment", "date", "open_flowers"}], aliases).rows:
-        if row["open_flowers"].upper() in ("", NA):
-            continue
-        if row["deployment"].casefold() not in names:
-            raise row.error(f"'{row['deployment']}' is not a deployment. {suggest(row['deployment'], names.values())}")
-        key = names[row["deployment"].casefold()], row.require("date", parse_moment).date()
-        count = row.require("open_flowers", parse_count)
-        if counts.setdefault(key, count) != count:
-            raise row.error("this day already has another count. Delete one of the two rows.")
-    return counts
 
 
 def write_hours(out: Path, timeline: Timeline, columns: list[str], rows: Iterable[tuple[Hour, list[object]]]) -> None:

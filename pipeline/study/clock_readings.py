@@ -8,7 +8,7 @@ from ...clips.clocks.weighing import STATED
 from ...clips.moments import ClockSource, to_moment
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
-from ...configs.io.tables import read_table
+from ...configs.io.tables import read_table, with_dates_settled
 from ...configs.io.values import format_duration, parse_moment, parse_seconds
 from ...configs.io.wording import named
 from ...labels.entries import ANY_TARGET, ClockReading
@@ -89,7 +89,7 @@ def set_clocks_from_table(workspace: Workspace, path: Path) -> int:
     """Each row gives a file's start, or the time of its frame `at`. Returns the number of readings."""
     entries: dict[tuple[int, float], ClockReading] = {}
     table = read_table(path, [{"file", "start"}, {"file", "date", "time"}], TABLE_ALIASES)
-    for row in table.rows:
+    for row in with_dates_settled(table, ["start", "date", "time"]).rows:
         reads = row["start"] or row["time"]
         if not reads:
             continue  # as in a listing of which only some rows were filled in

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....configs.io.errors import RarefindError, require_choice, suggest
 from ....configs.io.tables import NoSuchHeader, Table, read_table, tidy_name
-from ....labels.formats import visit_logs, visit_sheets
+from ....labels.formats import timelapse, visit_logs, visit_sheets
 from ...runtime.progress import notice
 from ...store.workspace import Workspace
 from .batch import ImportBatch, ImportOptions, ImportSummary
@@ -68,7 +68,9 @@ def _read(path: Path, options: ImportOptions) -> Table | None:
         notice(f"{path} is not one of rarefind's lists, so it was left alone. If it has labels, use `rarefind import`.")
         return None
     try:
-        table = read_table(path, visit_logs.LAYOUTS, visit_logs.ALIASES, renames)
+        table = read_table(
+            path, [*visit_logs.LAYOUTS, timelapse.LAYOUT], visit_logs.ALIASES | timelapse.ALIASES, renames
+        )
     except NoSuchHeader as error:
         raise RarefindError(
             f"{path} has no header row that rarefind understands. "

@@ -11,12 +11,12 @@ from pathlib import Path
 from ....clips.catalogue import PhotoRoll
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
-from ....configs.io.tables import Row, Table
+from ....configs.io.tables import Row, Table, with_dates_settled
 from ....configs.io.wording import counted
 from ....labels.acts import TICK_S, Act, act_key, act_value, in_order_given, person_name
 from ....labels.entries import Answer, Entry, Label, VisitCheck, Watched, parse_answer
-from ....labels.fields import SPECIES, species_of
-from ....labels.formats import visit_logs
+from ....labels.fields import SPECIES, species_of, split_species
+from ....labels.formats import timelapse, visit_logs
 from ....labels.formats.lists import PERSON_FLAG, read_acts
 from ....labels.formats.visit_sheets import one_for_each_species
 from ....labels.merging import hull, overlap
@@ -34,12 +34,14 @@ DURATION_HEADING = re.compile(r"(?!.*(min|hour|frame)).*(duration|visit_(time|le
 
 
 def read_visit_log(batch: ImportBatch, path: Path, table: Table) -> None:
-    table, target = (
-        visit_logs.with_dates_settled(_with_guesses(path, table)),
-        batch.workspace.target(batch.options.target),
-    )
+    target = batch.workspace.target(batch.options.target)
+    missing: list[str] = []
+    if table.headings.keys() >= timelapse.LAYOUT:
+        table, missing = _from_timelapse(batch, path, _with_guesses(path, table, needs_duration=False))
+    else:
+        has_end = any(end in table.headings for _, end in visit_logs.TIME_COLUMNS)
+        table = with_dates_settled(_with_guesses(path, table, needs_duration=not has_end), visit_logs.DATE_COLUMNS)
     said: list[tuple[str, Entry]] = []
-    missing = []
     for row in table.rows:
         try:
             said += _read_row(batch, row, table, target)
@@ -65,16 +67,45 @@ def read_visit_log(batch: ImportBatch, path: Path, table: Table) -> None:
     batch.entries += [*news, *_moved_visits(batch, origins[0], target, said)]
 
 
-def _with_guesses(path: Path, table: Table) -> Table:
+def _from_timelapse(batch: ImportBatch, path: Path, table: Table) -> tuple[Table, list[str]]:
+    """Timelapse's table as a log, and a message for each row that has no footage."""
+    reader = timelapse.TimelapseTable(path, table, _usual_answer(batch))
+    rows = []
+    missing = []
+    for row in table.rows:
+        try:
+            if logged := reader.log_row(row, batch.workspace.timeline, even_unanswered=batch.options.watched):
+                rows.append(logged)
+        except visit_logs.NoFootage as error:
+            missing.append(str(error))
+    if unanswered := len(table.rows) - len(rows) - len(missing):
+        notice(
+            f"{path}: left unanswered, since nothing is filled in: {counted(unanswered, 'row')}. "
+            "If those were looked at and are empty, add --watched."
+        )
+    # A word for an empty photo that rarefind does not know would show up here.
+    if names := sorted({name for row in rows for name in split_species(row[SPECIES])}):
+        notice(f"{path}: these are taken for animals: {', '.join(names)}.")
+    return Table(reader.headings, rows), missing
+
+
+def _usual_answer(batch: ImportBatch) -> Answer:
+    """What a find counts as, where its row has no label."""
+    return Answer.YES if batch.options.as_yes else Answer.HARD
+
+
+def _with_guesses(path: Path, table: Table, needs_duration: bool) -> Table:
     """Headings such as Hummer_Species. A guess is said aloud."""
     roles = {}
-    has_end = any(end in table.headings for _, end in visit_logs.TIME_COLUMNS)
-    for role, pattern in ((SPECIES, SPECIES_HEADING), *([] if has_end else [("duration", DURATION_HEADING)])):
+    patterns = {SPECIES: SPECIES_HEADING}
+    if needs_duration:
+        patterns["duration"] = DURATION_HEADING
+    for role, pattern in patterns.items():
         fitting = [name for name in table.headings if pattern.search(name)]
         if role not in table.headings and len(fitting) == 1:
             roles[fitting[0]] = role
             notice(f"{path}: '{table.headings[fitting[0]]}' is taken for the {role}. If not, use --column.")
-    if not has_end and "duration" not in [*table.headings, *roles.values()]:
+    if needs_duration and "duration" not in [*table.headings, *roles.values()]:
         notice(f"{path} has one time a row, so each is an instant. If it has lengths, add --column duration=HEADING.")
     rows = [replace(row, cells={roles.get(name, name): cell for name, cell in row.cells.items()}) for row in table.rows]
     return Table({roles.get(name, name): typed for name, typed in table.headings.items()}, rows)
@@ -87,8 +118,7 @@ def _read_row(batch: ImportBatch, row: Row, table: Table, target: str) -> list[t
         visit_logs.spans_of(row, table, timeline),
         batch.person or person_name(row["person"] or account_name()),
     )
-    usual = Answer.YES if options.as_yes else Answer.HARD
-    answer = (row.parse("label", parse_answer) or Answer.NONE) if "label" in table.headings else usual
+    answer = (row.parse("label", parse_answer) or Answer.NONE) if "label" in table.headings else _usual_answer(batch)
     if not spans and row["label"] and answer != Answer.NO:
         raise row.error("it has a label but no times. Fill them in.")
     for video, span in spans if answer else []:

@@ -15,11 +15,11 @@ from ....configs.io.values import format_duration
 from ....configs.io.wording import counted, named
 from ....configs.settings import MaskBox
 from ...project import ProjectBase
-from ...results.effort import read_flowers
 from ...results.problems import problem_line, problems, warnings
 from ...runtime.progress import Listener
 from ...study import cameras
 from ...study.clock_readings import playback_seconds
+from ...study.flowers import read_flowers
 from ..background import JobState, Outcome
 from ..open_project import OpenProject
 from ..pictures import TILE_PIXELS, VIEW_PIXELS
