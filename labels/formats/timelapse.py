@@ -21,18 +21,20 @@ from .visit_logs import TIME_COLUMNS, NoFootage, file_of
 
 FOLDER = "relativepath"
 LAYOUT = {"file", FOLDER}
-ALIASES = {"relative_path": FOLDER, "root_folder": "rootfolder"}
+ALIASES = {
+    "relative_path": FOLDER, "root_folder": "rootfolder", "delete_flag": "deleteflag", "image_quality": "imagequality",
+}  # fmt: skip
 # These are about the file, and not about what it shows.
 BOOKKEEPING = {
     FOLDER, "rootfolder", "folder", "source", "deleteflag", "imagequality", "dark", "utcoffset", "datetime", "date",
     "time", "duration", *itertools.chain(*TIME_COLUMNS),
 }  # fmt: skip
 NUMBERED_SPECIES = re.compile(r"species_?\d")
-# Each of these may be the heading of a flag, or a choice in the list of species.
+EMPTY_FLAGS = {"empty", "is_empty", "blank", "nothing", "no_animal", "no_animals", "false_trigger", "falsetrigger"}
+# Choices in a list of species that mean no animal.
 EMPTY_WORDS = {
-    "empty", "is_empty", "blank", "none", "nothing", "nil", "no_animal", "no_animals", "no_species", "no_detection",
-    "false_trigger", "falsetrigger", "misfire", "ghost", "vegetation", "wind", "vehicle", "leer", "vide", "vacio",
-    "vacío", "vacia", "vacía", "vazio", "vazia", "nada",
+    *EMPTY_FLAGS, "none", "nil", "no_species", "no_detection", "misfire", "ghost", "vegetation", "wind", "vehicle",
+    "leer", "vide", "vacio", "vacío", "vacia", "vacía", "vazio", "vazia", "nada",
 }  # fmt: skip
 PERSON_WORDS = {"person", "people", "human", "humans", "homo_sapiens"}
 ANIMAL_FLAGS = {"animal", "animals", "wildlife", "animal_present"}
@@ -45,7 +47,7 @@ class TimelapseTable:
 
     def __init__(self, path: Path, table: Table, usual: Answer) -> None:
         self._usual = usual
-        self._empty_flags = _flags_among(EMPTY_WORDS, table)
+        self._empty_flags = [name for name in table.headings if name in EMPTY_FLAGS]
         self._person_flags = _flags_among({*PERSON_WORDS, PERSON_FLAG}, table)
         self._animal_flags = _flags_among(ANIMAL_FLAGS, table)
         self._species_columns = [name for name in table.headings if name == SPECIES or NUMBERED_SPECIES.fullmatch(name)]
@@ -110,7 +112,8 @@ class TimelapseTable:
             return Answer.NO
         # Beside a column that names the animal, a count alone may only be the template's default.
         is_only_counted = not (self._species_columns or self._animal_flags)
-        return self._usual if is_only_counted and row.parse(COUNT, parse_count) else Answer.NONE
+        count = row.parse(COUNT, parse_count) if is_only_counted else None
+        return self._usual if count else Answer.NONE
 
 
 def _flags_among(names: set[str], table: Table) -> list[str]:
