@@ -2,48 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from pathlib import Path
 
 from ...configs.io.wording import named
 from ..catalogue import PhotoRoll, Video
 from ..clocks.weighing import FOLLOW_S
-from ..moments import ClockSource, Doubt
+from .doubts import NO_CLOCK, NO_FIELD_DATES, advice_on, lacks_field_dates, time_doubts
 from .timeline import Timeline
 
 CAMERAS_APART = 5  # a warning that holds for more cameras than this is given once for them all
-SET_IT = "Set the true time with `rarefind clock`"
-DOUBTS = {
-    Doubt.SOURCES_DISAGREE: (
-        "the time in the name and the time in the metadata disagree. `rarefind clock` shows which was used. Put name "
-        "or metadata under clock_from in deployments.csv to say which is right."
-    ),
-    Doubt.PICTURE_DISAGREES: (
-        f"the clock in the picture, which was used, disagrees with the name or the metadata. {SET_IT} if it is wrong."
-    ),
-    Doubt.FAR_FROM_FOLDER_DATE: f"the time is months from the date in its folder's name. {SET_IT} if it is wrong.",
-    Doubt.UTC_WITHOUT_ZONE: (
-        "the time is in UTC, and is shown so. Give time_zone in deployments.csv or rarefind.toml to get local time."
-    ),
-    Doubt.RESET: (
-        f"the camera's clock seems to have been reset, as by a change of batteries. {SET_IT}, or give "
-        "clock_correction_s in deployments.csv."
-    ),
-    Doubt.FUTURE: f"the time is over a year in the future. {SET_IT}, or give clock_correction_s in deployments.csv.",
-    Doubt.REPEATED_HOUR: (
-        "this falls in the hour that comes twice when summer time ends, and the first was assumed. "
-        f"{SET_IT}, with its offset, like 2026-10-25T02:30+01:00."
-    ),
-    Doubt.PAUSED: (
-        "its own timestamps jump. A jump forward was taken for a pause, and one back was ignored. "
-        "Check a time after it, and set it with `rarefind clock --at` if it is wrong."
-    ),
-    Doubt.PAST_ITS_DEPLOYMENT: (
-        "some of the photos that follow lie outside their deployment's start and end, but count in it. "
-        "Scan again to part them. If this stays, they are on a list already: `rarefind exclude` them."
-    ),
-}
 
 
 def warning_about(videos: Sequence[Video], text: str) -> Iterator[str]:
@@ -56,22 +25,25 @@ def warning_about(videos: Sequence[Video], text: str) -> Iterator[str]:
         yield from (f"{named(files)}: {text}" for files in cameras.values())
 
 
+def doubt_warnings(footage: Iterable[tuple[Video, float]]) -> Iterator[str]:
+    """What is in doubt at these playback times, and the step that settles it."""
+    by_advice: dict[str, dict[int, Video]] = defaultdict(dict)
+    for video, seconds in footage:
+        for doubt in time_doubts(video, seconds):
+            by_advice[advice_on(doubt, video)][video.id] = video
+    for advice, videos in by_advice.items():
+        yield from warning_about(list(videos.values()), advice)
+
+
+def field_date_warnings(timeline: Timeline) -> Iterator[str]:
+    """The triggered cameras whose working time is unknown, and the step that supplies it."""
+    if names := [name for name in sorted(timeline.triggered) if lacks_field_dates(timeline.deployments[name][0])]:
+        yield f"{named(names)}: {NO_FIELD_DATES.advice}"
+
+
 def cautions(timeline: Timeline) -> Iterator[str]:
+    yield from doubt_warnings((video, 0) for video in timeline.videos)
     videos = [video for video in timeline.videos if not isinstance(video, PhotoRoll)]
-    at_face_value = [
-        video
-        for video in videos
-        if not (video.grid.time_lapse or video.deployment.frame_rate or video.clock_source is ClockSource.PICTURE)
-    ]
-    yield from warning_about(
-        [video for video in at_face_value if video.may_be_time_lapse],
-        "this looks like time-lapse. If it is, scan with --frame-interval SECONDS, or its times will be wrong.",
-    )
-    yield from warning_about(
-        [video for video in at_face_value if video.row.rate_is_guess],
-        "this states no frame rate, so 25 a second is a guess. Give frame_rate in deployments.csv, or its times "
-        "may be wrong.",
-    )
     yield from warning_about(
         [later for earlier, later in pairwise(videos) if _overlap(earlier, later)],
         "starts before the previous recording of its deployment ends. Check `rarefind clock`, or part the cameras "
@@ -93,16 +65,11 @@ def cautions(timeline: Timeline) -> Iterator[str]:
         "these photos have the names and times of others in a folder above. If they are resized copies, "
         "`rarefind exclude` them, or they count twice.",
     )
-    doubted = [video for video in timeline.videos if video.doubts]
-    for doubt, text in DOUBTS.items():
-        yield from warning_about([video for video in doubted if doubt in video.doubts], text)
-    unknown = "the start time is unknown. Try `rarefind clock --from-picture`, or see `rarefind clock --help`."
-    yield from warning_about([video for video in timeline.videos if video.start_epoch_s is None], unknown)
     for roll in rolls:
         if roll.start_epoch_s is not None:
             photos = zip(roll.photos, roll.epochs_s, strict=True)
             if files := [photo.path for photo, epoch_s in photos if math.isnan(epoch_s)]:
-                yield f"{named(files)}: {unknown}"
+                yield f"{named(files)}: {NO_CLOCK.advice}"
     yield from _about_triggers(timeline)
 
 
@@ -113,11 +80,7 @@ def _about_triggers(timeline: Timeline) -> Iterator[str]:
             f"{named(guessed)}: this looks like a triggered camera, so its effort is the time that it stood ready, and "
             "its rates are by camera-day. Put yes or no under triggered in deployments.csv to settle it."
         )
-    if open_ended := [deployment.name for deployment in deployments if not (deployment.start and deployment.end)]:
-        yield (
-            f"{named(open_ended)}: effort runs from the first trigger to the last, which makes rates too high. "
-            "Give the set-up and retrieval as start and end in deployments.csv."
-        )
+    yield from field_date_warnings(timeline)
 
 
 def _overlap(earlier: Video, later: Video) -> bool:

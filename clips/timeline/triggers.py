@@ -48,11 +48,5 @@ def looks_triggered(videos: Sequence[Video]) -> bool:
 
 
 def working_spans(videos: Sequence[Video], outages: Sequence[Span]) -> list[Span]:
-    """Clock times from set-up to retrieval, less the outages. The first and last trigger stand in for unknown ends."""
-    filmed = _filmed([video for video in videos if Doubt.RESET not in video.doubts] or videos)
-    if not filmed:
-        return []
-    set_up_s, retrieved_s = videos[0].deployment.epochs_s
-    start_s = set_up_s if math.isfinite(set_up_s) else min(start_s for start_s, _ in filmed)
-    end_s = retrieved_s if math.isfinite(retrieved_s) else max(end_s for _, end_s in filmed)
-    return without([(start_s, end_s)], outages)
+    """Clock times from set-up to retrieval, less the outages. An end that nobody has given is infinite."""
+    return without([videos[0].deployment.epochs_s], outages)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from ...clips.grid import SLACK_S
 from ...clips.media.discovery import mark_as_output
+from ...clips.timeline.doubts import marked_clock
 from ...configs.io.files import write_text
 from ...configs.io.tables import tidy_name, write_table
 from ...configs.settings import FieldType, Settings
@@ -67,7 +68,7 @@ def _sheet_rows(snapshot: Snapshot, visits: Sequence[Visit], number: int) -> lis
             "file": visit.video.file_at(visit.start_s),
             "start_s": round(visit.start_s, 3),
             "end_s": round(visit.video.from_run(visit.end_run_s), 3),
-            "clock": visit.video.clock(visit.start_s),
+            "clock": marked_clock(visit.video, visit.start_s),
             "video": "",
         }
         details = {name: visit.details.get(name, "") for name in sheet_fields(snapshot.settings)}

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...clips.media.discovery import mark_as_output
+from ...clips.timeline.doubts import marked_clock
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, write_text
@@ -123,7 +124,7 @@ def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]
         "file": video.file_at(start_s),
         "start_s": round(start_s, 3),
         "end_s": round(end_s, 3),
-        "clock": video.clock(start_s),
+        "clock": marked_clock(video, start_s),
         "score": "" if math.isnan(score) else float(f"{score:.4g}"),
         "reason": reason_in_words(pick.reason, pick.reason_detail),
         "source": video.source.name,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...clips.timeline.doubts import marked_clock
 from ...labels.acts import act_in_words, in_order_given
 from ...labels.entries import Answer, FinalSay, Label
 from ...labels.fields import plain
@@ -77,7 +78,7 @@ def described(snapshot: Snapshot, clips: range, person: str) -> Answered:
         file=video.file_at(start_s),
         start_s=start_s,
         length_s=(end_s - start_s) * video.grid.speed,
-        clock=video.clock(start_s),
+        clock=marked_clock(video, start_s),
         answer=Answer(labels.answers[clips[0]]).word,
         species=" + ".join(labels.species_in(clips[0])),
         said=[f"{who}: {act_in_words(label)}" for who, label in said.items()],

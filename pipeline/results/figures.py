@@ -17,6 +17,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 from numpy.typing import NDArray
 
 from ...configs.io.files import replacing
+from .doubted import NA
 from .effort import Hour
 from .species import Matrix
 
@@ -117,12 +118,16 @@ def durations_figure(durations_s: Mapping[str, Sequence[float]]) -> Figure:
 
 
 def matrix_figure(matrix: Matrix) -> Figure:
-    counts = np.array(list(matrix.visits_by_plant.values()))
+    """A plant whose counts are not known is grey."""
+    unknown = [np.nan] * len(matrix.species)
+    counts = np.array([own or unknown for own in matrix.visits_by_plant.values()], np.float64)
     plants, species = counts.shape
     figure, axes = _figure(min(40, 1.7 + 0.35 * plants), width=min(40, max(NARROW, 2 + 0.42 * species)))
-    axes.pcolormesh(counts, cmap="Greens", vmin=0, vmax=1.6 * max(1, counts.max()), edgecolor="white")
+    axes.set_facecolor(GREY)
+    axes.pcolormesh(counts, cmap="Greens", vmin=0, vmax=1.6 * np.nanmax(counts, initial=1), edgecolor="white")
     for row, column in zip(*np.nonzero(counts), strict=True):
-        axes.text(column + 0.5, row + 0.5, f"{counts[row, column]:,}", ha="center", va="center", fontsize=9)
+        words = NA if np.isnan(counts[row, column]) else f"{counts[row, column]:,.0f}"
+        axes.text(column + 0.5, row + 0.5, words, ha="center", va="center", fontsize=9)
     text: dict[str, Any] = {"fontsize": 9, "parse_math": False}
     names = [_wrapped(name, 20) for name in matrix.species]
     axes.set_xticks(np.arange(species) + 0.5, names, rotation=45, ha="right", rotation_mode="anchor", **text)

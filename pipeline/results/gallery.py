@@ -9,6 +9,7 @@ import numpy as np
 
 from ...clips.media.previews import to_jpeg
 from ...clips.media.video.pictures import Image
+from ...clips.timeline.doubts import known_clock
 from ...configs.io.files import through
 from ...configs.io.values import format_duration
 from ...labels.visits import Visit
@@ -17,6 +18,7 @@ from ..detectors.frames import Frame, footage_in, hand_out_stills
 from ..lists.second_pass import best_frames
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
+from .doubted import known_duration_s, visit_doubts
 
 GALLERY_SIZE = 120
 GALLERY_PIXELS, CARD_WIDTH = 1280 * 720, 400
@@ -46,8 +48,12 @@ def gallery(snapshot: Snapshot, visits: list[Visit], page: Path) -> list[dict[st
     cards = []
     for visit in shown:
         frame = frames.get(visit.name)  # none, if every clip shows a person
-        when = visit.video.clock(visit.start_s)[:19].replace("T", " ")
-        facts = [visit.video.deployment.name, f"{visit.duration_s:.0f} s", *visit.details.values()]
+        when = known_clock(visit.video, visit.start_s)[:19].replace("T", " ")
+        if when and visit_doubts(visit):
+            when += " (in doubt)"
+        duration_s = known_duration_s(visit)
+        length = "duration unknown" if duration_s is None else f"{duration_s:.0f} s"
+        facts = [visit.video.deployment.name, length, *visit.details.values()]
         card = {
             "picture": pictures.get((frame.name, frame.box), "") if frame else "",
             "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ...clips.catalogue import PhotoRoll
+from ...clips.timeline.doubts import NO_FIELD_DATES, marks
 from ...clips.timeline.reading import awaiting_clips
 from ...configs.io.wording import counted, named
 from ...labels.advice import Advice
@@ -17,12 +18,14 @@ from ...labels.stretch_audits import STRETCH_S, VisitAuditResult
 from ..selectors import make_selector
 from ..state.snapshot import Snapshot
 from ..store.lists import ListRecord
+from .effort import Hour
 from .totals import Totals, excluded_by_cause, visit_edits
 
 
 def methods(snapshot: Snapshot, totals: Totals, advice: Advice, watched: FullWatchCheck | None) -> str:
     sentences = [
         *_footage(snapshot, totals),
+        *_doubts(totals),
         *_search(snapshot),
         *_labelling(snapshot, totals),
         *_visits(snapshot),
@@ -48,8 +51,12 @@ def _footage(snapshot: Snapshot, totals: Totals) -> list[str]:
     photos = sum(video.grid.count for video in timeline.videos if isinstance(video, PhotoRoll))
     files = sum(not isinstance(video, PhotoRoll) for video in timeline.videos)
     counts = [(files, "file" if not photos else "video"), (photos, "photo"), (len(timeline.deployments), "deployment")]
+    read_s = totals.sum("seconds_read")
+    amount = _hours(read_s)
+    if not totals.is_whole("seconds_read"):
+        amount = f"over {amount}" if read_s else "an unknown length"
     sentences = [
-        f"We searched {_hours(totals.sum('seconds_read'))} of {'footage' if photos else 'video'} "
+        f"We searched {amount} of {'footage' if photos else 'video'} "
         f"({', '.join(counted(*pair) for pair in counts if pair[0])}) with rarefind {version('rarefind')}."
     ]
     has_unscanned = (awaiting_clips(timeline) & ~timeline.seen).any()
@@ -69,8 +76,7 @@ def _footage(snapshot: Snapshot, totals: Totals) -> list[str]:
             f"Of the footage searched, {_hours(picked_s)} were chosen for high scores or nearness to finds. They are "
             "no fair sample, and we give no rates for them."
         )
-    if totals.is_triggered:
-        days = totals.sum("seconds_working") / 86400
+    if days := totals.sum("seconds_working") / 86400:
         sentences.append(f"For triggered cameras, effort is the {days:,.1f} camera-days for which they were working.")
     each_photo = " (each photo is one)" if photos else ""
     has_close_ups = settings.scan.close_up_model and snapshot.features.index.has_close_ups.any()
@@ -81,6 +87,34 @@ def _footage(snapshot: Snapshot, totals: Totals) -> list[str]:
         f"and sampled at {settings.scan.frames_per_second:g} frames a second{time_lapse}. Regions that changed against "
         f"the background were embedded with {Path(settings.scan.backbone).name}{closer_look}."
     )
+    return sentences
+
+
+def _doubts(totals: Totals) -> list[str]:
+    """What was left out of the rates because a time is unknown."""
+
+    def where(hours: Sequence[Hour]) -> str:
+        return named(list(dict.fromkeys(hour.deployment for hour in hours)))
+
+    def why(hours: Sequence[Hour]) -> str:
+        return marks(doubt for hour in hours for doubt in hour.doubts if doubt is not NO_FIELD_DATES)
+
+    sentences = []
+    unplaced = [hour for hour in totals.hours if hour.start is None and hour.doubted_footage]
+    if hours := [hour for hour in unplaced if not hour.has_length]:
+        sentences.append(
+            f"We do not know the real length of some footage in {where(hours)} ({why(hours)}), and give no effort, "
+            "rates or durations for it."
+        )
+    if hours := [hour for hour in unplaced if hour.has_length]:
+        sentences.append(
+            f"The time of some footage in {where(hours)} is unknown or in doubt ({why(hours)}), so it is in no "
+            "result by hour or by day."
+        )
+    if hours := [hour for hour in totals.hours if hour.start and hour.is_day_in_doubt]:
+        sentences.append(
+            f"We give no rates for {where(hours)}, since we do not know on which days the camera worked or was set off."
+        )
     return sentences
 
 

@@ -21,7 +21,8 @@ from ..state.snapshot import Snapshot
 from . import figures
 from .advice import advice_facts, advice_for
 from .audits.audit import full_watch_check
-from .effort import rates_by_hour, unsearched_in_words
+from .doubted import known_duration_s
+from .effort import rates_by_hour, unsearched_in_words, warn_if_in_doubt
 from .gallery import data_address, gallery
 from .methods import methods
 from .problems import problem_line, problems, warnings
@@ -39,6 +40,15 @@ def finds_curve(labels: LabelSet, visits: list[Visit]) -> tuple[Flags, Flags]:
     return found, new_visit
 
 
+def _known_durations_s(visits: list[Visit], species: list[str]) -> dict[str, list[float]]:
+    """By species, or under one heading if none is named."""
+    durations_s: dict[str, list[float]] = {name: [] for name in species or ["all visits"]}
+    for visit in visits:
+        if (duration_s := known_duration_s(visit)) is not None:
+            durations_s[(visit.species or UNIDENTIFIED) if species else "all visits"].append(duration_s)
+    return {name: own for name, own in durations_s.items() if own}
+
+
 def write_report(snapshot: Snapshot, out: Path | None) -> Path:
     """Write the page, by default into the project. Its figures also go in a folder beside it, as PNG and SVG."""
     page = out or snapshot.workspace.folder / "report.html"
@@ -52,7 +62,9 @@ def _page(snapshot: Snapshot, out: Path) -> str:
     without_paths = privacy_of(snapshot).without_paths
     workspace, labels, visits = snapshot.workspace, snapshot.labels, snapshot.visits
     totals = Totals.of("", rates_by_hour(snapshot), visits, labels)
-    deployments, matrix = totals_by_deployment(totals, labels), plants_by_species(snapshot)
+    deployments = totals_by_deployment(totals, labels)
+    matrix = plants_by_species(snapshot, totals.hours)
+    warn_if_in_doubt(totals.hours, snapshot.timeline, "The report leaves out what depends on them, and says so.")
     advice, watched = advice_for(snapshot), full_watch_check(snapshot)
     is_picked = bool(picked_deployments(snapshot))
     species = species_seen(visits) if any(visit.species for visit in visits) else []
@@ -63,8 +75,13 @@ def _page(snapshot: Snapshot, out: Path) -> str:
         figure.set_layout_engine("none")  # it is laid out by now, which is half the work
         return data_address(figures.save_svg(figure, path.with_suffix(".svg")), "svg+xml")
 
+    # A species that came only at unknown times would be drawn as zeros.
+    timed = {
+        name for hour in totals.hours if hour.start and not hour.is_day_in_doubt for name in hour.visits_by_species
+    }
+    charted = [name for name in species if name in timed and not is_picked]
     activity, by_species = {}, {}
-    with progress("Drawing", len(deployments) + len(species)) as advance:
+    with progress("Drawing", len(deployments) + len(charted)) as advance:
         for number, own in enumerate(deployments, 1):
             if any(hour.start for hour in own.hours):
                 activity[own.name] = saved(
@@ -72,14 +89,11 @@ def _page(snapshot: Snapshot, out: Path) -> str:
                 )
             advance(1)
         # These pool the deployments, and those that the scan finished first are the promising ones.
-        for number, name in enumerate(species if activity and not is_picked else [], 1):
+        for number, name in enumerate(charted, 1):
             by_species[name] = saved(figures.species_figure(totals.hours, name), f"species-{number}-{safe_name(name)}")
             advance(1)
-    durations_s: dict[str, list[float]] = {name: [] for name in species}
-    for visit in visits:
-        durations_s.setdefault((visit.species or UNIDENTIFIED) if species else "all visits", []).append(
-            visit.duration_s
-        )
+    durations_s = _known_durations_s(visits, species)
+    every_duration_s = [seconds for own in durations_s.values() for seconds in own]
     remaining = advice_facts(advice)
     return render(
         Path(__file__).parent,
@@ -101,8 +115,10 @@ def _page(snapshot: Snapshot, out: Path) -> str:
         matrix=matrix,
         matrix_figure=species and matrix.visits_by_plant and saved(figures.matrix_figure(matrix), "matrix"),
         by_species=by_species,
-        durations_figure=visits and saved(figures.durations_figure(durations_s), "durations"),
-        median_s=float(np.median([visit.duration_s for visit in visits])) if visits else None,
+        untimed_species=[name for name in species if name not in timed],
+        durations_figure=durations_s and saved(figures.durations_figure(durations_s), "durations"),
+        median_s=float(np.median(every_duration_s)) if durations_s else None,
+        without_duration=len(visits) - len(every_duration_s),
         open_ended=sum({visit.start_edge, visit.end_edge} != {Edge.CHECKED} for visit in visits),
         deployments=deployments,
         activity=activity,

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...clips.spans import Span, without
+from ...clips.timeline.doubts import pace_doubt
+from ...configs.io.values import format_duration
 from ...labels.entries import Answer, Exclusion, VisitCheck
 from ...labels.label_set import LabelSet
 from ...labels.visits import Timing, Visit, find_visits
@@ -27,7 +29,25 @@ class Totals:
         return cls(name, hours, visits, len(clips), int((labels.answers[clips] == Answer.HARD).sum()))
 
     def sum(self, column: str) -> float:
-        return float(sum(getattr(hour, column) or 0 for hour in self.hours))
+        """Seconds. Footage whose real length is unknown adds none."""
+        return float(sum(getattr(hour, column) or 0 for hour in self.hours if hour.has_length))
+
+    def is_whole(self, column: str) -> bool:
+        """Whether the sum leaves out nothing of unknown size."""
+        if column == "effort_s":
+            return all(hour.has_effort for hour in self.hours)
+        return not any(getattr(hour, column) for hour in self.hours if not hour.has_length)
+
+    def in_words(self, column: str) -> str:
+        seconds = self.sum(column)
+        if self.is_whole(column):
+            return format_duration(seconds)
+        return f"over {format_duration(seconds)}" if seconds else "unknown"
+
+    @property
+    def untimed_visits(self) -> int:
+        """Visits that no hour of the clock holds."""
+        return sum(hour.visits for hour in self.hours if hour.start is None)
 
     @property
     def labels(self) -> int:
@@ -40,7 +60,7 @@ class Totals:
 
     @property
     def is_triggered(self) -> bool:
-        return any(hour.seconds_working is not None for hour in self.hours)
+        return any(hour.is_triggered for hour in self.hours)
 
 
 def totals_by_deployment(whole: Totals, labels: LabelSet) -> list[Totals]:
@@ -56,7 +76,7 @@ def excluded_by_cause(labels: LabelSet) -> dict[str, float]:
     timeline, seconds = labels.timeline, dict[str, float]()
     left: dict[int, list[Span]] = {}
     for entry in labels.of_kind(Exclusion):
-        if video := timeline.by_id.get(entry.video_id):
+        if (video := timeline.by_id.get(entry.video_id)) and not pace_doubt(video):
             before = left[video.id] if video.id in left else timeline.read_spans(video)
             left[video.id] = without(before, [(entry.start_s, entry.end_s)])
             removed_s = sum(end_s - start_s for start_s, end_s in without(before, left[video.id]))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...clips.timeline.doubts import known_clock, marks
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import write_table
@@ -12,6 +13,7 @@ from ...labels.visits import Visit
 from ..lists.second_pass import best_frames
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
+from .doubted import DOUBT_COLUMN, NA, ends_of, known_duration_s, visit_doubts, warn_of_doubts
 
 VISIT_COLUMNS = [
     "visit", "deployment", "file", "start_s", "start_clock", "end_clock", "duration_s", "end_file", "end_s",
@@ -40,17 +42,20 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
     for visit, best in zip(visits, bests, strict=True):
         video, last = visit.video, visit.last_video
         notes = (entry.note for clip in visit.clips for entry in labels.notes.get(clip, []))
+        duration_s = known_duration_s(visit)
         rows.append([
             visit.name, video.deployment.name, video.file_at(visit.start_s), round(visit.start_s, 3),
-            video.clock(visit.start_s), last.clock(visit.end_s, is_end=True), round(visit.duration_s, 3),
+            known_clock(video, visit.start_s), known_clock(last, visit.end_s, is_end=True),
+            NA if duration_s is None else round(duration_s, 3),
             last.file_at(visit.end_s, is_end=True), round(visit.end_s, 3), video.clock_origin,
             video.source.name, len(visit.clips), int((labels.answers[visit.clips] == Answer.YES).sum()),
             visit.start_edge.value, visit.end_edge.value,
             best[0].video.file_at(best[0].seconds) if best else "", round(best[0].seconds, 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
             *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
+            marks(visit_doubts(visit)),
         ])  # fmt: skip
-    return [*header, *own_names, "start_from", "end_from", "zones"], rows
+    return [*header, *own_names, "start_from", "end_from", "zones", DOUBT_COLUMN], rows
 
 
 def _zones(snapshot: Snapshot, visit: Visit) -> str:
@@ -61,13 +66,22 @@ def _zones(snapshot: Snapshot, visit: Visit) -> str:
         touched = snapshot.sightings.zones_touched(visit.clips)
     except RarefindError:
         touched = None
-    return "NA" if touched is None else "; ".join(touched) or "none"
+    return NA if touched is None else "; ".join(touched) or "none"
 
 
 def write_visits(snapshot: Snapshot, out: Path) -> int:
     header, rows = visit_table(snapshot)
     write_table(out, header, rows, bom=True)
     return len(rows)
+
+
+def warn_of_doubted_visits(snapshot: Snapshot, consequence: str) -> None:
+    warn_of_doubts(consequence, (end for visit in snapshot.visits for end in ends_of(visit)))
+
+
+def export_visits(snapshot: Snapshot, out: Path) -> None:
+    write_visits(snapshot, out)
+    warn_of_doubted_visits(snapshot, f"Those visits are marked under {DOUBT_COLUMN}.")
 
 
 def write_own_visits(snapshot: Snapshot) -> Path:

@@ -10,7 +10,7 @@ from ...state.privacy import privacy_of
 from ...state.snapshot import Snapshot
 from ..effort import write_effort, write_rates
 from ..species import write_matrix, write_species_rates
-from ..visits import write_visits
+from ..visits import export_visits
 from .camtrap_dp import write_camtrap_dp
 from .interchange import write_boris, write_coco
 from .media import write_clips, write_visit_playlist
@@ -24,7 +24,7 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
-    "visits": Export(write_visits, ".csv"),
+    "visits": Export(export_visits, ".csv"),
     "scores": Export(write_scores, ".csv"),
     "rates": Export(write_rates, ".csv"),
     "species-rates": Export(write_species_rates, ".csv"),

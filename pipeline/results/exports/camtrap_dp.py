@@ -3,7 +3,7 @@
 import json
 import math
 import mimetypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,6 +12,8 @@ from ....clips.catalogue import PhotoRoll, Video
 from ....clips.deployments import Deployment
 from ....clips.moments import to_moment
 from ....clips.spans import Span
+from ....clips.timeline.cautions import doubt_warnings, field_date_warnings
+from ....clips.timeline.doubts import TimeDoubt, marks, other_possible_deployments, pace_doubt, time_doubts
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import admit, write_text
 from ....configs.io.tables import write_table
@@ -21,6 +23,7 @@ from ...runtime.progress import notice
 from ...state.privacy import PrivacyFilter, privacy_of
 from ...state.snapshot import Snapshot
 from ...store.database import now
+from ..doubted import visit_doubts, warn_of_doubts
 from ..unfinished import picked_deployments
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp"
@@ -45,16 +48,20 @@ PICKED = (
     "not the effort: do not compute rates from this deployment."
 )
 UNFINISHED = "Not all the footage has been read, so the time from start to end is not the effort."
+MAY_LACK = "Footage of another deployment, whose time is in doubt, may belong to this one."
 Cells = dict[str, Any]
 
 
 def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None:
     base = f"{STANDARD}/{VERSION_FOR_R if for_r else VERSION}"
+    # Said first, since a clock in doubt can leave footage in a deployment that has none of the facts below.
+    doubted = [(video, 0.0) for video in snapshot.timeline.videos if video.doubts]
+    warn_of_doubts("Their deployments get timestampIssues, and their rows a comment.", doubted)
     _require_facts(snapshot)
     admit(*(out / f"{name}.csv" for name in COLUMNS), out / "datapackage.json")
     study, videos = snapshot.settings.study, snapshot.timeline.videos
     tables = {
-        "deployments": list(_deployments(snapshot)),
+        "deployments": list(_deployments(snapshot, doubted)),
         "media": _media(snapshot),
         "observations": list(_observations(snapshot)),
     }
@@ -84,8 +91,8 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
         },
         "spatial": {"type": "MultiPoint", "coordinates": places},
         "temporal": {
-            "start": min(_clock(video, 0)[:10] for video in videos),
-            "end": max(_clock(video, video.grid.duration_s)[:10] for video in videos),
+            "start": min(_clock(video, 0)[:10] for video in _surest(videos)),
+            "end": max(_clock(video, video.grid.duration_s)[:10] for video in _surest(videos)),
         },
         "taxonomic": [{"scientificName": name} for name in sorted(names)],
         "resources": [
@@ -126,8 +133,22 @@ def _require_facts(snapshot: Snapshot) -> None:
     ):
         if lacking:
             wanted.append(f"{what} for {', '.join(lacking[:5])}{' and more' if lacking[5:] else ''}")
-    if wanted or not timeline.videos:
-        raise RarefindError(f"Camtrap DP needs facts that only you know. Give {'; '.join(wanted) or 'some videos'}.")
+    lines = [f"Give {'; '.join(wanted) or 'some videos'}."] if wanted or not timeline.videos else []
+    # The standard has no way to leave a visit's times or a deployment's length unknown.
+    lines += doubt_warnings((video, 0) for video in timeline.videos if pace_doubt(video))
+    lines += field_date_warnings(timeline)
+    if lines:
+        raise RarefindError("Camtrap DP needs facts that only you know. " + "\n".join(lines))
+
+
+def _surest(videos: Sequence[Video]) -> Sequence[Video]:
+    """The videos whose clocks are not in doubt, or all if there are none."""
+    return [video for video in videos if not video.doubts] or videos
+
+
+def _comment(doubts: Iterable[TimeDoubt]) -> str:
+    words = marks(doubts)
+    return f"Time in doubt: {words}." if words else ""
 
 
 def _clock(video: Video, seconds: float, is_end: bool = False) -> str:
@@ -151,24 +172,29 @@ def _place(privacy: PrivacyFilter, deployment: Deployment) -> Cells:
     return place
 
 
-def _deployments(snapshot: Snapshot) -> Iterator[Cells]:
+def _deployments(snapshot: Snapshot, doubted: Sequence[tuple[Video, float]]) -> Iterator[Cells]:
     picked = set(picked_deployments(snapshot))
     privacy = privacy_of(snapshot)
+    may_lack = {row.name for row in other_possible_deployments(doubted, snapshot.workspace.deployments_table())}
     for name, videos in snapshot.timeline.by_deployment.items():
-        deployment, times_s = videos[0].deployment, [s or 0 for v in videos for s in (v.start_epoch_s, v.end_epoch_s)]
+        deployment = videos[0].deployment
+        times_s = [epoch_s or 0 for video in _surest(videos) for epoch_s in (video.start_epoch_s, video.end_epoch_s)]
         if name in snapshot.timeline.triggered:  # it was in the field for longer than it filmed
-            times_s += filter(math.isfinite, deployment.epochs_s)
+            times_s += deployment.epochs_s
+        doubts = {doubt for video in videos for doubt in time_doubts(video)}
+        comments = [_comment(doubts), MAY_LACK if name in may_lack else ""]
+        if name in picked:
+            comments.append(PICKED)
+        elif name in snapshot.unfinished_deployments:
+            comments.append(UNFINISHED)
         yield {
             "deploymentID": name,
             **_place(privacy, deployment),
             "deploymentStart": to_moment(math.floor(round(min(times_s), 3)), deployment.zone).isoformat(),
             "deploymentEnd": to_moment(math.ceil(round(max(times_s), 3)), deployment.zone).isoformat(),
+            "timestampIssues": "true" if doubts or name in may_lack else "",
             "deploymentTags": _tags(privacy.own_columns(deployment)),
-            "deploymentComments": PICKED
-            if name in picked
-            else UNFINISHED
-            if name in snapshot.unfinished_deployments
-            else "",
+            "deploymentComments": " ".join(filter(None, comments)),
         }
 
 
@@ -214,6 +240,7 @@ def _media(snapshot: Snapshot) -> list[Cells]:
             "filePublic": "true" if is_public else "false",
             "fileName": video.path_at(start_s).name,
             "fileMediatype": guessed if guessed.startswith(("video/", "image/")) else f"video/{suffix[1:]}",
+            "mediaComments": _comment(time_doubts(video, start_s)),
         })  # fmt: skip
     return rows
 
@@ -223,9 +250,9 @@ def _visit_media(snapshot: Snapshot, media: Sequence[Cells]) -> list[Cells]:
     by_id, rows = {row["mediaID"]: row for row in media}, []
     for visit in (visit for visit in snapshot.visits if not isinstance(visit.video, PhotoRoll)):
         own = {"mediaID": f"m{visit.name}", "timestamp": _clock(visit.video, visit.start_s)}
-        rows.append(
-            by_id[_media_id(visit.video, 0)] | own | {"mediaComments": f"From {visit.start_s:g} s of the file."}
-        )
+        row = by_id[_media_id(visit.video, 0)]
+        comment = f"From {visit.start_s:g} s of the file. {row['mediaComments']}".strip()
+        rows.append(row | own | {"mediaComments": comment})
     return rows
 
 
@@ -251,6 +278,7 @@ def _observations(snapshot: Snapshot) -> Iterator[Cells]:
             "behavior": details.get("behaviour") or details.get("behavior", ""),
             "classificationMethod": "human",
             "observationTags": _tags(visit.details),
+            "observationComments": _comment(visit_doubts(visit)),
         }
         times = {
             "eventStart": _clock(visit.video, visit.start_s),

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from ....clips.catalogue import PhotoRoll, Video
+from ....clips.timeline.doubts import marks, time_doubts
 from ....configs.io.files import admit, write_text
 from ....models.regions import Box
 from ...detectors.learned import scores_of
 from ...state.privacy import privacy_of
 from ...state.snapshot import Snapshot
+from ..visits import warn_of_doubted_visits
 
 
 def category(snapshot: Snapshot) -> str:
@@ -71,6 +73,7 @@ def write_boris(snapshot: Snapshot, out: Path) -> None:
         },
     }
     write_text(out, json.dumps(project, indent=1))  # json escapes non-ASCII, which BORIS needs
+    warn_of_doubted_visits(snapshot, "Those observations say so in their description.")
 
 
 def _free_subject(species: str, start_s: float, last_ends_s: Mapping[str, float]) -> tuple[str, float]:
@@ -80,13 +83,22 @@ def _free_subject(species: str, start_s: float, last_ends_s: Mapping[str, float]
     return subject, max(start_s, last_ends_s.get(subject, -1) + 0.001)
 
 
+def _description(video: Video) -> str:
+    """BORIS needs a date for every observation, so this says where that is no fact."""
+    doubts = time_doubts(video)
+    sentences = [f"Its times are in doubt: {marks(doubts)}."] if doubts else []
+    if not video.clock(0):
+        sentences.append("The start time is unknown: the date is that of the export.")
+    return " ".join(sentences)
+
+
 def _observation(video: Video, path: str, events: list[list[Any]]) -> dict[str, Any]:
     clock = video.clock(0)[:19]
     facts = {"length": video.grid.duration_s, "fps": video.row.frame_rate, "hasVideo": True, "hasAudio": False}
     observation = {
         "type": "MEDIA",
         "date": clock or datetime.now().isoformat(timespec="seconds"),
-        "description": "" if clock else "The start time is unknown: the date is that of the export.",
+        "description": _description(video),
         "time offset": 0.0,
         "independent_variables": {"deployment": video.deployment.name, **video.deployment.own_columns},
         "visualize_spectrogram": False,

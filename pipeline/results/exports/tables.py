@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ....clips.timeline.doubts import known_clock, marks, time_doubts
 from ....configs.io.tables import write_table
 from ....labels.acts import act_key
 from ....labels.entries import PERSON_TAG, Answer, Entry, Exclusion, Note, PersonFlag, VisitCheck
@@ -14,6 +15,7 @@ from ....labels.reasons import reason_in_words
 from ...detectors.learned import scores_of
 from ...state.snapshot import Snapshot
 from ...store.entry_rows import REASONS, to_row
+from ..doubted import DOUBT_COLUMN, warn_of_doubts
 from ..visits import own_columns
 
 LOG_COLUMNS = [
@@ -93,7 +95,7 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             else file.path,
             "start_s": round(entry.start_s, 3),
             "end_s": round(entry.end_s, 3),
-            "clock": video.clock(entry.start_s) if video else "",
+            "clock": known_clock(video, entry.start_s) if video else "",
             "label": row.answer,
             "person": entry.person,
             "list": entry.list_id,
@@ -108,9 +110,11 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             *own_values.get(deployment, [""] * len(own_names)),
             species,
             given_at,
+            marks(time_doubts(video, entry.start_s)) if video else "",
         ]
 
     one_each = {entry.id: entry for entry in reversed(entries)}  # a row of format 1 may hold several acts
-    write_table(
-        out, [*LOG_COLUMNS, *own_names, "species", "given_at"], map(cells, reversed(one_each.values())), bom=True
-    )
+    header = [*LOG_COLUMNS, *own_names, "species", "given_at", DOUBT_COLUMN]
+    write_table(out, header, map(cells, reversed(one_each.values())), bom=True)
+    footage = ((timeline.by_id[e.video_id], e.start_s) for e in entries if e.video_id in timeline.by_id)
+    warn_of_doubts(f"Those rows are marked under {DOUBT_COLUMN}.", footage)

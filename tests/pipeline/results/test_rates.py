@@ -19,7 +19,8 @@ FILES = [f"cam/202605{day}_{hour:02}0000.mp4" for day in (29, 31) for hour in ra
 SECONDS = 60
 BIRD_CLIPS = (3, 15, 27)  # in every file. Each drawn search takes some of them for its target
 CLIPS_A_FILE = SECONDS // 2
-TRIGGERED = "deployment,triggered,start,end\ncam,yes,2026-05-28 00:00,2026-06-02 00:00\n"
+CONTINUOUS = "deployment,frame_rate\ncam,2\n"  # or so few frames a second may be time-lapse
+TRIGGERED = "deployment,frame_rate,triggered,start,end\ncam,2,yes,2026-05-28 00:00,2026-06-02 00:00\n"
 
 
 def draw_and_scan(folder):
@@ -28,6 +29,7 @@ def draw_and_scan(folder):
         write_video(folder / "videos" / name, SECONDS, painter(birds, seed=seed, size=(96, 54)), rate=2)
     (folder / "project").mkdir()
     (folder / "project" / "rarefind.toml").write_text('[scan]\nclose_up_model = ""')
+    (folder / "project" / "deployments.csv").write_text(CONTINUOUS)
     Project(folder / "project").scan(folder / "videos")
 
 
@@ -57,11 +59,10 @@ def share_of_true_rate(rows, visits):
     return (found / effort_s) / (len(visits) / sum(efforts_s))
 
 
-@pytest.mark.parametrize("table", ["", TRIGGERED], ids=["continuous", "triggered"])
+@pytest.mark.parametrize("table", [CONTINUOUS, TRIGGERED], ids=["continuous", "triggered"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rate_is_na_or_unbiased_wherever_the_search_stops(ten_hours, seed, table):
-    if table:
-        (ten_hours.folder / "deployments.csv").write_text(table)
+    (ten_hours.folder / "deployments.csv").write_text(table)
     rng = np.random.default_rng(seed)
     birds = [CLIPS_A_FILE * file + clip for file in range(len(FILES)) for clip in BIRD_CLIPS]
     visits = set(rng.choice(birds, rng.integers(2, 13), replace=False).tolist())

@@ -1,0 +1,32 @@
+"""What results say of themselves where a time is in doubt."""
+
+from collections.abc import Iterable
+
+from ...clips.catalogue import Video
+from ...clips.timeline.cautions import doubt_warnings
+from ...clips.timeline.doubts import TimeDoubt, pace_doubt, time_doubts
+from ...labels.visits import Visit
+from ..runtime.progress import notice
+
+NA = "NA"
+DOUBT_COLUMN = "time_doubt"
+
+
+def ends_of(visit: Visit) -> list[tuple[Video, float]]:
+    """Where a visit starts and ends, each as a video and a playback time."""
+    return [(visit.video, visit.start_s), (visit.last_video, visit.end_s)]
+
+
+def visit_doubts(visit: Visit) -> list[TimeDoubt]:
+    return [doubt for video, seconds in ends_of(visit) for doubt in time_doubts(video, seconds)]
+
+
+def known_duration_s(visit: Visit) -> float | None:
+    """A visit's real seconds, or None where the time between its pictures is unknown."""
+    return None if pace_doubt(visit.video) or pace_doubt(visit.last_video) else visit.duration_s
+
+
+def warn_of_doubts(consequence: str, footage: Iterable[tuple[Video, float]], more: Iterable[str] = ()) -> None:
+    """Say what an export lacks and how to supply it, if any of this footage is in doubt or there are `more` lines."""
+    if lines := [*doubt_warnings(footage), *more]:
+        notice("\n".join([f"Some times are unknown or in doubt. {consequence}", *(f"  {line}" for line in lines)]))
