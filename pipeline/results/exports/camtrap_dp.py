@@ -13,7 +13,14 @@ from ....clips.deployments import Deployment
 from ....clips.moments import to_moment
 from ....clips.spans import Span
 from ....clips.timeline.cautions import doubt_warnings, field_date_warnings
-from ....clips.timeline.doubts import TimeDoubt, marks, other_possible_deployments, pace_doubt, time_doubts
+from ....clips.timeline.doubts import (
+    TimeDoubt,
+    lacks_field_dates,
+    marks,
+    other_possible_deployments,
+    pace_doubt,
+    time_doubts,
+)
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import admit, write_text
 from ....configs.io.tables import write_table
@@ -48,6 +55,10 @@ PICKED = (
     "not the effort: do not compute rates from this deployment."
 )
 UNFINISHED = "Not all the footage has been read, so the time from start to end is not the effort."
+UNDATED = (
+    "The set-up or the retrieval is unknown, and a trigger stands in for it. The time from start to end is less than "
+    "the effort: do not compute rates from this deployment."
+)
 MAY_LACK = "Footage of another deployment, whose time is in doubt, may belong to this one."
 Cells = dict[str, Any]
 
@@ -56,7 +67,8 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
     base = f"{STANDARD}/{VERSION_FOR_R if for_r else VERSION}"
     # Said first, since a clock in doubt can leave footage in a deployment that has none of the facts below.
     doubted = [(video, 0.0) for video in snapshot.timeline.videos if video.doubts]
-    warn_of_doubts("Their deployments get timestampIssues, and their rows a comment.", doubted)
+    undated = field_date_warnings(snapshot.timeline)
+    warn_of_doubts("Their deployments get timestampIssues, and their rows a comment.", doubted, undated)
     _require_facts(snapshot)
     admit(*(out / f"{name}.csv" for name in COLUMNS), out / "datapackage.json")
     study, videos = snapshot.settings.study, snapshot.timeline.videos
@@ -134,9 +146,8 @@ def _require_facts(snapshot: Snapshot) -> None:
         if lacking:
             wanted.append(f"{what} for {', '.join(lacking[:5])}{' and more' if lacking[5:] else ''}")
     lines = [f"Give {'; '.join(wanted) or 'some videos'}."] if wanted or not timeline.videos else []
-    # The standard has no way to leave a visit's times or a deployment's length unknown.
+    # The standard has no way to leave a visit's times unknown.
     lines += doubt_warnings((video, 0) for video in timeline.videos if pace_doubt(video))
-    lines += field_date_warnings(timeline)
     if lines:
         raise RarefindError("Camtrap DP needs facts that only you know. " + "\n".join(lines))
 
@@ -180,9 +191,14 @@ def _deployments(snapshot: Snapshot, doubted: Sequence[tuple[Video, float]]) -> 
         deployment = videos[0].deployment
         times_s = [epoch_s or 0 for video in _surest(videos) for epoch_s in (video.start_epoch_s, video.end_epoch_s)]
         if name in snapshot.timeline.triggered:  # it was in the field for longer than it filmed
-            times_s += deployment.epochs_s
-        doubts = {doubt for video in videos for doubt in time_doubts(video)}
-        comments = [_comment(doubts), MAY_LACK if name in may_lack else ""]
+            times_s += filter(math.isfinite, deployment.epochs_s)
+        is_undated = name in snapshot.timeline.triggered and lacks_field_dates(deployment)
+        time_issues = [
+            _comment(doubt for video in videos for doubt in time_doubts(video)),
+            MAY_LACK if name in may_lack else "",
+            UNDATED if is_undated else "",
+        ]
+        comments = time_issues.copy()
         if name in picked:
             comments.append(PICKED)
         elif name in snapshot.unfinished_deployments:
@@ -192,7 +208,7 @@ def _deployments(snapshot: Snapshot, doubted: Sequence[tuple[Video, float]]) -> 
             **_place(privacy, deployment),
             "deploymentStart": to_moment(math.floor(round(min(times_s), 3)), deployment.zone).isoformat(),
             "deploymentEnd": to_moment(math.ceil(round(max(times_s), 3)), deployment.zone).isoformat(),
-            "timestampIssues": "true" if doubts or name in may_lack else "",
+            "timestampIssues": "true" if any(time_issues) else "",
             "deploymentTags": _tags(privacy.own_columns(deployment)),
             "deploymentComments": " ".join(filter(None, comments)),
         }

@@ -122,14 +122,16 @@ def test_a_trigger_in_the_repeated_hour_still_has_its_day(fresh, videos):
 @pytest.mark.parametrize("dates", [{}, {"start": "2026-05-01"}, {"end": "2026-05-04"}])
 def test_a_triggered_camera_has_no_effort_without_both_its_dates(study, told, dates):
     study.set_clock(RESET, "2026-05-04 05:00:00")
-    describe(study, reset={"triggered": "yes", **dates})
+    study.set_clock(CLOCKLESS, "2026-05-04 05:00:00")
+    describe(study, reset={"triggered": "yes", **dates}, lapse={"frame_rate": 4})
     rows = cells(study, "rates", "reset", "visits", "seconds_working", "camera_days", "time_doubt")
     assert rows == [("NA", "NA", "NA", "no set-up or retrieval date")] * 3
     assert "as start and end in deployments.csv" in told[-1]
     assert set(cells(study, "species-rates", "reset", "seconds_of_effort")) == {("NA",)}
     assert matrix(study)["reset"] == ["0", "2", "1"]  # counts need no effort
-    with pytest.raises(RarefindError, match="reset: nothing says for how long"):
-        study.export("camtrap-dp", study.folder.parent / "package")
+    study.export("camtrap-dp", package := study.folder.parent / "package")
+    (row,) = (row for row in rows_of(package / "deployments.csv") if row["timestampIssues"] == "true")
+    assert row["deploymentID"] == "reset" and "do not compute rates" in row["deploymentComments"]
 
 
 def test_what_may_be_time_lapse_has_no_lengths_until_somebody_says(study, told):

@@ -38,7 +38,9 @@ def test_its_results_are_the_same_and_work_goes_on_in_it(stored):
     assert [tuple(visit[column] for column in columns) for visit in exported(stored, "visits")] == [
         ("4.25", "4.75", "track", "flower"), ("24.0", "3.0", "track", "none"), ("27.0", "3.0", "person", "none"),
     ]  # fmt: skip
-    assert [list(row.values()) for row in exported(stored, "matrix")] == [["Heliconia", "0", "0"], ["Salvia", "1", "2"]]
+    assert [visit["plant"] for visit in exported(stored, "visits")] == ["Salvia"] * 3
+    matrix = [list(row.values()) for row in exported(stored, "matrix")]
+    assert matrix == [["Heliconia", "NA", "NA"], ["Salvia", "NA", "NA"]]  # neither search is over
     assert stored.check() == [] and stored.round(previews=False).imported.batch is None
     stored.import_files(fill(stored.folder / "lists" / "005" / "list.csv", lambda _: "no"))
     assert stored.status()["open_lists"] == []
