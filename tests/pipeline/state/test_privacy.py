@@ -7,6 +7,7 @@ import re
 import shutil
 import zipfile
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -63,7 +64,7 @@ def draw_and_scan(folder):
 
 
 @pytest.fixture
-def study(made_once, tmp_path):
+def study(made_once, tmp_path, kept_workers):
     """Its finds run through the person and the span that will be excluded."""
     original = made_once("people", draw_and_scan) / PRIVATE_FOLDER
     project = Project(shutil.copytree(original / "project", tmp_path / PRIVATE_FOLDER / "project"))
@@ -112,6 +113,7 @@ def files_in(*folders):
                 yield from leaves(path.relative_to(folder).as_posix(), path.read_bytes())
 
 
+@cache  # the same videos come up again, in zips and in later searches
 def who_is_in(data):
     """It goes by the bytes, so a picture is found whatever its file is called."""
     if not (data.startswith((b"\xff\xd8", b"\x89PNG", b"GIF8", b"RIFF", b"\x1aE\xdf\xa3")) or data[4:8] == b"ftyp"):
