@@ -1,5 +1,5 @@
 // Choosing a folder on this computer, which a page cannot do by itself.
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted } from "rarefind/shared";
 import { html, useData } from "rarefind/app/state";
 import { Busy, Dialog, Fault, useWork } from "rarefind/app/parts";
@@ -11,6 +11,9 @@ function Chooser({ title, verb, onChosen, onClose }) {
   const { run, isBusy, error: refusal } = useWork();
   const [places, setPlaces] = useState([]);
   if (value && value.places !== places) setPlaces(value.places);
+  // The first folder arrives by itself. What is typed or pasted just then must replace it, and not be added to it.
+  const field = useRef();
+  useLayoutEffect(() => void (!path && typed === null && field.current.select()), [value?.path]);
   const open = (next) => (setPath(next), setTyped(null));
   const choose = () => run(() => Promise.resolve(onChosen(typed ?? value?.path ?? path)).then(onClose));
   const held = value && [
@@ -21,7 +24,7 @@ function Chooser({ title, verb, onChosen, onClose }) {
   return html`<${Dialog} title=${title} onClose=${onClose}>
     <form class="row" onSubmit=${(event) => (event.preventDefault(), typed === null || open(typed))}>
       <button type="button" disabled=${!value?.parent} onClick=${() => open(value.parent)}>↑ Up</button>
-      <input class="spacer" aria-label="Folder" autofocus value=${typed ?? value?.path ?? (path || earlier?.path || "")} onInput=${(event) => setTyped(event.target.value)} />
+      <input ref=${field} class="spacer" aria-label="Folder" autofocus value=${typed ?? value?.path ?? (path || earlier?.path || "")} onInput=${(event) => setTyped(event.target.value)} />
       <button>Go</button>
     </form>
     <div class="chooser">
