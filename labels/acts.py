@@ -35,6 +35,12 @@ def act_in_words(act: Act) -> str:
     return f"the note '{act.note[:40]}'" if isinstance(act, Note) else "a box"
 
 
+def flaggers(flags: Iterable[Entry]) -> list[str]:
+    """Who set these person flags, in words."""
+    names = (f"{flag.person} (#person in a note)" if isinstance(flag, Note) else flag.person for flag in flags)
+    return list(dict.fromkeys(names))
+
+
 def standing(acts: Iterable[ActKind]) -> list[ActKind]:
     """Those that no later one corrects, in the order given."""
     latest = {act_key(act): act for act in sorted(acts, key=in_order_given)}

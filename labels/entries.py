@@ -93,9 +93,17 @@ class Note(Entry):
 
 @dataclass(slots=True)
 class PersonFlag(Entry):
-    """Whether a person is in the picture. It holds for every target."""
+    """Whether a person is in the picture. It holds for every target, and corrects only its own author's flag."""
 
     person_in_picture: bool = False
+    overrules: bool = False  # with nobody in the picture: it also lifts everybody's flags that the log had by then
+
+
+def flags_a_person(entry: Entry) -> bool:
+    """Whether it is a flag that is set, or a note with the tag that means the same."""
+    if isinstance(entry, Note):
+        return bool(PERSON_TAG.search(entry.note))
+    return isinstance(entry, PersonFlag) and entry.person_in_picture
 
 
 @dataclass(slots=True)

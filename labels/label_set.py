@@ -12,7 +12,6 @@ from ..clips.spans import Span, without
 from ..clips.timeline.timeline import Flags, Timeline
 from .acts import act_key, in_order_given, standing
 from .entries import (
-    PERSON_TAG,
     Answer,
     Borrowed,
     DrawnBox,
@@ -23,6 +22,7 @@ from .entries import (
     Note,
     PersonFlag,
     Watched,
+    flags_a_person,
 )
 from .reasons import Reason
 
@@ -133,9 +133,18 @@ class LabelSet:
 
     @cached_property
     def person_flags(self) -> dict[int, list[Entry]]:
-        """The flags that stand, and notes with the tag that means the same."""
-        flags = [flag for flag in standing(self.of_kind(PersonFlag)) if flag.person_in_picture]
-        return self._by_clip([*flags, *(note for note in standing(self.of_kind(Note)) if PERSON_TAG.search(note.note))])
+        """The flags that stand, and notes with the tag that means the same, on the clips where nobody lifted them."""
+        said = standing(self.of_kind(PersonFlag))
+        flags = self._by_clip(filter(flags_a_person, [*said, *standing(self.of_kind(Note))]))
+        for lifting in (flag for flag in said if flag.overrules):
+            for clip in self.timeline.clips_in(lifting.video_id, lifting.start_s, lifting.end_s, whole=True):
+                # By the log's order, not by when it was given: a flag that came in later is one that nobody weighed.
+                flags[clip] = [flag for flag in flags.get(clip, []) if flag.id > lifting.id]
+        return {clip: own for clip, own in flags.items() if own}
+
+    def flags_in(self, clips: range) -> list[Entry]:
+        """The `person_flags` of these clips. One that covers several of them comes several times."""
+        return [flag for clip in clips for flag in self.person_flags.get(clip, [])]
 
     def _by_clip(self, entries: Iterable[EntryKind]) -> dict[int, list[EntryKind]]:
         found: dict[int, list[EntryKind]] = {}

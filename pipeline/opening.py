@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..configs.io.errors import RarefindError
 from ..configs.io.files import explain
-from .lists.taking_back import try_taking_back
+from .lists.taking_back import taking_back_first
 from .runtime.progress import Listener, Progress, listening
 from .state.snapshot import Snapshot
 from .store.workspace import Workspace
@@ -44,8 +44,7 @@ class ProjectFolder:
 
     @contextmanager
     def _snapshot(self, *, writing: bool = False, as_of: int | str | None = None) -> Iterator[Snapshot]:
-        with self._open(writing=writing) as workspace:
-            try_taking_back(workspace)
+        with self._open(writing=writing) as workspace, taking_back_first(workspace):
             yield Snapshot(workspace, self._target, workspace.batch_at(as_of))
 
     @contextmanager

@@ -16,7 +16,7 @@ from .detectors.learned import setup_of
 from .detectors.starts import add_examples
 from .detectors.table import make_detector
 from .detectors.words import remember_words
-from .lists import kinds, second_pass
+from .lists import kinds, second_pass, undoing
 from .lists.importing.batch import ImportOptions, ImportSummary
 from .lists.importing.files import import_files, returned_lists
 from .lists.taking_back import try_taking_back
@@ -172,7 +172,9 @@ class ProjectBase(ProjectFolder):
         columns: Mapping[str, str] | None = None,
         skip_missing: bool = False,
         as_typed: bool = False,
+        by: str = "",
     ) -> ImportSummary:
+        """`person` gave the answers. `by` imports them, and is by default the computer's account."""
         with self._open() as workspace:
             options = ImportOptions(
                 self._target,
@@ -185,6 +187,7 @@ class ProjectBase(ProjectFolder):
                 columns=columns or {},
                 skip_missing=skip_missing,
                 as_typed=as_typed,
+                imported_by=by,
             )
             kept = KeptStatus(workspace, self._target)
             summary = import_files(workspace, [Path(file) for file in files], options)
@@ -297,9 +300,7 @@ class ProjectBase(ProjectFolder):
 
     def undo(self, batch: int | None = None) -> str:
         with self._open(writing=True) as workspace:
-            undone = workspace.log.undo(batch, account_name())
-            try_taking_back(workspace)
-            return undone.description
+            return undoing.undo(workspace, batch, account_name()).description
 
     def clocks(self) -> list[dict[str, str]]:
         with self._open() as workspace:

@@ -1,7 +1,12 @@
 """Counts and names, as they go into messages and file names."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+MEDIA_NOUNS = {".jpg": "picture", ".mp4": "video"}
+MOST_MEDIA_NAMED = 5
 
 
 def counted(count: int, noun: str) -> str:
@@ -16,3 +21,18 @@ def named(names: Sequence[str], most: int = 3) -> str:
     """The first few, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return f"{', '.join(names[:most])}{more}"
+
+
+def by_folder(paths: Iterable[Path]) -> str:
+    """An indented line for each folder, which names its files. Only pictures and videos are counted, if many."""
+    folders = defaultdict(list)
+    for path in sorted(set(paths)):
+        folders[path.parent].append(path)
+    lines = []
+    for folder, files in folders.items():
+        media_counts = Counter(file.suffix for file in files if file.suffix in MEDIA_NOUNS)
+        many = {suffix: count for suffix, count in media_counts.items() if count > MOST_MEDIA_NAMED}
+        names = [file.name for file in files if file.suffix not in many]
+        names += [counted(count, MEDIA_NOUNS[suffix]) for suffix, count in many.items()]
+        lines.append(f"  {folder}: {', '.join(names)}")
+    return "\n".join(lines)

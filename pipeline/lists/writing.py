@@ -149,6 +149,8 @@ def _write_page(
     for pick, row, job in zip(picks, rows, jobs, strict=True):
         row["preview"] = place.link_to(job.out) if job.out in done else ""
         others = others_words(snapshot.labels, pick.clips) if is_final else []
+        flags = privacy_of(snapshot).flags_in(pick.clips) if is_final else []
+        others += [f"{person}: a person is in the picture" for person in dict.fromkeys(flag.person for flag in flags)]
         items.append({"row": row, **job.page_facts(), "others": others})
     data = {
         "list": list_title(rows[0]["list"], rows[0]["person"]),
@@ -175,7 +177,6 @@ def others_words(labels: LabelSet, clips: range, leaving_out: str = "") -> list[
             if isinstance(s, FinalSay)
         ]
         lines += [(note.person, f"“{note.note}”") for note in labels.notes.get(clip, [])]
-        lines += [(flag.person, "a person is in the picture") for flag in labels.person_flags.get(clip, [])]
     return [f"{person}: {words}" for person, words in dict.fromkeys(lines) if person != leaving_out]
 
 

@@ -66,6 +66,8 @@ function renderClip(item) {
   $("trims").hidden = !length;
   if (!noting) $("note").value = row.note ?? "";
   $("person").checked = Boolean(row.person_in_picture);
+  $("flagged").hidden = !row.flagged_by?.length;
+  $("flagged-by").textContent = `Flagged as showing a person, by ${row.flagged_by?.join(", ")}.`;
   $("others").replaceChildren(...others.map((line) => element("li", {}, line)));
   $("final").hidden = Boolean(data.list) || !others.length;
   $("final").classList.toggle("primary", Boolean(item) && finalFor === item);
@@ -134,7 +136,8 @@ function undo() {
   if (!step) return;
   // What another tab has changed since is not this tab's to take back.
   const isUnchanged = ({ item, after }) =>
-    JSON.stringify(actShown(item.row, after.part, after.seconds)) === JSON.stringify(after);
+    JSON.stringify(actShown(item.row, after.part, after.seconds)) ===
+    JSON.stringify({ ...after, overrules: undefined });
   record(step.before.filter(isUnchanged));
   if (step.pieces) {
     source.join(step.item, step.pieces);
@@ -221,6 +224,14 @@ function togglePersonFlag() {
   render();
 }
 
+// It has no key, so that nobody shows a person again by a slip of the finger.
+function liftEveryFlag() {
+  const item = shownItem();
+  $("lift").blur();
+  if (item) perform([change(item, "person_in_picture", { person_in_picture: false, overrules: true })]);
+  render();
+}
+
 function startBox() {
   const item = shownItem();
   if (!item || data.list) return;
@@ -299,6 +310,7 @@ for (const button of all("[data-key]")) {
   };
 }
 $("person").onchange = togglePersonFlag;
+$("lift").onclick = liftEveryFlag;
 $("note").onfocus = () => (noting = current() && { item: current(), before: current().row.note, isTouched: false });
 $("note").oninput = () => {
   if (!noting) return;

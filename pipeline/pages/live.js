@@ -135,7 +135,8 @@ export function liveSource(page) {
 
   async function keepCharting() {
     for (let drawnAt = -1; ; await pause(POLL_MS)) {
-      if (drawnAt === state.revision || state.is_waiting_for_footage) continue;
+      const hasSearch = state.revision > 0 && !state.is_waiting_for_footage;
+      if (drawnAt === state.revision || !hasSearch) continue;
       const revision = state.revision;
       const charts = await get("charts").catch(() => undefined); // keepInStep says what is wrong
       if (charts) {
@@ -208,7 +209,8 @@ export function liveSource(page) {
     },
     // The address names a clip that is being corrected, so that a reload comes back to it.
     showing(item) {
-      const hash = item?.row.label || item?.row.others?.length ? `#clip=${item.row.clip}` : "";
+      const hash =
+        item?.row.label || item?.row.others?.length || item?.row.flagged_by?.length ? `#clip=${item.row.clip}` : "";
       if (!toOpen && hash !== location.hash) history.replaceState(null, "", location.pathname + location.search + hash);
       if (JSON.stringify(skipped().slice(-MOST_SKIPPED)) !== skippedSent) wake();
     },

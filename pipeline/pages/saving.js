@@ -19,7 +19,7 @@ export async function saveCsv(name, columns, rows) {
   if (openedByApp) {
     try {
       $("saved").textContent = "Saving…";
-      await post("team/import", { uploads: [await upload(file)] });
+      await post("team/import", { uploads: [await upload(file)], leaves_page: true });
       return location.assign(screenAddress(openedByApp.from));
     } catch (error) {
       alertWith(`${error.message} Your answers were saved as a file instead: add it on the Team screen.`);

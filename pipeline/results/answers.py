@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...clips.timeline.doubts import marked_clock
-from ...labels.acts import act_in_words, in_order_given
+import numpy as np
+
+from ...clips.timeline.doubts import marked_clock, pace_doubt
+from ...labels.acts import act_in_words, flaggers, in_order_given
 from ...labels.entries import Answer, FinalSay, Label
 from ...labels.fields import plain
 from ...labels.label_set import LabelSet
+from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 
 LONGEST_CLIPS = 90  # a log may answer for a whole video at once, which is too long to play
@@ -15,7 +18,7 @@ LONGEST_CLIPS = 90  # a log may answer for a whole video at once, which is too l
 
 @dataclass(frozen=True)
 class AnswerFilter:
-    answer: str = ""  # its word, "found" for yes and hard, or "disputed"
+    answer: str = ""  # its word, "found" for yes and hard, "disputed" or "flagged"
     camera: str = ""
     text: str = ""  # in the file, the time, a name, a species or a note
 
@@ -26,12 +29,13 @@ class Answered:
     camera: str
     file: str
     start_s: float
-    length_s: float
+    length_s: float | None  # None where the time between pictures is unknown
     clock: str
     answer: str
     species: str
     said: list[str]
     notes: list[str]
+    flagged_by: list[str]
     is_own: bool  # nobody else has answered, so it can be corrected without a final say
 
 
@@ -50,38 +54,45 @@ def answered_spans(labels: LabelSet) -> list[range]:
 
 def find_answers(snapshot: Snapshot, wanted: AnswerFilter) -> list[range]:
     labels, spans = snapshot.labels, answered_spans(snapshot.labels)
-    if wanted.camera:
-        own = snapshot.timeline.deployment_clips(wanted.camera)
-        spans = [span for span in spans if span[0] in own]
     if wanted.answer == "disputed":
         disputed = set(labels.disputed)
         spans = [span for span in spans if span[0] in disputed]
+    elif wanted.answer == "flagged":
+        people = privacy_of(snapshot).people
+        spans = [span for span in spans if people[span.start : span.stop].any()]
+        # A flag answers nothing, so a flagged clip may have no answer.
+        unanswered = (clip for clip in np.flatnonzero(people).tolist() if clip not in labels.opinions)
+        spans += [range(clip, clip + 1) for clip in unanswered]
     elif wanted.answer:
         answers = [Answer.YES, Answer.HARD] if wanted.answer == "found" else [Answer[wanted.answer.upper()]]
         spans = [span for span in spans if int(labels.answers[span[0]]) in answers]
+    if wanted.camera:
+        own = snapshot.timeline.deployment_clips(wanted.camera)
+        spans = [span for span in spans if span[0] in own]
     if words := plain(wanted.text).split():
         spans = [span for span in spans if _has_words(described(snapshot, span, ""), words)]
     return spans
 
 
 def _has_words(row: Answered, words: Sequence[str]) -> bool:
-    text = plain(" ".join([row.file, row.clock.replace("T", " "), *row.said, *row.notes]))
+    text = plain(" ".join([row.file, row.clock.replace("T", " "), *row.said, *row.notes, *row.flagged_by]))
     return all(word in text for word in words)
 
 
 def described(snapshot: Snapshot, clips: range, person: str) -> Answered:
     labels, (video, (start_s, end_s)) = snapshot.labels, snapshot.timeline.locate_all(clips)
-    said = labels.opinions[clips[0]]
+    said = labels.opinions.get(clips[0], {})
     return Answered(
         clip=str(snapshot.clip_id(clips[0], len(clips))),
         camera=video.deployment.name,
         file=video.file_at(start_s),
         start_s=start_s,
-        length_s=(end_s - start_s) * video.grid.speed,
+        length_s=None if pace_doubt(video) else (end_s - start_s) * video.grid.speed,
         clock=marked_clock(video, start_s),
         answer=Answer(labels.answers[clips[0]]).word,
         species=" + ".join(labels.species_in(clips[0])),
         said=[f"{who}: {act_in_words(label)}" for who, label in said.items()],
         notes=list(dict.fromkeys(note.note for clip in clips for note in labels.notes.get(clip, []))),
+        flagged_by=flaggers(privacy_of(snapshot).flags_in(clips)),
         is_own=all(who == person and not isinstance(label, FinalSay) for who, label in said.items()),
     )

@@ -22,8 +22,9 @@ from ...clips.spans import Span, joined, overlap, without
 from ...clips.timeline.timeline import Flags, Timeline
 from ...configs.io.tables import tidy_name
 from ...configs.settings import COORDINATE_DECIMALS
-from ...labels.entries import Exclusion
+from ...labels.entries import Entry, Exclusion
 from ...labels.label_set import LabelSet
+from ...labels.visits import Visit
 from ..store.outputs import OutputGate, Reserved
 from ..store.workspace import Workspace
 from .snapshot import Snapshot, once_per_snapshot
@@ -48,13 +49,20 @@ class PrivacyFilter:
         flags[list(self._said.person_flags)] = True
         return flags
 
+    @property
+    def exclusions(self) -> list[Exclusion]:
+        return self._said.of_kind(Exclusion)
+
+    def flags_in(self, clips: range) -> list[Entry]:
+        return self._said.flags_in(clips)
+
     @cached_property
     def withheld(self) -> dict[str, list[Span]]:
         """The playback spans that must not be shown, by each video's fingerprint."""
         spans = defaultdict(list)
         for video, span in map(self._timeline.locate, self._said.person_flags):
             spans[video.row.fingerprint].append(span)
-        for exclusion in self._said.of_kind(Exclusion):
+        for exclusion in self.exclusions:
             if excluded_from := self._timeline.by_id.get(exclusion.video_id):
                 spans[excluded_from.row.fingerprint].append((exclusion.start_s, exclusion.end_s))
         return {fingerprint: joined(own) for fingerprint, own in spans.items()}
@@ -65,6 +73,10 @@ class PrivacyFilter:
     def withholds(self, video: Video, span: Span) -> bool:
         """Whether any part of the span is withheld."""
         return overlap([span], self.withheld_in(video))
+
+    def has_person(self, visit: Visit) -> bool:
+        """Whether a clip is flagged between the visit's first find and its last."""
+        return bool(self.people[visit.clips[0] : visit.clips[-1] + 1].any())
 
     @cached_property
     def withheld_clips(self) -> Flags:

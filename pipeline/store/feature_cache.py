@@ -44,7 +44,10 @@ class FeatureCache:
     @cached_property
     def _rows(self) -> NDArray[np.int32]:
         if self._workspace.damaged_chunks():
-            raise RarefindError(f"{self._workspace.features.path} is damaged. Run the scan again, which rebuilds it.")
+            path = self._workspace.features.path
+            raise RarefindError(
+                f"{path} is {'damaged' if path.exists() else 'missing'}. Run the scan again, which rebuilds it."
+            )
         return self.index.rows
 
     @cached_property

@@ -59,6 +59,9 @@ class OutputRecord:
         """Whether it wrote just these bytes under this name, in whichever folder."""
         return bool(self._rows("SELECT 1 FROM files WHERE name = ? AND sha256 = ?", [(name, sha256)]))
 
+    def has_written_at(self, path: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM files WHERE path = ?", [(path,)]))
+
     def files_of(self, output: str) -> list[WrittenFile]:
         sql = f"SELECT {', '.join(WrittenFile._fields)} FROM files WHERE output = ?"
         return list(map(WrittenFile._make, self._rows(sql, [(output,)])))

@@ -11,7 +11,7 @@ from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import through, unused_name
 from ...configs.io.home import home_folder
-from ...configs.io.wording import named
+from ...configs.io.wording import by_folder
 from ..runtime.progress import notice
 from .database import DATABASE_NAME
 from .journal import JOURNAL_NAME
@@ -92,7 +92,7 @@ class OutputGate:
             with through(self):
                 yield self
         finally:
-            say_taken_back([path for path in taken_back if not path.exists()])
+            say_taken_back(taken_back)
         for record in self._records:
             for file in record.files_of(self.name):
                 if (path := (self.folder / file.within).resolve()) not in self._admitted:
@@ -145,7 +145,9 @@ class OutputGate:
         sha256 = sha256_of(path)
         if any(record.knows(path.name, sha256) for record in self._records) or self._is_table_of_format_2(path):
             return ""
-        return "has been changed since rarefind wrote it, or is a file of your own"
+        if any(record.has_written_at(stored_path(record.folder, path.resolve())) for record in self._records):
+            return "has been changed since rarefind wrote it, which makes it a file of your own"
+        return "is a file of your own (rarefind has no record of writing it)"
 
     def _is_table_of_format_2(self, path: Path) -> bool:
         """Format 2 recorded only tables, in the cache."""
@@ -165,6 +167,9 @@ def remove_output(record: OutputRecord, file: WrittenFile, path: Path, folder: P
 
 
 def say_taken_back(paths: Sequence[Path]) -> None:
-    if paths:
-        names = named([str(path) for path in paths])
-        notice(f"Deleted {names}, which showed a flagged person or excluded footage. It can be written again.")
+    """Name the deleted files, less those that have been written anew since."""
+    if gone := [path for path in paths if not path.exists()]:
+        notice(
+            "Deleted these, which showed a flagged person or excluded footage. Write them again when you need them, "
+            f"and replace any copy that you have sent.\n{by_folder(gone)}"
+        )

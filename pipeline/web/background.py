@@ -4,6 +4,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
@@ -95,6 +96,13 @@ class Jobs:
         with self._turn:
             self._cancel.set()
             if self.latest and not self.latest.is_running:
+                self.latest = None
+
+    def forget_if_deleted(self, project: Path) -> None:
+        """Forgets a job whose file is gone, as after a new flag, so that no page offers a dead link."""
+        with self._turn:
+            outcome = self.latest.outcome if self.latest else None
+            if outcome and not all((project / name).exists() for name in (outcome.download, outcome.page) if name):
                 self.latest = None
 
     def stop(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from ...clips.catalogue import PhotoRoll, Video
 from ...clips.spans import Span
 from ...configs.io.errors import RarefindError
-from ...labels.acts import Act, act_key, just_after, person_name
+from ...labels.acts import Act, act_key, flaggers, just_after, person_name
 from ...labels.entries import ANSWER_WORDS, Answer, DrawnBox, Entry, FinalSay, Label, Note, PersonFlag
 from ...labels.fields import split_species
 from ...labels.formats.lists import PERSON_FLAG, ClipId
@@ -38,7 +38,11 @@ class LiveLabels:
         self._said: dict[range, dict[str, Any]] = {}
         for entry in snapshot.labels.entries:
             self._by_video[entry.video_id].append(entry)
-        self._last_id = max((entry.id for entry in snapshot.labels.entries), default=0)
+        flags = snapshot.workspace.log.flags_and_exclusions()
+        self._flags_by_video: dict[int, list[Entry]] = defaultdict(list)  # of every target
+        for entry in flags:
+            self._flags_by_video[entry.video_id].append(entry)
+        self._last_id = max((entry.id for entry in [*snapshot.labels.entries, *flags]), default=0)
 
     def clips_of(self, text: str) -> range:
         video, span = self._place(text)
@@ -88,6 +92,8 @@ class LiveLabels:
         for act in acts:
             act.id = self._last_id = self._last_id + 1
             self._by_video[act.video_id].append(act)
+            if isinstance(act, PersonFlag | Note):
+                self._flags_by_video[act.video_id].append(act)
             self._folded.pop(act.video_id, None)
             touched = set(self._snapshot.labels.clips_of(act))
             self._said = {clips: said for clips, said in self._said.items() if touched.isdisjoint(clips)}
@@ -100,6 +106,7 @@ class LiveLabels:
             act = Note(target, video.id, *span, person, note=request.note.strip())
         elif request.part == "person_in_picture":
             act = PersonFlag(target, video.id, *span, person, person_in_picture=request.person_in_picture)
+            act.overrules = request.overrules and not request.person_in_picture
         elif request.part == "box":
             if not span[0] <= request.seconds < span[1]:
                 raise BadRequest("That frame is only context. Draw the box on a frame of the clip itself.")
@@ -134,13 +141,22 @@ class LiveLabels:
             return [entry for clip in clips for entry in by_clip.get(clip, []) if entry.person == self.person]
 
         notes = [note for note in mine(labels.notes) if labels.clips_of(note) == clips]  # an event's is its own
+        video = self._timeline.locate(clips[0])[0]
+        flags = LabelSet(self._flags_by_video[video.id], self._timeline).flags_in(clips)
+        # Only these are cleared by the page's own box.
+        own_flags = [
+            flag
+            for flag in flags
+            if isinstance(flag, PersonFlag) and flag.person == self.person and labels.clips_of(flag) == clips
+        ]
         return {
             "label": own.answer.word if own else "",
             "species": " + ".join(own.species) if own else "",
             "final_say": final.answer.word if final else "",
             "final_species": " + ".join(final.species) if final else "",
             "note": notes[-1].note if notes else "",
-            PERSON_FLAG: any(isinstance(flag, PersonFlag) for flag in mine(labels.person_flags)),
+            PERSON_FLAG: bool(own_flags),
+            "flagged_by": flaggers(flag for flag in flags if flag not in own_flags),
             "boxes": [{"seconds": box.start_s, "box": box.box} for box in mine(labels.boxes)],
             "others": others_words(labels, clips, leaving_out=self.person),
         }

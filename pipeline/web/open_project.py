@@ -25,6 +25,7 @@ from .live_search import ReviewOptions
 from .pictures import Pictures
 from .revisions import Revision, read_again
 from .scan_process import ScanOrder, ScanProcess
+from .upkeep import Upkeep
 
 QUIET_S = 3  # with no answer for this long, visits.csv is brought up to date
 
@@ -36,13 +37,14 @@ class OpenProject:
         workspace.database.back_up()
         self._options, self._scratch = options, _new_scratch_folder(self.folder / "cache" / "previews")
         self.jobs, self.pictures = Jobs(), Pictures(workspace, self._scratch)
+        self.upkeep = Upkeep()
         self.scan: ScanProcess | None = None
         self._review: LiveReview | None = None
         self._read: tuple[Revision, Snapshot] | None = None
         self._reading, self._starting = threading.Lock(), threading.RLock()
         self._seen_batch = self._written_batch = workspace.log.latest_batch()
         self._table_due_at_s = 0.0
-        self._keeping_table = Repeating(self._keep_visits_table, QUIET_S)
+        self._keeping_table = Repeating(self._keep_up, QUIET_S)
 
     def close(self) -> None:
         self.pause_scan()
@@ -50,7 +52,7 @@ class OpenProject:
             part.stop()
         self.label_with(self._options)
         self._table_due_at_s, self._seen_batch = 0, self._workspace.log.latest_batch()
-        self._keep_visits_table()
+        self._keep_up()
         self._workspace.database.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
@@ -141,6 +143,20 @@ class OpenProject:
         with self._starting:
             if self.scan and self.scan.is_running:
                 self.scan.pause()
+
+    def _keep_up(self) -> None:
+        with self.upkeep.reporting() as listener, listening(listener):
+            self._follow_flags()
+            self._keep_visits_table()
+
+    def _follow_flags(self) -> None:
+        """This waits for no pause in the labelling, since a list's folder may be copied at any time."""
+        if not self.upkeep.is_due:
+            return
+        changes = self.upkeep.flag_changes
+        with suppress(RarefindError, OSError), self._workspace.database.writing(wait_s=0):  # or try again later
+            try_taking_back(self.workspace())
+            self.upkeep.flag_changes_followed = changes
 
     def _keep_visits_table(self) -> None:
         batch, started_s = self._workspace.log.latest_batch(), time.monotonic()

@@ -21,6 +21,7 @@ class ActRequest(BaseModel):
     species: str = Field(default="", max_length=400)
     note: str = Field(default="", max_length=2000)
     person_in_picture: bool = False
+    overrules: bool = False  # everybody's flags are lifted
     seconds: float = Field(default=0, ge=0)  # of a box's frame, in its video
     box: tuple[Share, Share, Share, Share] | None = None
 

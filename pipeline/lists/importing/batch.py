@@ -12,8 +12,8 @@ from typing import Any
 from ....clips.catalogue import VideoRow
 from ....configs.io.tables import Row
 from ....configs.io.wording import counted
-from ....labels.acts import Act, act_in_words, act_key, person_name
-from ....labels.entries import Answer, Entry, Label, Signature, VisitCheck
+from ....labels.acts import Act, act_in_words, act_key, person_name, standing
+from ....labels.entries import Answer, Entry, Label, Note, PersonFlag, Signature, VisitCheck, flags_a_person
 from ....labels.fields import SPECIES, FieldReader, species_of
 from ....labels.returns import Ledger, Order
 from ....labels.species import SpeciesBook
@@ -31,6 +31,7 @@ class ImportOptions:
     as_yes: bool = False  # for a visit log with no label column
     watched: bool = False  # the videos that a visit log names were watched in full
     automatic: bool = False  # `run` found the file, so an import that was undone stays undone
+    imported_by: str = ""  # for the log. If empty, the computer's account
     # Answers to what an import may ask:
     list_number: int | None = None
     order: Order | None = None  # whether the file is newer or older than the answers that it differs from
@@ -45,6 +46,8 @@ class ImportSummary:
     batch: int | None = None
     answers: Counter[str] = field(default_factory=Counter)
     corrections: int = 0
+    flagged_clips: int = 0
+    flags_taken_back: int = 0
     other_entries: int = 0
     already_imported: int = 0
     outdated: int = 0  # answers that the person has since changed
@@ -56,6 +59,8 @@ class ImportSummary:
             return f"Nothing new to record.{known}"
         kinds = ", ".join(f"{count:,} {word}" for word, count in self.answers.most_common())
         parts = [f"{counted(self.answers.total(), 'label')} ({kinds})"] if kinds else []
+        parts += [f"{counted(self.flagged_clips, 'clip')} flagged as showing a person"] if self.flagged_clips else []
+        parts += [f"{counted(self.flags_taken_back, 'person flag')} taken back"] if self.flags_taken_back else []
         parts += [counted(self.other_entries, "other detail")] if self.other_entries else []
         changed = f" {self.corrections:,} changed an earlier answer." if self.corrections else ""
         outdated = f" Kept as history, since a later answer stands: {self.outdated:,}." if self.outdated else ""
@@ -137,7 +142,13 @@ class ImportBatch:
     def commit(self, names: Sequence[str]) -> ImportSummary:
         workspace, summary, news = self.workspace, self.summary, self.news
         summary.answers.update(entry.answer.word for entry in news if isinstance(entry, Label) and entry.answer)
-        summary.other_entries = len(news) - summary.answers.total()
+        flags = [entry for entry in news if flags_a_person(entry)]
+        spans = (workspace.timeline.clips_in(flag.video_id, flag.start_s, flag.end_s) for flag in flags)
+        summary.flagged_clips = len({clip for clips in spans for clip in clips})
+        summary.flags_taken_back = sum(
+            _takes_a_flag_back(entry, ledger) for ledger in self.ledgers.values() for entry in ledger.news
+        )
+        summary.other_entries = len(news) - summary.answers.total() - len(flags) - summary.flags_taken_back
         self._query_species(news)
         for ledger in self.ledgers.values():
             summary.corrections += len(ledger.changed)
@@ -151,7 +162,7 @@ class ImportBatch:
             workspace.database.back_up()
         with workspace.database.transaction():
             if news:
-                description = f"import of {', '.join(names)} by {account_name()}"
+                description = f"import of {', '.join(names)} by {self.options.imported_by or account_name()}"
                 summary.batch = workspace.log.append(description, news, self.started_at_s)
             workspace.log.remember_imported((*row[:3], row[3] or summary.batch or 0) for row in self._to_remember)
         return summary
@@ -178,6 +189,13 @@ def _is_cut_up(act: Act, news: Sequence[Entry]) -> bool:
     pieces = (new for new in news if isinstance(new, Label) and new.answer and new.video_id == act.video_id)
     is_taken_back = isinstance(act, Label) and not act.answer
     return is_taken_back and any(act.start_s <= piece.start_s < act.end_s for piece in pieces)
+
+
+def _takes_a_flag_back(entry: Entry, ledger: Ledger) -> bool:
+    if not isinstance(entry, PersonFlag | Note) or flags_a_person(entry):
+        return False
+    earlier = standing(act for act in ledger.acts[act_key(entry)] if act is not entry)
+    return any(flags_a_person(act) and act.given_at_s <= entry.given_at_s for act in earlier)
 
 
 def _is_find(act: Act) -> bool:

@@ -105,7 +105,8 @@ def _with_guesses(path: Path, table: Table, needs_duration: bool) -> Table:
         if role not in table.headings and len(fitting) == 1:
             roles[fitting[0]] = role
             notice(f"{path}: '{table.headings[fitting[0]]}' is taken for the {role}. If not, use --column.")
-    if needs_duration and "duration" not in [*table.headings, *roles.values()]:
+    has_start = any(start in table.headings for start, _ in visit_logs.TIME_COLUMNS)
+    if needs_duration and has_start and "duration" not in [*table.headings, *roles.values()]:
         notice(f"{path} has one time a row, so each is an instant. If it has lengths, add --column duration=HEADING.")
     rows = [replace(row, cells={roles.get(name, name): cell for name, cell in row.cells.items()}) for row in table.rows]
     return Table({roles.get(name, name): typed for name, typed in table.headings.items()}, rows)

@@ -12,12 +12,13 @@ const KINDS = {
   no: "no",
   unsure: "unsure",
   disputed: "people disagree",
+  flagged: "a person is flagged",
 };
 
 const Row = ({ row }) => html`<tr>
-  <td><span class=${`chip ${row.answer}`}>${row.answer}</span></td>
+  <td>${row.answer && html`<span class=${`chip ${row.answer}`}>${row.answer}</span>`} ${row.flagged_by.length > 0 && html`<span class="chip warning">person flagged</span>`}</td>
   <td><${Link} to="label" values=${{ clip: row.clip }}>${placeText(row)}<//></td>
-  <td>${clock(row.clock)}</td><td>${duration(row.length_s)}</td><td>${row.said.join("; ")}</td><td>${row.notes.join("; ")}</td>
+  <td>${clock(row.clock)}</td><td>${duration(row.length_s)}</td><td>${[...row.said, ...row.flagged_by.map((name) => `flagged by ${name}`)].join("; ")}</td><td>${row.notes.join("; ")}</td>
 </tr>`;
 
 export function Answers({ values }) {

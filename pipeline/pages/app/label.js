@@ -3,7 +3,7 @@ import { render } from "preact";
 import { $, counted } from "rarefind/shared";
 import { WithApp, html, useApp, useData } from "rarefind/app/state";
 import { Advice } from "rarefind/app/advice";
-import { Bar } from "rarefind/app/shell";
+import { Bar, Upkeep } from "rarefind/app/shell";
 
 function Standing() {
   // Apart from the advice, which takes longer and so is asked for less often.
@@ -15,5 +15,5 @@ function Standing() {
 }
 
 const WhenKnown = () => useApp().isKnown && html`<${Standing} />`;
-render(html`<${WithApp}><${Bar} screen="label" /><//>`, $("app"));
+render(html`<${WithApp}><${Bar} screen="label" /><div id="toasts"><${Upkeep} /></div><//>`, $("app"));
 render(html`<${WithApp}><${WhenKnown} /><//>`, $("standing"));

@@ -63,6 +63,21 @@ function Job({ job, screen }) {
   </div>`;
 }
 
+// What the app does to the project's files unasked, such as after a flag.
+export function Upkeep() {
+  const { is_under_way, progress, notices = [] } = useApp().upkeep ?? {};
+  if (!is_under_way && notices.length === 0) return null;
+  return html`<div class="toast" role="status" id="upkeep">
+    ${
+      is_under_way &&
+      html`<p>Bringing lists' videos and exports into line with the flags. Copy none of them until this is done. <span class="quiet">${progress && timeLeft(progress)}</span></p>
+      <progress key=${Boolean(progress)} ...${progress && { value: progress.share_done }} />`
+    }
+    <${Notices} lines=${notices} />
+    ${notices.length > 0 && html`<div class="row"><${Act} work=${() => post("upkeep/dismiss", { notices })}>Close<//></div>`}
+  </div>`;
+}
+
 export function Toasts({ screen }) {
   const { job, toast, say } = useApp();
   const stays = toast?.error || toast?.batch || toast?.notices?.length > 0;
@@ -84,6 +99,7 @@ export function Toasts({ screen }) {
       }
     </div>`
     }
+    <${Upkeep} />
     ${job && html`<${Job} job=${job} screen=${screen} />`}
   </div>`;
 }

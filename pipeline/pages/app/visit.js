@@ -94,7 +94,7 @@ export function Visit({ values }) {
   const beside = (name, words) =>
     name && html`<${Link} class="button" to="visit" values=${{ ...values, name }}>${words}<//>`;
   return html`<${Heading} title=${visit?.species || "Visit"}>
-      <span class="quiet spacer clipped">${visit && [placeText(visit), clock(visit.clock), duration(visit.duration_s)].filter(Boolean).join(" · ")}</span>
+      <span class="quiet spacer clipped">${visit && [placeText(visit), clock(visit.clock), duration(visit.duration_s), visit.has_person && "person flagged"].filter(Boolean).join(" · ")}</span>
       <${Link} to="visits" values=${{ ...values, name: "" }}>All visits<//>${beside(previous, "← Previous")}${beside(next, "Next →")}
     <//>
     <${Loaded} data=${data}>${(one) => html`<${Opened} one=${one} values=${values} />`}<//>`;

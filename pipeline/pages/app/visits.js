@@ -16,7 +16,10 @@ const Tile = ({ visit, values }) => html`<${Link} class="tile" to="visit" values
   <strong>${visit.species || "Not named yet"}</strong>
   <span>${visit.camera} · ${duration(visit.duration_s)}</span>
   <small>${clock(visit.clock) || placeText(visit)}</small>
-  ${visit.is_unfinished && html`<span class="chip warning">an end is unchecked</span>`}
+  <span class="marks">
+    ${visit.has_person && html`<span class="chip warning">person flagged</span>`}
+    ${visit.is_unfinished && html`<span class="chip warning">an end is unchecked</span>`}
+  </span>
 <//>`;
 
 export function Visits({ values }) {

@@ -14,6 +14,7 @@ const COMMANDS = {
   settle: ["team", "Settle"],
   import: ["team", "Team"],
   log: ["team", "Recent changes"],
+  undo: ["team", "Undo, under Recent changes"],
   status: ["team", "Team"],
   audit: ["results", "an audit"],
   report: ["results", "the report"],
@@ -49,10 +50,12 @@ export function Words({ text }) {
 
 export const number = (count) => count.toLocaleString("en");
 export const percent = (share) => `${Math.floor(100 * share)}%`;
-export const clock = (text) => text.replace("T", " ").slice(0, 19);
+// To the second and with no offset, but with whatever is said after it, such as "(in doubt)".
+export const clock = (text) => text.replace(/^(\S{10})[T ](\S{1,8})\S*/, "$1 $2");
 export const localTime = (text) => new Date(text).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export function duration(seconds) {
+  if (seconds === null) return "length unknown";
   if (seconds < 100) return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
   if (seconds < 6000) return `${Math.round(seconds / 60)} min`;
   return `${number(Number((seconds / 3600).toFixed(seconds < 36000 ? 1 : 0)))} h`;

@@ -18,9 +18,12 @@ def write_clips(snapshot: Snapshot, out: Path) -> None:
     from ...lists.cutting import cut_all, visit_job
 
     privacy = privacy_of(snapshot)
-    visits = [visit for visit in snapshot.visits if not privacy.people[visit.clips[0] : visit.clips[-1] + 1].any()]
-    if left_out := len(snapshot.visits) - len(visits):
-        notice(f"Left out, because a person is in the picture: {counted(left_out, 'visit')}.")
+    visits = [visit for visit in snapshot.visits if not privacy.has_person(visit)]
+    if left_out := [visit.name for visit in snapshot.visits if privacy.has_person(visit)]:
+        notice(
+            f"Left out, because a person is in the picture: {counted(len(left_out), 'visit')}. "
+            f"In the table of visits: {', '.join(left_out)}."
+        )
     mark_as_output(out)
     jobs = [visit_job(snapshot.timeline, privacy.recording, visit, out / f"{visit.name}.mp4") for visit in visits]
     cut_all(privacy, jobs, [visit.video for visit in visits])

@@ -12,6 +12,7 @@ from ....labels.acts import act_key
 from ....labels.entries import PERSON_TAG, Answer, Entry, Exclusion, Note, PersonFlag, VisitCheck
 from ....labels.formats.lists import PERSON_FLAG
 from ....labels.reasons import reason_in_words
+from ....labels.states import EntryStates
 from ...detectors.learned import scores_of
 from ...state.snapshot import Snapshot
 from ...store.entry_rows import REASONS, to_row
@@ -54,6 +55,14 @@ def write_scores(snapshot: Snapshot, out: Path) -> None:
     write_table(out, [*header, *own_names], rows())
 
 
+def _flags_of_every_target(snapshot: Snapshot) -> list[Entry]:
+    log = snapshot.workspace.log
+    if snapshot.as_of is None:
+        return log.flags_and_exclusions()
+    entries = (entry for target in log.targets() for entry in log.entries(target, snapshot.as_of))
+    return sorted((entry for entry in entries if isinstance(entry, PersonFlag)), key=lambda entry: entry.id)
+
+
 def write_log(snapshot: Snapshot, out: Path) -> None:
     """Every entry, oldest first: also those that were undone, or whose footage was replaced."""
     workspace, timeline = snapshot.workspace, snapshot.timeline
@@ -66,6 +75,8 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
     # An answer's row also shows the note and the flag that came with it.
     notes = {(e.batch_id, *act_key(e)[1:]): e.note for e in entries if isinstance(e, Note)}
     flags = {(e.batch_id, *act_key(e)[1:]): e.person_in_picture for e in entries if isinstance(e, PersonFlag)}
+    in_force = [entry for entry in entries if entry.batch_id not in undone]
+    states = EntryStates(in_force, _flags_of_every_target(snapshot), timeline)
 
     def cells(entry: Entry) -> list[object]:
         row, file, video = to_row(entry), files[entry.video_id], timeline.by_id.get(entry.video_id)
@@ -103,7 +114,7 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             "note": note,
             PERSON_FLAG: "yes" if has_person else "",
             "details": json.dumps(details, ensure_ascii=False) if details else "",
-            "state": "undone" if entry.batch_id in undone else "in force" if video else "footage replaced",
+            "state": "undone" if entry.batch_id in undone else states.of(entry) if video else "footage replaced",
         }
         return [
             *(named[column] for column in LOG_COLUMNS),

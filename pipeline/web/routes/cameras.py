@@ -209,9 +209,10 @@ class Exclusion(BaseModel):
 
 @router.post("/exclude")
 def exclude(project: TheProject, request: Exclusion) -> Done:
-    seconds = project.commands().exclude(
-        request.place, request.reason, start=request.start or None, end=request.end or None
-    )
+    with project.upkeep.reporting() as listener:
+        seconds = project.commands(listener).exclude(
+            request.place, request.reason, start=request.start or None, end=request.end or None
+        )
     return Done(f"Left out {format_duration(seconds)}.")
 
 

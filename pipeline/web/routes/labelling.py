@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
 
+from ....labels.entries import PERSON_TAG
 from ...pages import labelling_page
 from ...results.advice import advice_facts, advice_for
 from ...results.answers import Answered, AnswerFilter, described, find_answers
@@ -71,6 +72,8 @@ def item(project: TheProject, clip: str) -> Response:
 @router.post("/api/acts")
 def acts(project: TheProject, request: ActsRequest) -> Response:
     project.review.record(request.acts)
+    if any(act.part == "person_in_picture" or PERSON_TAG.search(act.note) for act in request.acts):
+        project.upkeep.flags_have_changed()
     return JSONResponse(project.review.state())
 
 
@@ -92,7 +95,7 @@ class AnswersScreen:
 def answers(
     desk: TheDesk,
     project: TheProject,
-    answer: Literal["", "found", "yes", "hard", "no", "unsure", "disputed"] = "",
+    answer: Literal["", "found", "yes", "hard", "no", "unsure", "disputed", "flagged"] = "",
     camera: str = "",
     text: Annotated[str, Query(max_length=200)] = "",
     offset: Offset = 0,

@@ -22,6 +22,7 @@ from ..folders import FolderListing, default_parent, list_folders
 from ..guard import MAX_UPLOAD_BYTES
 from ..open_project import OpenProject
 from ..requests import Name
+from ..upkeep import UpkeepState
 from .files import Upload, uploaded
 from .given import Done, PathText, TheDesk, TheProject
 
@@ -48,6 +49,7 @@ class AppState:
     revision: str = ""  # when this changes, the screens load again
     person: str = ""
     events: bool = True
+    upkeep: UpkeepState | None = None
 
 
 @router.get("/app")
@@ -62,9 +64,10 @@ def app_state(desk: TheDesk) -> AppState:
     own, is_own = project.scan, project.is_scanning
     progress = project.scan_progress() or (own.progress if own and is_own else None)
     scan = ScanState(is_own or bool(progress), is_own, progress, own.notices if own else [], own.error if own else "")
+    project.jobs.forget_if_deleted(project.folder)
     return AppState(
         project.id, project.folder.name, project.folder, project.target, scan, project.jobs.latest,
-        str(project.revision()), desk.person, desk.options.events is not False,
+        str(project.revision()), desk.person, desk.options.events is not False, project.upkeep.state(),
     )  # fmt: skip
 
 
@@ -76,6 +79,15 @@ def quit_app(request: Request) -> None:
 @router.post("/api/job/dismiss")
 def dismiss_job(project: TheProject) -> None:
     project.jobs.dismiss()
+
+
+class SeenNotices(BaseModel):
+    notices: list[str]
+
+
+@router.post("/api/upkeep/dismiss")
+def dismiss_upkeep(project: TheProject, seen: SeenNotices) -> None:
+    project.upkeep.dismiss(seen.notices)
 
 
 @router.get("/api/folders")

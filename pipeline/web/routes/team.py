@@ -13,13 +13,12 @@ from ....configs.io.wording import counted
 from ....labels.agreement import Agreement, agreement
 from ...lists.zips import tables_in, zip_list
 from ...project import ProjectBase
-from ...runtime.progress import Listener
 from ...store.workspace import find_list
 from ..background import JobState, Outcome
 from ..open_project import OpenProject
 from ..requests import Name
 from .files import Upload, as_dropped, export_folder, served_name, uploaded
-from .given import Done, TheProject
+from .given import Done, TheDesk, TheProject
 
 router = APIRouter(prefix="/api/team")
 CHANGES_SHOWN = 12
@@ -158,18 +157,21 @@ class Returned(BaseModel):
     watched: bool = False
     skip_missing: bool = False
     as_typed: bool = False
+    leaves_page: bool = False  # a list's own page cannot show the reply, so the next screen shows its notices
 
 
 @router.post("/import")
-def import_returned(project: TheProject, returned: Returned) -> Done:
+def import_returned(desk: TheDesk, project: TheProject, returned: Returned) -> Done:
     notices: list[str] = []
     try:
-        summary = project.commands(Listener(on_notice=notices.append)).import_files(
-            *(table for upload in returned.uploads for table in tables_in(uploaded(project, upload))),
-            person=returned.person or None,
-            unnamed=returned.unnamed or None,
-            **returned.model_dump(exclude={"uploads", "person", "unnamed"}),
-        )
+        with project.upkeep.reporting(None if returned.leaves_page else notices) as listener:
+            summary = project.commands(listener).import_files(
+                *(table for upload in returned.uploads for table in tables_in(uploaded(project, upload))),
+                person=returned.person or None,
+                unnamed=returned.unnamed or None,
+                by=desk.person,
+                **returned.model_dump(exclude={"uploads", "person", "unnamed", "leaves_page"}),
+            )
     except RarefindError as error:
         raise RarefindError(as_dropped(project, str(error))) from error
     return Done(str(summary), [as_dropped(project, notice) for notice in notices], summary.batch)
@@ -181,4 +183,7 @@ class Undo(BaseModel):
 
 @router.post("/undo")
 def undo(project: TheProject, request: Undo) -> Done:
-    return Done(as_dropped(project, f"Took back: {project.commands().undo(request.batch)}."))
+    notices: list[str] = []
+    with project.upkeep.reporting(notices) as listener:
+        description = project.commands(listener).undo(request.batch)
+    return Done(as_dropped(project, f"Took back: {description}."), notices)

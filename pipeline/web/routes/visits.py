@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from ....clips.timeline.doubts import marked_clock
 from ....configs.io.errors import RarefindError
 from ....configs.settings import FieldType
 from ....labels.fields import SPECIES, UNIDENTIFIED
@@ -14,6 +15,8 @@ from ....labels.visits import Edge, Visit
 from ...lists.importing.visit_edits import edit_visit, find_visit
 from ...lists.second_pass import MARGIN_S, best_frames, sheet_fields
 from ...project import ProjectBase
+from ...results.doubted import known_duration_s
+from ...state.privacy import privacy_of
 from ...state.snapshot import Snapshot
 from ..background import JobState, Outcome
 from ..pictures import TILE_PIXELS
@@ -33,15 +36,17 @@ class VisitTile:
     file: str
     start_s: float
     clock: str
-    duration_s: float
+    duration_s: float | None  # None where the time between pictures is unknown
     is_unfinished: bool
+    has_person: bool
 
     @classmethod
-    def of(cls, visit: Visit) -> "VisitTile":
+    def of(cls, snapshot: Snapshot, visit: Visit) -> "VisitTile":
         video, start_s = visit.video, visit.start_s
         return cls(
             visit.name, visit.species, video.deployment.name, video.file_at(start_s), round(start_s, 3),
-            video.clock(start_s), visit.duration_s, Edge.UNCHECKED in (visit.start_edge, visit.end_edge),
+            marked_clock(video, start_s), known_duration_s(visit), Edge.UNCHECKED in (visit.start_edge, visit.end_edge),
+            privacy_of(snapshot).has_person(visit),
         )  # fmt: skip
 
 
@@ -70,7 +75,7 @@ def tiles(project: TheProject, species: str = "", camera: str = "", offset: Offs
     return VisitsScreen(
         len(wanted),
         VISITS_A_PAGE,
-        [VisitTile.of(visit) for visit in wanted[offset : offset + VISITS_A_PAGE]],
+        [VisitTile.of(snapshot, visit) for visit in wanted[offset : offset + VISITS_A_PAGE]],
         dict(sorted(Counter(visit.species or UNIDENTIFIED for visit in visits).items())),
         Counter(visit.video.deployment.name for visit in visits),
         sum(Edge.UNCHECKED in (visit.start_edge, visit.end_edge) for visit in visits),
@@ -104,7 +109,7 @@ def one(project: TheProject, name: str, species: str = "", camera: str = "") -> 
     if not any(field.casefold() == SPECIES for field in fields):
         fields = {SPECIES: "text", **fields}
     return VisitScreen(
-        VisitTile.of(visit),
+        VisitTile.of(snapshot, visit),
         round(visit.video.from_run(visit.end_run_s), 3),
         fields | {field: "text" for field in visit.details if field.casefold() not in map(str.casefold, fields)},
         visit.details | {field: visit.species for field in fields if field.casefold() == SPECIES},

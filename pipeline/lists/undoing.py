@@ -1,0 +1,37 @@
+"""Undoing a change, and saying what that stops hiding."""
+
+from ...clips.spans import without
+from ...configs.io.wording import counted
+from ..runtime.progress import notice
+from ..state.privacy import PrivacyFilter
+from ..store.log import Batch
+from ..store.workspace import Workspace
+from .taking_back import try_taking_back
+
+
+def undo(workspace: Workspace, batch: int | None, person: str) -> Batch:
+    """Cancel a batch of the log, by default the latest, and bring earlier outputs into line. Returns that batch."""
+    before = PrivacyFilter(workspace, workspace.timeline) if workspace.log.flags_and_exclusions() else None
+    undone = workspace.log.undo(batch, person)
+    if before:
+        _say_what_went(before, PrivacyFilter(workspace, workspace.timeline), workspace.log.latest_batch())
+    try_taking_back(workspace)
+    return undone
+
+
+def _say_what_went(before: PrivacyFilter, after: PrivacyFilter, undoing_batch: int) -> None:
+    gone = []
+    if clip_count := int((before.people & ~after.people).sum()):
+        gone.append(f"the person flag on {counted(clip_count, 'clip')}")
+    if exclusion_count := len({each.id for each in before.exclusions} - {each.id for each in after.exclusions}):
+        gone.append(counted(exclusion_count, "exclusion"))
+    if not gone:
+        return
+    if any(without(spans, after.withheld.get(fingerprint, [])) for fingerprint, spans in before.withheld.items()):
+        effect = "Those pictures are shown again in lists, and in the reports and exports that you write from now on."
+    else:
+        effect = "Other flags or exclusions still hide those pictures."
+    notice(
+        f"The undo takes back {' and '.join(gone)}. {effect} If that was not meant, flag or exclude them anew, "
+        f"or put the whole change back with `rarefind undo {undoing_batch}`."
+    )
