@@ -29,6 +29,10 @@ const PHOTO = /\.(jpe?g|png|tiff?|webp|bmp)$/i;
 export const placeText = (row) => (PHOTO.test(row.file) ? row.file : `${row.file} at ${timeText(row.start_s)}`);
 export const clockText = (row) => row.clock.replace("T", " ");
 
+// If a page asks for localStorage before Chromium's main process has learnt of the page, it silently gets one that is
+// empty and is never saved. Making a blob's address waits for that process, so it must come before any use of storage.
+URL.revokeObjectURL(URL.createObjectURL(new Blob()));
+
 // What is kept in the browser, so that closing the tab loses nothing. Each value has a key of its own, so two tabs
 // never write over each other's work.
 export function browserMemory(name) {
