@@ -1,16 +1,19 @@
-"""What is known of the footage, as plain values: sources, files, videos and the chunks that were scanned."""
+"""What is known of the footage, as plain values: sources, cameras, files, media and the chunks that were scanned.
+
+A medium is one video or one photo. Both are a `Video` here: a photo is one of a single picture, and a single clip.
+"""
 
 import json
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from .deployments import Deployment
-from .grid import PHOTO_S, SLACK_S, ClipGrid, PhotoGrid
+from .grid import PHOTO_S, SLACK_S, ClipGrid
 from .media.frame_numbers import frame_numbers, frame_seconds
 from .moments import ClockSource, CreatedAs, Doubt, format_clock
 from .spans import Span
@@ -26,6 +29,15 @@ class Source(NamedTuple):
     frame_interval_s: float | None
 
 
+class Camera(NamedTuple):
+    """A camera, with the folder in which its footage was first seen, less any folders of cards and dates."""
+
+    id: int
+    name: str
+    source_id: int
+    folder: str
+
+
 class FileRow(NamedTuple):
     """What lay at one path when it was last looked at."""
 
@@ -33,16 +45,19 @@ class FileRow(NamedTuple):
     path: str
     size_bytes: int
     modified_ns: int
-    fingerprint: str | None
+    fingerprint: str | None  # of its bytes
     problem: str | None
+    video_id: int | None = None  # the medium that it holds, once it has been opened
 
 
 class VideoRow(NamedTuple):
+    """A medium as it is stored."""
+
     id: int
-    fingerprint: str
+    fingerprint: str  # its uid, which stays the same whatever becomes of its files
     source_id: int
     path: str
-    replaced: bool  # other footage now lies at its path, and it has not been seen elsewhere
+    replaced: bool  # set aside by format 1 or 2, when other bytes took its path; it counts again if it turns up
     frame_interval_s: float | None
     duration_s: float
     claimed_s: float
@@ -54,23 +69,25 @@ class VideoRow(NamedTuple):
     unread_part: str = ""  # an `UnreadPart`, or empty
     pauses: str = ""  # JSON pairs, as `VideoInfo.pauses`, or empty
     frame_marks: str = ""  # as `frame_numbers.packed` gives them
-    copy_of: int | None = None  # the video that counts instead of this one
-    roll_origin_s: float | None = None  # for photos, what their `at_ms` counts from
-    is_timed: bool = False  # for photos, whether that is the camera's clock, or only the number in their names
+    copy_of: int | None = None  # the medium that counts instead of this one
+    is_photo: bool = False
+    camera_id: int = 0
+    first_source_id: int = 0  # these two are set only once it has moved
+    first_path: str = ""
+    former_place: str = ""  # a photo's roll and its place there in ms, if it was stored in format 2
 
     @property
     def folder(self) -> str:
         return self.path.rpartition("/")[0]
 
+    @property
+    def first_place(self) -> tuple[int, str]:
+        """The source and path at which it was first seen. Its clock and deployment go by these, wherever it moves."""
+        return (self.first_source_id, self.first_path) if self.first_path else (self.source_id, self.path)
 
-class Photo(NamedTuple):
-    at_ms: int  # its place in its roll, which never changes
-    source_id: int
-    path: str
-    taken_s: float | None  # the camera's wall time, counted as if it were UTC
-    utc_offset_s: int | None  # where the camera gave one
-    has_exif_time: bool
-    name_disagrees: bool
+    @property
+    def first_folder(self) -> str:
+        return (self.first_path or self.path).rpartition("/")[0]
 
 
 class Jump(NamedTuple):
@@ -126,6 +143,8 @@ class Video:
     run_offset_s: float = 0
     jumps: Sequence[Jump] = ()
     doubts: frozenset[Doubt] = frozenset()
+    burst: int | None = None  # the first clip of the photos of one trigger, if it is one of them or their video
+    repeated_s: float = 0  # playback seconds at its end with which the next file begins
 
     @property
     def id(self) -> int:
@@ -139,16 +158,9 @@ class Video:
     def path(self) -> Path:
         return Path(self.source.path, self.row.path)
 
-    def file_at(self, seconds: float, is_end: bool = False) -> str:
-        """The file that a moment lies in. `is_end` says that the moment closes a span."""
-        return self.row.path
-
-    def path_at(self, seconds: float, is_end: bool = False) -> Path:
-        return self.path
-
-    def file_spans(self, span: Span | None = None) -> list[Span]:
-        """The span, or else everything, in one part for each file: for photos, one for each that it holds."""
-        return [span or (0.0, self.grid.duration_s)]
+    @property
+    def is_photo(self) -> bool:
+        return bool(self.row.is_photo)
 
     def frame_seconds(self, frames: Sequence[float]) -> list[float]:
         """When frames are shown. They are counted from 0."""
@@ -159,8 +171,18 @@ class Video:
 
     @property
     def real_s(self) -> float:
-        """Real seconds of footage."""
+        """Real seconds of footage. For a photo, those that it stands for."""
         return self.grid.duration_s * self.grid.speed
+
+    @property
+    def whole_span(self) -> Span:
+        """The playback time of all its pictures."""
+        return 0.0, self.grid.span(self.grid.count - 1)[1]
+
+    @property
+    def own_span(self) -> Span:
+        """The playback time that counts as its effort, which is all that the next file does not repeat."""
+        return 0.0, self.grid.duration_s - self.repeated_s
 
     @property
     def end_epoch_s(self) -> float | None:
@@ -242,56 +264,18 @@ class Video:
         return (run_s - self.run_offset_s) / self.grid.speed
 
 
-@dataclass(slots=True, kw_only=True)
-class PhotoRoll(Video):
-    """Photos of one folder that follow each other. `file` is the first of them."""
+@dataclass(slots=True)
+class Photo(Video):
+    """A photo. Playback times past its own instant count on from when it was taken."""
 
-    grid: PhotoGrid
-    photos: Sequence[Photo]
-    sources: Mapping[int, Source]
-    epochs_s: Sequence[float]  # of each photo, or NaN
-    is_close_to_next: Sequence[bool] = ()  # the last is about the next roll
+    has_own_time: bool = True  # in its tags or its name; if not, it goes by the number in its name
     has_steady_pace: bool = False
 
     @property
     def is_time_lapse(self) -> bool:
         return self.has_steady_pace
 
-    def _photo_at(self, seconds: float, is_end: bool) -> int:
-        return self.grid.clip_at(seconds - 2 * SLACK_S if is_end else seconds)
-
-    def file_at(self, seconds: float, is_end: bool = False) -> str:
-        return self.photos[self._photo_at(seconds, is_end)].path
-
-    def path_at(self, seconds: float, is_end: bool = False) -> Path:
-        photo = self.photos[self._photo_at(seconds, is_end)]
-        return Path(self.sources[photo.source_id].path, photo.path)
-
-    def file_spans(self, span: Span | None = None) -> list[Span]:
-        return [self.grid.span(photo) for photo in (self.grid.overlapping(*span) if span else range(self.grid.count))]
-
-    @property
-    def path(self) -> Path:
-        """Its folder, which is there for as long as its drive is."""
-        return Path(self.source.path, self.row.folder)
-
-    @property
-    def real_s(self) -> float:
-        return (sum(self.grid.reaches_s) - sum(self.grid.starts_s)) * self.grid.speed
-
-    @property
-    def end_epoch_s(self) -> float | None:
-        return self.epoch_s(self.grid.duration_s, is_end=True)
-
-    @property
-    def cut_off_s(self) -> float:
-        return 0.0
-
     def epoch_s(self, seconds: float, is_end: bool = False) -> float | None:
-        photo = self._photo_at(seconds, is_end)
-        after_s = seconds - self.grid.starts_s[photo]
-        epoch_s = self.epochs_s[photo] + (0 if abs(after_s) <= PHOTO_S + SLACK_S else after_s * self.grid.speed)
-        return None if math.isnan(epoch_s) else epoch_s
-
-    def breaks(self) -> list[int]:
-        return [photo for photo, is_close in enumerate(self.is_close_to_next) if not is_close]
+        if self.start_epoch_s is None:
+            return None
+        return self.start_epoch_s + (0 if abs(seconds) <= PHOTO_S + SLACK_S else seconds * self.grid.speed)

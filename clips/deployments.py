@@ -131,12 +131,6 @@ class DeploymentTable:
         fitting = [first for group in self._periods[patterns] if (first := group.first(start_under)) is not None]
         return self.rows[min(fitting)] if fitting else None
 
-    def boundaries(self, paths: Sequence[str]) -> list[float]:
-        """Where the rows that fit these paths start and end, in seconds of the camera's own uncorrected wall time."""
-        rows = [self.rows[number] for number in self._matching(self._patterns(paths))]
-        edges = ((edge, row) for row in rows for edge in (row.start, row.end) if edge)
-        return sorted({to_epoch(edge, None) - row.clock_correction_s for edge, row in edges})
-
 
 class _Periods:
     """Rows that fit the same paths and read clocks alike, so that they differ only in their start and end."""

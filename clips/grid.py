@@ -1,18 +1,17 @@
 """Clips are arithmetic: this turns between a video's playback seconds and its clip numbers."""
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .spans import Span, joined
+from .spans import Span
 
 # Timestamps are rounded to the millisecond by some containers and by lists, so edges get this much slack.
 SLACK_S = 0.0011
-PHOTO_MS = 20
+PHOTO_MS = 20  # how long a photo plays for
 PHOTO_S = PHOTO_MS / 1000
 
 
@@ -49,7 +48,7 @@ class ClipGrid:
 
     def covered(self, clips: range) -> list[Span]:
         """The time that these clips stand for."""
-        return [(self.span(clips[0])[0], self.span(clips[-1])[1])] if clips else []
+        return [(self.reach(clips[0])[0], self.reach(clips[-1])[1])] if clips else []
 
     def overlapping(self, start_s: float, end_s: float, numbered_from: int = 0) -> range:
         """The clips that a span touches. An instant touches the clip that it falls in."""
@@ -66,37 +65,27 @@ class ClipGrid:
 
 @dataclass(frozen=True, slots=True)
 class PhotoGrid(ClipGrid):
-    """Each clip is one photo. Its span is an instant, so that its label never spreads to a photo added beside it."""
-
-    starts_s: Sequence[float]
-    reaches_s: Sequence[float]  # until when each photo stands for the scene
+    """A photo's one clip. Its span is an instant, and `duration_s` is how long it stands for the scene."""
 
     def clip_at(self, seconds: float) -> int:
-        """The last photo taken by then."""
-        return max(0, bisect_right(self.starts_s, seconds + SLACK_S) - 1)
+        return 0
 
     def span(self, clip: int) -> Span:
-        return self.starts_s[clip], self.starts_s[clip] + PHOTO_S
+        return 0.0, PHOTO_S
 
     def reach(self, clip: int) -> Span:
-        return self.starts_s[clip], self.reaches_s[clip]
-
-    def covered(self, clips: range) -> list[Span]:
-        return joined(map(self.reach, clips))
+        return 0.0, self.duration_s
 
     def lengths_s(self) -> NDArray[np.float64]:
-        return np.asarray(np.subtract(self.reaches_s, self.starts_s), np.float64)
+        return np.array([self.duration_s])
 
     def overlapping(self, start_s: float, end_s: float, numbered_from: int = 0) -> range:
-        first = bisect_right(self.starts_s, start_s + SLACK_S - PHOTO_S)
-        stop = bisect_left(self.starts_s, max(end_s - SLACK_S, start_s + SLACK_S))
-        return range(numbered_from + first, numbered_from + stop)
+        return range(numbered_from, numbered_from + (start_s + SLACK_S < PHOTO_S and end_s > -SLACK_S))
 
     def within(self, start_s: float, end_s: float) -> range:
-        first = bisect_left(self.starts_s, start_s - SLACK_S)
-        return range(first, bisect_right(self.starts_s, end_s + SLACK_S - PHOTO_S))
+        return range(start_s > SLACK_S, end_s + SLACK_S >= PHOTO_S)
 
-    def missing(self, clips: range, read_s: Sequence[float]) -> list[Span]:
-        """The time that is unread when, of these clips, only the photos at `read_s` decoded."""
-        read = set(map(self.clip_at, read_s))
-        return joined(self.reach(clip) for clip in clips if clip not in read)
+
+@lru_cache(maxsize=4096)  # most photos share theirs with many others
+def photo_grid(stands_for_s: float = 1, speed: float = 1) -> PhotoGrid:
+    return PhotoGrid(max(PHOTO_S, stands_for_s / speed), PHOTO_S, speed, True, 1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 AGREE_S = 90  # some sources give no seconds, and a file is named a little before or after its first frame
 FIRST_BELIEVABLE_YEAR = 1990  # cameras with no clock write 1904, 1970 or 1980
+EPOCH = datetime(1970, 1, 1)
 FIRST_GOPRO_IN_UTC = 23  # firmware H23 is the HERO12's
 
 
@@ -39,7 +40,7 @@ class Doubt(Enum):
     FUTURE = auto()
     REPEATED_HOUR = auto()
     PAUSED = auto()
-    PAST_ITS_DEPLOYMENT = auto()
+    OVERLAPS = auto()
 
 
 class CreatedAs(StrEnum):
@@ -49,6 +50,7 @@ class CreatedAs(StrEnum):
     UTC = "utc"
     UTC_AT_END = "utc_at_end"
     WITH_OFFSET = "with_offset"
+    EXIF = "exif"  # a photo's, which is local time, with its offset if the camera gave one
 
 
 class Stamp(NamedTuple):
@@ -93,6 +95,8 @@ def start_from_metadata(
         return None
     if not is_believable(moment):
         return None
+    if meaning == CreatedAs.EXIF:
+        return Stamp(moment, ClockSource.EXIF)
     if meaning == CreatedAs.WITH_OFFSET:
         return Stamp(moment, ClockSource.METADATA_WITH_OFFSET)
     if meaning == CreatedAs.UTC_AT_END:
@@ -111,6 +115,8 @@ def avchd_time(packet: bytes) -> str:
 
 def to_epoch(moment: datetime, zone: tzinfo | None) -> float:
     """Seconds since 1970. With no zone, wall time is counted as if it were UTC, and printed with no offset."""
+    if not (zone or moment.tzinfo):
+        return (moment - EPOCH).total_seconds()
     return (moment if moment.tzinfo and zone else moment.replace(tzinfo=zone or UTC)).timestamp()
 
 

@@ -64,6 +64,7 @@ WEAK_FOLDER_PATTERNS = [
     re.compile(rf"{_DAY_FOLDER}{_TIME}(?![a-z\d])[^/]*$", re.IGNORECASE),  # 2026-05-31/060211
     re.compile(rf"{_HOUR_FOLDER}(?P<M>\d\d)\.\w+$", re.IGNORECASE),  # 20260531/06/02
 ]
+MAY_HOLD_A_TIME = re.compile(r"\d|(?:\D*\d){8}")  # not so IMG_0042.JPG, which is quickly seen
 UNIX_TIME = re.compile(r"(?<![^-_ ])(1[3-9]\d{8})(?:\d{3})?(?![^-_ .])")
 FOLDER_DATE = re.compile(rf"{_DATE}(?!\d)")
 UTC_NAME = re.compile(r"PXL_\d{8}_")  # Pixel phones
@@ -102,6 +103,8 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 def start_from_path(path: str, pattern: str = "") -> Stamp | None:
     """The time in a path written with /. It has a zone only if the path gives one."""
     name = path.rpartition("/")[2]
+    if not (pattern or MAY_HOLD_A_TIME.match(name)):
+        return None
     for regex, text, source, is_weak in _attempts(path, name, pattern):
         if (match := regex.search(text)) and (moment := _moment(match.groupdict())):
             return Stamp(moment.replace(tzinfo=UTC) if UTC_NAME.match(name) else moment, source, is_weak)

@@ -84,11 +84,11 @@ def clips_to_audit(labels: LabelSet, deployments: Sequence[str]) -> Flags:
 
 def describe_scope(scope: Flags, timeline: Timeline) -> tuple[list[int], list[tuple[int, float, float]]]:
     """A design's `videos` and `left_out`. They name spans, so they outlast any renumbering of the clips."""
-    videos = [video for video in timeline.videos if scope[video.clips].any()]
+    videos = [timeline.videos[number] for number in np.unique(timeline.video_numbers(np.flatnonzero(scope))).tolist()]
     left_out = [
         (video.id, *timeline.locate_all(clips)[1])
         for video in videos
-        if not scope[video.clips].all()
+        if not (video.is_photo or scope[video.clips].all())
         for clips in runs_of(~scope[video.clips], video.first_clip)
     ]
     return [video.id for video in videos], left_out

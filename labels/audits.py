@@ -127,7 +127,7 @@ def read_audit(
 
 def hit_at(timeline: Timeline, clip: int, is_new_visit: bool) -> Hit:
     video, (start_s, _) = timeline.locate(clip)
-    return Hit(file=video.file_at(start_s), start_s=round(start_s, 3), new_visit=is_new_visit)
+    return Hit(file=video.file, start_s=round(start_s, 3), new_visit=is_new_visit)
 
 
 @dataclass(frozen=True)

@@ -79,13 +79,16 @@ class LabelSet:
     def stretch_answers(self) -> dict[tuple[int | None, range], Answer]:
         """By list and clips. Such an answer labels no clip: footage that was watched fast stays open to the search."""
         in_order = sorted(self._skimmed, key=lambda label: label.answer)
-        return {(label.list_id, self.clips_of(label)): label.answer for label in in_order}
+        return {(label.list_id, self._stretch_of(label)): label.answer for label in in_order}
+
+    def _stretch_of(self, label: Label) -> range:
+        return self.timeline.stretch(label.video_id, label.start_s, label.end_s)
 
     def _new_marks(self) -> list[Label]:
         """An auditor's mark on one clip is a find. Known visits are shown to test the auditor, and stay as they are."""
         marks: dict[int, Label] = {}
         for label in self._skimmed:
-            if label.answer >= Answer.HARD and len(clips := self.clips_of(label)) == 1:
+            if label.answer >= Answer.HARD and len(clips := self._stretch_of(label)) == 1:
                 marks.setdefault(clips[0], label)
         return [
             mark

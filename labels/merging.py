@@ -27,6 +27,10 @@ class Find:
     name: str
     species: str = ""
     named_order: int = 0  # when its species was given
+    burst: int | None = None  # the finds of one trigger are one visit, however far apart
+
+    def shares_burst(self, other: "Find") -> bool:
+        return self.burst is not None and self.burst == other.burst
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,8 @@ def merge_visits(finds: Sequence[Find], checks: Sequence[Check], gap_s: float) -
         start_s, end_s = check.reach[0], max(check.reach[1], check.reach[0] + 2.5 * TOUCH_S)
         within = finds[bisect.bisect_right(ends_s, start_s + TOUCH_S) : bisect.bisect_left(starts_s, end_s - TOUCH_S)]
         if not check.covers:
-            for find in within:
+            species = species_of(check.entry.details)
+            for find in [find for find in within if species and find.species == species] or within:
                 loose[find].append(check)
         elif own := _own_finds(check, within):
             checked.append(_checked_visit(check, own))
@@ -91,7 +96,9 @@ def merge_visits(finds: Sequence[Find], checks: Sequence[Check], gap_s: float) -
     visits, reaches = list(checked), np.array([visit.check.reach for visit in checked if visit.check]).reshape(-1, 2)
     for species, group in _groups(free, gap_s):
         gaps_s = np.maximum(reaches[:, 0] - group[-1].end_s, group[0].start_s - reaches[:, 1])
-        near = sorted(np.flatnonzero(gaps_s <= gap_s + TOUCH_S), key=lambda place: gaps_s[place])
+        near = sorted(np.flatnonzero(gaps_s <= gap_s + TOUCH_S).tolist(), key=lambda place: gaps_s[place])
+        if group[0].burst is not None or group[-1].burst is not None:
+            near += [n for n, visit in enumerate(checked) if _share_a_burst(group, visit.finds)]
         if grown := next((checked[n] for n in near if not species or checked[n].species in ("", species)), None):
             _extend(grown, group, species)  # found after the check
             continue
@@ -100,6 +107,10 @@ def merge_visits(finds: Sequence[Find], checks: Sequence[Check], gap_s: float) -
             visit.details |= check.entry.details
         visits.append(visit)
     return sorted(visits, key=lambda visit: (visit.start_s, visit.name))
+
+
+def _share_a_burst(one: Sequence[Find], other: Sequence[Find]) -> bool:
+    return one[-1].shares_burst(other[0]) or one[0].shares_burst(other[-1])
 
 
 def _own_finds(check: Check, within: Sequence[Find]) -> list[Find]:
@@ -143,7 +154,11 @@ def _groups(finds: Sequence[Find], gap_s: float) -> list[tuple[str, list[Find]]]
     species: list[str] = []
     open_groups: list[int] = []  # the one that grew last comes last
     for find, name in zip(finds, names, strict=True):
-        open_groups = [n for n in open_groups if find.start_s - groups[n][-1].end_s <= gap_s + TOUCH_S]
+        open_groups = [
+            n
+            for n in open_groups
+            if find.start_s - groups[n][-1].end_s <= gap_s + TOUCH_S or find.shares_burst(groups[n][-1])
+        ]
         fitting = [n for n in open_groups if species[n] == name] or [n for n in open_groups if "" in (name, species[n])]
         if not fitting:
             groups.append([])

@@ -30,6 +30,7 @@ DISPERSION = 1.5  # the negative binomial's shape; a smaller one gives a wider r
 NEARLY_ALL_SEARCHED = 0.25  # with less than this share left, there is ever less room for a visit to hide in
 LAST_FEW = 12  # one new visit in so many
 NOT_SEARCH = {None, Reason.RANDOM, Reason.AUDIT, Reason.STRETCH, Reason.VISIT_LOG}
+LONGEST_BURST_S = 60
 
 
 class Signs(NamedTuple):
@@ -72,7 +73,22 @@ def unsearched_clips(timeline: Timeline, undecided: Flags, visits: Sequence[Visi
         before = timeline.clips_in(first.id, max(0, start_s - gap_s / first.grid.speed - 3 * SLACK_S), start_s)
         after = timeline.clips_in(last.id, end_s, end_s + gap_s / last.grid.speed + 3 * SLACK_S)
         flags[min(before.start, visit.clips[0]) : max(after.stop, visit.clips[-1])] = False
+        if first.is_photo or last.is_photo:
+            flags[_photos_that_would_join(timeline, first.in_run(start_s), last.in_run(end_s), first.run, gap_s)] = (
+                False
+            )
     return flags
+
+
+def _photos_that_would_join(timeline: Timeline, start_s: float, end_s: float, run: int, gap_s: float) -> list[int]:
+    """The clips of those that were taken within the gap of a span of a run, or in a burst that it touches."""
+    bursts = {video.burst for video, _ in timeline.across_run(run, start_s, end_s)} - {None}
+    reach_s = max(gap_s, LONGEST_BURST_S) + 3 * SLACK_S
+    return [
+        photo.first_clip
+        for photo, _ in timeline.across_run(run, start_s - reach_s, end_s + reach_s)
+        if photo.is_photo and (photo.burst in bursts or start_s - gap_s <= photo.run_offset_s <= end_s + gap_s)
+    ]
 
 
 def event_peaks(timeline: Timeline, clips: Clips, chances: Floats, gap_s: float) -> Flags:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,10 +23,11 @@ SLIPPED_IN = -1  # in place of a stratum: the stretch was added because it holds
 
 
 def stretch_edges(scope: Flags, timeline: Timeline, most_clips: int) -> tuple[Clips, Clips]:
-    """The first clip of each stretch, and the clip after its last. None crosses a file's end or leaves the scope."""
+    """The first clip of each stretch, and the clip after its last. None crosses a video's end or leaves the scope."""
     cuts = np.zeros(timeline.clip_count + 1, bool)
-    for video in timeline.videos:
-        cuts[video.clips][::most_clips] = True
+    for _, group in groupby(timeline.videos, lambda video: video.deployment.name if video.is_photo else video.id):
+        media = list(group)
+        cuts[media[0].first_clip : media[-1].clips.stop : most_clips] = True
     cuts |= np.diff(scope, prepend=False, append=False)
     cuts[-1] = True
     edges = np.flatnonzero(cuts)

@@ -9,7 +9,7 @@ from enum import Enum
 
 import numpy as np
 
-from ..clips.catalogue import PhotoRoll, Video
+from ..clips.catalogue import Video
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span
 from ..clips.timeline.timeline import Flags, Timeline
@@ -70,7 +70,9 @@ class Visit:
 
 
 def visit_name(video: Video, start_s: float) -> str:
-    return f"v{video.row.fingerprint[:8]}-{round(start_s * video.grid.speed, 2):.10g}"
+    roll, _, at_ms = video.row.former_place.partition("-")  # visits keep the ids that they had in format 2
+    seconds = (start_s + int(at_ms or 0) / 1000) * video.grid.speed
+    return f"v{(roll or video.row.fingerprint)[:8]}-{round(seconds, 2):.10g}"
 
 
 def standing_checks(entries: Iterable[Entry]) -> dict[str, VisitCheck]:
@@ -142,7 +144,7 @@ def _placed(
     if merged.species:
         details[next((name for name in details if name.casefold() == SPECIES), SPECIES)] = merged.species
     covers = hull((merged.start_s, merged.end_s), merged.check.reach if merged.check else (start_s, end_s))
-    clips = list(dict.fromkeys(find.clip for find in merged.finds))
+    clips = sorted({find.clip for find in merged.finds})
     covers = max(covers[0], bounds[0]), min(covers[1], bounds[1])
     return Visit(
         merged.name, first, last, start_s, end_s, clips, details, *_edges(labels, merged), start_from, end_from, covers
@@ -156,7 +158,7 @@ def _end_of(
     if set_s is not None:
         return set_s, Timing.PERSON
     video, clip = labels.timeline.locate(find.clip)
-    if isinstance(video, PhotoRoll):  # a photo is an instant, and stands for the time until the next
+    if video.is_photo:  # a photo is an instant, and stands for the time until the next
         return (find.start_s, find.end_s)[side], Timing.CLIP
     for label in labels.opinions[find.clip].values():
         logged_s = (label.start_s, label.end_s)[side]
@@ -197,7 +199,8 @@ def _unbroken_stretches(labels: LabelSet, among: Flags | bool) -> Iterator[tuple
         first = int(breaks[before - 1]) + 1 if before else 0
         last = int(breaks[after]) - int(labels.excluded[breaks[after]])
         (video, span), last_video = timeline.locate(first), timeline.locate(last)[0]
-        finds = [find for clip in own for find in _finds_in(clip, labels)]
+        # Where two files overlap, the order of clips is not that of time.
+        finds = sorted((find for clip in own for find in _finds_in(clip, labels)), key=lambda find: find.start_s)
         yield (
             last_video.run,
             finds,
@@ -211,7 +214,7 @@ def _finds_in(clip: int, labels: LabelSet) -> Iterator[Find]:
     ids, name = [label.id for label in labels.opinions[clip].values()], visit_name(video, start_s)
     for number, species in enumerate(labels.species_in(clip) or [""], 1):
         own_name = name if number == 1 else f"{name}-{number}"
-        yield Find(clip, video.in_run(start_s), video.in_run(end_s), min(ids), own_name, species, max(ids))
+        yield Find(clip, video.in_run(start_s), video.in_run(end_s), min(ids), own_name, species, max(ids), video.burst)
 
 
 def _outer_clips(timeline: Timeline, clips: Sequence[int]) -> tuple[int | None, int | None]:
@@ -220,7 +223,7 @@ def _outer_clips(timeline: Timeline, clips: Sequence[int]) -> tuple[int | None, 
 
 
 def _edges(labels: LabelSet, visit: MergedVisit) -> tuple[Edge, Edge]:
-    outer = _outer_clips(labels.timeline, [find.clip for find in visit.finds])
+    outer = _outer_clips(labels.timeline, sorted(find.clip for find in visit.finds))
     start, end = (
         Edge.CUT if clip is None else Edge.CHECKED if is_set or labels.answers[clip] >= Answer.NO else Edge.UNCHECKED
         for clip, is_set in zip(outer, (visit.set_start_s is not None, visit.set_end_s is not None), strict=True)

@@ -34,7 +34,7 @@ from .results.simulation import Simulation, simulate
 from .results.unfinished import warn_if_unfinished
 from .results.visits import write_own_visits
 from .runtime.progress import notice
-from .scan.inventory import list_folder
+from .scan.listing import list_folder
 from .scan.reading import Depth
 from .scan.scanning import ScanOptions, scan
 from .state.privacy import privacy_of
@@ -43,7 +43,7 @@ from .store.database import account_name
 from .store.outputs import Reserved
 from .store.scans import ScanRunning
 from .store.workspace import find_list
-from .study import clock_readings, exclusions, masks, picture_clocks
+from .study import clock_readings, copies, exclusions, masks, picture_clocks
 
 
 @dataclass(frozen=True)
@@ -319,6 +319,16 @@ class ProjectBase(ProjectFolder):
         """From the pictures. Returns the files that were `read`, `ambiguous` and `illegible`."""
         with self._open(writing=True) as workspace:
             return asdict(picture_clocks.read_picture_clocks(workspace, place, date_order))
+
+    def copies(self) -> list[dict[str, str]]:
+        """The files that are taken for copies of others, and are not counted."""
+        with self._open() as workspace:
+            return copies.list_copies(workspace)
+
+    def settle_copies(self, place: str, *, are_same: bool) -> int:
+        """Say whether such a file, or those of a folder, are copies. Returns how many that holds for."""
+        with self._open(writing=True) as workspace:
+            return (copies.say_same if are_same else copies.say_different)(workspace, place)
 
     def exclude(self, place: str, reason: str, *, start: str | None = None, end: str | None = None) -> float:
         with self._open(writing=True) as workspace:

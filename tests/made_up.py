@@ -5,9 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from rarefind.clips.catalogue import Source, Video, VideoRow
+from rarefind.clips.catalogue import Camera, Source, Video, VideoRow
 from rarefind.clips.deployments import Deployment
-from rarefind.clips.grid import ClipGrid
+from rarefind.clips.grid import PHOTO_S, ClipGrid
+from rarefind.clips.names import camera_folder
 from rarefind.clips.timeline.arranging import Holdings, arrange_videos
 from rarefind.clips.timeline.timeline import Timeline
 from rarefind.configs.settings import load_settings
@@ -50,10 +51,21 @@ def file_row(path, duration_s=60, created="", **more):
     return VideoRow(0, "", 1, path, False, None, duration_s, duration_s, 30, False, created)._replace(**more)
 
 
-def arranged(*rows, table=(), readings=(), photos=None, old_project=False):
-    """A timeline of `file_row`s, which get the ids 1, 2 and so on. `readings` are the first one's."""
-    rows = [row._replace(id=number, fingerprint=f"{number:016x}") for number, row in enumerate(rows, 1)]
-    holdings = Holdings(rows, {1: Source(1, "card", "card", None)}, photos or {}, {1: readings}, old_project)
+def photo_row(path, taken=None, **more):
+    created = taken.isoformat() if taken else ""
+    return file_row(path, PHOTO_S, created, claimed_s=0, frame_rate=50, created_as="exif", is_photo=True, **more)
+
+
+def arranged(*rows, table=(), readings=(), read=1):
+    """A timeline of `file_row`s, which get the ids 1, 2 and so on. `readings` belong to the id `read`."""
+    folders = sorted({camera_folder("card", row.folder) for row in rows})
+    cameras = {folder: Camera(number, folder or "card", 1, folder) for number, folder in enumerate(folders, 1)}
+    rows = [
+        row._replace(id=number, fingerprint=f"{number:016x}", camera_id=cameras[camera_folder("card", row.folder)].id)
+        for number, row in enumerate(rows, 1)
+    ]
+    by_id = {camera.id: camera for camera in cameras.values()}
+    holdings = Holdings(rows, {1: Source(1, "card", "card", None)}, by_id, {read: readings})
     return Timeline(arrange_videos(holdings, table, default_settings()), {})
 
 

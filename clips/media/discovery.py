@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import stat
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,23 +29,14 @@ PHOTO_BLOCKS = 2  # any change to a compressed picture changes its size or its e
 FINGERPRINT_BLOCK_BYTES = 16_384
 
 
-@dataclass(frozen=True)
-class FoundFile:
-    path: Path
-    size_bytes: int
-    modified_ns: int
-
-
 class PhotoFile(NamedTuple):
-    at_s: float  # in its roll
+    at_s: float  # when it is shown, among the photos that are played with it
     path: Path
-    fingerprint: str
+    fingerprint: str  # of its medium
+    bytes_key: str
 
     def is_at_hand(self) -> bool:
-        try:
-            return photo_fingerprint(self.path) == self.fingerprint
-        except OSError:
-            return False
+        return holds(self.path, self.bytes_key, is_photo=True)
 
 
 class Contents(NamedTuple):
@@ -94,7 +83,7 @@ def contents_of(folder: Path, names: Iterable[str]) -> Contents:
 def find_footage(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Contents]:
     """Every folder under `root`. A `root` that is a file is taken for a video, unless it is named like a photo."""
     if root.is_file():
-        is_photo = root.suffix.lower() in PHOTO_SUFFIXES
+        is_photo = is_photo_name(root.name)
         yield Contents(root.parent, [] if is_photo else [root.name], [root.name] if is_photo else [], [])
         return
     visited = set()
@@ -110,29 +99,33 @@ def find_footage(root: Path, on_error: Callable[[Path, OSError], None]) -> Itera
         yield contents_of(Path(folder), names)
 
 
-def look_at(path: Path, on_error: Callable[[Path, OSError], None]) -> FoundFile | None:
-    try:
-        status = path.stat()
-    except OSError as error:
-        on_error(path, error)
-        return None
-    return FoundFile(path, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
-
-
-def fingerprint(path: Path, blocks: int = FINGERPRINT_BLOCKS) -> str:
-    """A hash of the size and of blocks spread from the first byte to the last."""
+def fingerprint(path: Path, blocks: int = FINGERPRINT_BLOCKS, size_bytes: int | None = None) -> str:
+    """A hash of the size and of blocks spread from the first byte to the last, or of the file cut to `size_bytes`."""
     with path.open("rb") as file:
-        size = file.seek(0, os.SEEK_END)
+        size = file.seek(0, os.SEEK_END) if size_bytes is None else size_bytes
         digest = hashlib.sha256(str(size).encode())
         last_start = max(0, size - FINGERPRINT_BLOCK_BYTES)
         for start in sorted({last_start * block // (blocks - 1) for block in range(blocks)}):
             file.seek(start)
-            digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
+            digest.update(file.read(min(size, FINGERPRINT_BLOCK_BYTES)))
     return digest.hexdigest()[:16]
 
 
-def photo_fingerprint(path: Path) -> str:
-    return fingerprint(path, FINGERPRINT_BLOCKS if path.suffix.lower() in UNCOMPRESSED_SUFFIXES else PHOTO_BLOCKS)
+def photo_fingerprint(path: Path, size_bytes: int | None = None) -> str:
+    blocks = FINGERPRINT_BLOCKS if path.suffix.lower() in UNCOMPRESSED_SUFFIXES else PHOTO_BLOCKS
+    return fingerprint(path, blocks, size_bytes)
+
+
+def holds(path: Path, bytes_key: str, is_photo: bool, size_bytes: int | None = None) -> bool:
+    """Whether the file, or its first `size_bytes`, has this fingerprint."""
+    try:
+        return (photo_fingerprint if is_photo else fingerprint)(path, size_bytes=size_bytes) == bytes_key
+    except OSError:
+        return False
+
+
+def is_photo_name(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in PHOTO_SUFFIXES
 
 
 def mark_as_output(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Cutting spans of footage into H.264 files that play anywhere."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,14 +10,13 @@ import cv2
 import numpy as np
 
 from ...configs.io.files import replacing
-from ..grid import SLACK_S, ClipGrid, PhotoGrid
+from ..grid import SLACK_S, ClipGrid
 from .recording import PhotoRecording, Recording
 from .video.info import UnreadableVideo, fitted_size
 from .video.pictures import Image
 
 PREVIEW_PIXELS = 960 * 540
 TIME_LAPSE_FRAME_S = 0.5  # how long a preview shows each time-lapse frame
-LONGEST_PHOTO_STEP_S = 600
 MARK_COLOUR = (255, 214, 0)
 Box = tuple[float, float, float, float]
 
@@ -40,9 +38,6 @@ class Excerpt:
         cls, recording: Recording, grid: ClipGrid, span: tuple[float, float], context_s: float, box: Box | None
     ) -> "Excerpt":
         """`context_s` is in seconds as the viewer will see them."""
-        if isinstance(grid, PhotoGrid):
-            span, step_s = _with_its_photos_shown(grid, span)
-            return cls(recording, *span, context_s * step_s / TIME_LAPSE_FRAME_S, TIME_LAPSE_FRAME_S / step_s, box)
         pace = recording.info.frame_rate * TIME_LAPSE_FRAME_S if grid.time_lapse else grid.speed
         return cls(recording, *span, context_s / pace, pace, box)
 
@@ -56,20 +51,6 @@ class Excerpt:
 
     def in_cut(self, seconds: float) -> float:
         return (seconds - self.from_s) * self.pace
-
-
-def _with_its_photos_shown(grid: PhotoGrid, span: tuple[float, float]) -> tuple[tuple[float, float], float]:
-    """The span, long enough for its last photo to be seen, and the step between photos that sets its pace."""
-    inside = grid.overlapping(*span)
-    if not inside:
-        return span, 1.0
-    steps_s = np.diff(grid.starts_s[max(0, inside.start - 1) : inside.stop + 1])
-    if len(inside) > 1:
-        step_s = float(np.median(np.diff(grid.starts_s[inside.start : inside.stop])))
-    else:  # a lone trigger gets no context from hours away
-        step_s = float(steps_s.min(initial=LONGEST_PHOTO_STEP_S))
-    next_s = grid.starts_s[inside.stop] if inside.stop < grid.count else math.inf
-    return (span[0], max(span[1], min(grid.starts_s[inside[-1]] + step_s, next_s))), step_s
 
 
 def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..grid import PHOTO_S, SLACK_S
 from ..spans import Span
-from .discovery import PhotoFile, fingerprint
+from .discovery import PhotoFile, holds
 from .video.info import UnreadableVideo, VideoInfo, fitted_size
 
 if TYPE_CHECKING:
@@ -24,8 +24,9 @@ class Recording:
     """Times are playback seconds. The decoder is imported on first use, so that commands start at once."""
 
     path: Path
-    fingerprint: str
+    fingerprint: str  # of its medium
     info: VideoInfo
+    bytes_key: str = field(default="", kw_only=True)
     # `frames` and `still` give a plain card in place of the pictures in these spans.
     withheld: Sequence[Span] = field(default=(), kw_only=True)
 
@@ -39,10 +40,11 @@ class Recording:
 
     def is_at_hand(self) -> bool:
         """Whether the path still holds what was scanned, so that no label lands on other footage."""
-        try:
-            return fingerprint(self.path) == self.fingerprint
-        except OSError:
-            return False
+        return holds(self.path, self.bytes_key, is_photo=False)
+
+    def footage_in(self, span: Span) -> list[tuple[str, Span]]:
+        """What a span shows, as the fingerprint of each medium with a span of its own."""
+        return [(self.fingerprint, span)]
 
     def reader(
         self, *, rough: bool = False, hardware: str = "", on_progress: Callable[[], None] = lambda: None
@@ -70,13 +72,17 @@ class Recording:
 
 @dataclass(frozen=True)
 class PhotoRecording(Recording):
-    """A roll of photos. `path` is their folder, and `info` has the size of the first."""
+    """Photos, played as a time-lapse with a frame for each. `path`, `fingerprint` and `info` are those of one."""
 
     photos: Sequence[PhotoFile]
 
     def is_at_hand(self) -> bool:
         """Some may have been deleted since. Each is checked again as it is read."""
         return any(photo.is_at_hand() for photo in self.photos)
+
+    def footage_in(self, span: Span) -> list[tuple[str, Span]]:
+        shown = (photo for photo in self.photos if span[0] + SLACK_S - PHOTO_S < photo.at_s < span[1] - SLACK_S)
+        return [(photo.fingerprint, (0.0, PHOTO_S)) for photo in shown]
 
     def reader(
         self, *, rough: bool = False, hardware: str = "", on_progress: Callable[[], None] = lambda: None

@@ -1,33 +1,48 @@
-"""Putting each video in its deployment, on the clock, and in order."""
+"""Putting each medium in its deployment, on the clock, and in order."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from itertools import pairwise
 
 from ...configs.io.values import parse_zone
 from ...configs.settings import Settings
-from ..catalogue import Photo, PhotoRoll, Source, Video, VideoRow
-from ..clocks.photo_times import carry_corrections, space_photos, timed_roll
-from ..clocks.weighing import FOLLOW_S, STATED, compare_neighbours, pictured, weigh
+from ..catalogue import Camera, Photo, Source, Video, VideoRow
+from ..clocks.photo_times import Carried, carry_readings
+from ..clocks.weighing import STATED, compare_neighbours, pictured, weigh
 from ..deployments import Deployment, DeploymentTable
-from ..grid import ClipGrid
-from ..moments import ClockSource, Reading
-from ..names import camera_folder, chapter_of, start_from_path
+from ..grid import ClipGrid, photo_grid
+from ..moments import ClockSource, Reading, Stamp
+from ..names import chapter_of, start_from_path
+from .runs import is_next_chapter, line_up, number_clips
 
 SHORTEST_LAPSE_S = 0.25  # frames closer than this are ordinary video, whose header has the wrong rate
+UNSPACED = photo_grid()  # until a photo has its place among the others
 
 
 @dataclass(frozen=True)
 class Holdings:
-    """What the store has of the footage. Photos and readings are by the id of their video."""
+    """What the store has of the footage. Readings are by the id of their medium."""
 
     rows: Sequence[VideoRow]
     sources: Mapping[int, Source]
-    photos: Mapping[int, Sequence[Photo]] = field(default_factory=dict)
+    cameras: Mapping[int, Camera]
     readings: Mapping[int, Sequence[Reading]] = field(default_factory=dict)
-    each_folder_is_a_camera: bool = False  # as in projects that were begun before cards' folders were seen through
+
+    def paths_of(self, row: VideoRow, place: tuple[int, str]) -> list[str]:
+        """The ways in which a row of deployments.csv may name a medium that lies at this place."""
+        source_id, path = place
+        paths = [path, f"{self.sources[source_id].name}/{path}"]
+        camera = self.cameras[row.camera_id]
+        if camera.source_id == source_id and path.startswith(camera.folder):
+            return paths
+        in_its_folder = f"{camera.folder}/{path.rpartition('/')[2]}".lstrip("/")
+        return [*paths, in_its_folder, f"{self.sources[camera.source_id].name}/{in_its_folder}"]
+
+    def named_start(self, row: VideoRow, pattern: str) -> Stamp | None:
+        source_id, path = row.first_place
+        return start_from_path(f"{self.sources[source_id].name}/{path}", pattern)
 
 
 def default_zone(settings: Settings) -> tzinfo | None:
@@ -35,146 +50,115 @@ def default_zone(settings: Settings) -> tzinfo | None:
 
 
 def arrange_videos(holdings: Holdings, table: Sequence[Deployment], settings: Settings) -> list[Video]:
-    """The videos by deployment and time, so that clips that follow each other have consecutive numbers."""
-    cameras = _camera_folders(holdings)
-    by_camera = _default_deployments(cameras, holdings.sources, table, default_zone(settings))
-    rows_by_path, videos = DeploymentTable(table), []
-    corrections = carry_corrections(holdings.rows, holdings.photos, holdings.readings)
-    for row in holdings.rows:
-        if row.roll_origin_s is not None and row.id not in holdings.photos:
-            continue  # other photos have taken the place of all of its own
-        under = _placer(row, holdings, corrections.get(row.id), settings)
-        camera = cameras[row.source_id, row.folder]
-        paths = paths_of(holdings.sources[row.source_id].name, row.path, camera)
-        deployment = rows_by_path.row_for(paths, lambda each: _when_s(under(each)))  # noqa: B023
-        videos.append(under(deployment or by_camera[row.source_id, camera]))
-    _join_chapters(videos)
+    """The media by deployment and time, so that clips that follow each other have consecutive numbers."""
+    media = _placed(holdings, table, settings)
+    _join_chapters(media)
     by_deployment = defaultdict(list)
-    for video in videos:
+    for video in media:
         by_deployment[video.deployment.name].append(video)
     for own in by_deployment.values():
-        compare_neighbours(v for v in own if type(v) is Video and v.clock_source is not ClockSource.PREVIOUS_CHAPTER)
-    _join_chapters(videos)  # a first chapter may have moved
-    for own in by_deployment.values():
-        space_photos(sorted((video for video in own if isinstance(video, PhotoRoll)), key=_order), settings)
-    videos.sort(key=_order)
-    _number(videos)
-    return videos
+        compare_neighbours(v for v in own if not v.is_photo and v.clock_source is not ClockSource.PREVIOUS_CHAPTER)
+        compare_neighbours(photo for photo in own if photo.is_photo)
+    _join_chapters(media)  # a first chapter may have moved
+    line = [placed for name in sorted(by_deployment) for placed in line_up(by_deployment[name], settings)]
+    number_clips(line)
+    return [video for video, _ in line]
 
 
-def _when_s(video: Video) -> float | None:
-    """The time by which a file goes to a deployment: a video's start, or the middle one of a roll's photos."""
-    if isinstance(video, PhotoRoll):
-        return video.epoch_s(video.grid.starts_s[video.grid.count // 2]) or video.start_epoch_s
-    return video.start_epoch_s
+def _placed(holdings: Holdings, table: Sequence[Deployment], settings: Settings) -> list[Video]:
+    """Each medium in the first row of the table that fits where it was first seen, or else with its camera.
+
+    A row may also name the place to which it has moved, unless that row is another camera's.
+    """
+    pattern, rows_by_path = settings.clock.pattern, DeploymentTable(table)
+    by_camera = _default_deployments(holdings, table, default_zone(settings))
+
+    def wall_s(row: VideoRow) -> float | None:
+        return weigh(row, holdings.named_start(row, pattern), (), Deployment(""), 1).start_epoch_s
+
+    carried = carry_readings(holdings.rows, holdings.readings, wall_s)
+
+    def under(row: VideoRow, named: Stamp | None, deployment: Deployment) -> Video:
+        """The medium as it would be in a deployment, whose settings shape its clock and clips."""
+        source, readings = holdings.sources[row.source_id], holdings.readings.get(row.id, ())
+        if row.is_photo:
+            return _photo(row, source, deployment, named, readings, carried.get(row.id, ()))
+        return _video(row, source, deployment, named, readings, settings)
+
+    def place(row: VideoRow, where: tuple[int, str]) -> Video:
+        named = holdings.named_start(row, pattern)
+        paths = holdings.paths_of(row, where) if table else []
+        deployment = rows_by_path.row_for(paths, lambda each: under(row, named, each).start_epoch_s)
+        return under(row, named, deployment or by_camera[row.camera_id])
+
+    media = [place(row, row.first_place) for row in holdings.rows]
+    cameras_of = defaultdict(set)
+    for video in media if table else ():
+        cameras_of[video.deployment.name].add(video.row.camera_id)
+    for number, video in enumerate(media if table else ()):
+        if video.row.first_path and video.deployment is by_camera[video.row.camera_id]:
+            moved = place(video.row, (video.row.source_id, video.row.path))
+            if cameras_of[moved.deployment.name] <= {video.row.camera_id}:
+                media[number] = moved
+    return media
 
 
-def paths_of(source_name: str, path: str, camera: str) -> list[str]:
-    """The ways in which a row of deployments.csv may name a file."""
-    paths = [path, f"{source_name}/{path}"]
-    return paths if path.startswith(camera) else [*paths, f"{camera}/{path.rpartition('/')[2]}"]
+def _photo(
+    row: VideoRow,
+    source: Source,
+    deployment: Deployment,
+    named: Stamp | None,
+    readings: Sequence[Reading],
+    carried: Sequence[Carried],
+) -> Photo:
+    if carried:
+        interval_s = deployment.frame_interval_s or row.frame_interval_s
+        readings = [*filter(None, (each.as_reading(deployment.zone, interval_s) for each in carried)), *readings]
+    clock = weigh(row, named, readings, deployment, 1)
+    return Photo(
+        row, source, deployment, UNSPACED, clock.start_epoch_s, clock.source, clock.is_corrected, None,
+        doubts=clock.doubts, has_own_time=bool(named or row.created),
+    )  # fmt: skip
 
 
-def _placer(
-    row: VideoRow, holdings: Holdings, carried: tuple[float, Reading] | None, settings: Settings
-) -> Callable[[Deployment], Video]:
-    """A function that gives the video as it would be in a deployment, whose settings shape its clock and clips."""
-    source, readings = holdings.sources[row.source_id], holdings.readings.get(row.id, ())
-    if row.roll_origin_s is not None:
-        photos, pattern = holdings.photos[row.id], settings.clock.pattern
-        return lambda deployment: timed_roll(row, holdings.sources, photos, deployment, readings, carried, pattern)
-    named = start_from_path(f"{source.name}/{row.path}", settings.clock.pattern)
+def _video(
+    row: VideoRow,
+    source: Source,
+    deployment: Deployment,
+    named: Stamp | None,
+    readings: Sequence[Reading],
+    settings: Settings,
+) -> Video:
+    interval_s, rate = deployment.frame_interval_s or row.frame_interval_s, deployment.frame_rate
     shown_s = next((reading.interval_s for reading in pictured(readings)), None) if readings else None
-    shown_interval_s, shown_rate = (None, 1 / shown_s) if shown_s and shown_s < SHORTEST_LAPSE_S else (shown_s, None)
-    made: dict[int, Video] = {}
-
-    def under(deployment: Deployment) -> Video:
-        if id(deployment) not in made:
-            interval_s, rate = deployment.frame_interval_s or row.frame_interval_s, deployment.frame_rate
-            if not (interval_s or rate):
-                interval_s, rate = shown_interval_s, shown_rate
-            grid = ClipGrid.of(row.duration_s, row.frame_rate, settings.clips.seconds, interval_s, rate)
-            clock = weigh(row, named, readings, deployment, grid.speed)
-            made[id(deployment)] = Video(
-                row, source, deployment, grid, clock.start_epoch_s, clock.source, clock.is_corrected,
-                chapter_of(row.path), jumps=clock.jumps, doubts=clock.doubts,
-            )  # fmt: skip
-        return made[id(deployment)]
-
-    return under
+    if shown_s and not (interval_s or rate):
+        interval_s, rate = (None, 1 / shown_s) if shown_s < SHORTEST_LAPSE_S else (shown_s, None)
+    grid = ClipGrid.of(row.duration_s, row.frame_rate, settings.clips.seconds, interval_s, rate)
+    clock = weigh(row, named, readings, deployment, grid.speed)
+    return Video(
+        row, source, deployment, grid, clock.start_epoch_s, clock.source, clock.is_corrected,
+        chapter_of(row.first_place[1]), jumps=clock.jumps, doubts=clock.doubts,
+    )  # fmt: skip
 
 
-def _camera_folders(holdings: Holdings) -> dict[tuple[int, str], str]:
-    folders = {(row.source_id, row.folder) for row in holdings.rows}
-    if holdings.each_folder_is_a_camera:
-        return {place: place[1] for place in folders}
-    return {(source, folder): camera_folder(holdings.sources[source].name, folder) for source, folder in folders}
-
-
-def _default_deployments(
-    cameras: Mapping[tuple[int, str], str],
-    sources: Mapping[int, Source],
-    table: Sequence[Deployment],
-    zone: tzinfo | None,
-) -> dict[tuple[int, str], Deployment]:
-    """Each camera's folder is a deployment named after it. A name that is taken gets its source's name in front."""
+def _default_deployments(holdings: Holdings, table: Sequence[Deployment], zone: tzinfo | None) -> dict[int, Deployment]:
+    """Each camera is a deployment of its own name. A name that the table has gets its source's name in front."""
     deployments, taken = {}, {deployment.name for deployment in table}
-    for source_id, camera in sorted({(source_id, camera) for (source_id, _), camera in cameras.items()}):
-        name = camera or sources[source_id].name
+    for camera in holdings.cameras.values():
+        name = camera.name
         while name in taken:
-            name = f"{sources[source_id].name}/{name}"
+            name = f"{holdings.sources[camera.source_id].name}/{name}"
         taken.add(name)
-        deployments[source_id, camera] = Deployment(name, zone=zone)
+        deployments[camera.id] = Deployment(name, zone=zone)
     return deployments
-
-
-def _is_next_chapter(earlier: Video, later: Video) -> bool:
-    if not earlier.chapter or earlier.source != later.source:
-        return False
-    return later.chapter == (earlier.chapter[0], earlier.chapter[1] + 1)
 
 
 def _join_chapters(videos: Sequence[Video]) -> None:
     """Chapters often share one creation time, so each starts where the one before it ends."""
-    chapters = sorted((video for video in videos if video.chapter), key=lambda video: (video.source.id, video.chapter))
+    chapters = sorted((v for v in videos if v.chapter), key=lambda video: (video.row.camera_id, video.chapter))
     for earlier, later in pairwise(chapters):
-        if _is_next_chapter(earlier, later) and later.clock_source not in (*STATED, ClockSource.PICTURE):
+        if is_next_chapter(earlier, later) and later.clock_source not in (*STATED, ClockSource.PICTURE):
             later.deployment = earlier.deployment
             if earlier.end_epoch_s is not None:
                 later.start_epoch_s, later.doubts = earlier.end_epoch_s + earlier.cut_off_s, earlier.doubts
                 later.clock_source, later.clock_is_corrected = ClockSource.PREVIOUS_CHAPTER, False
-
-
-def _order(video: Video) -> tuple[str, bool, bool, float, int, tuple[str, float]]:
-    """Photos come after videos, so that a roll never parts two videos that follow each other."""
-    start, origin = video.start_epoch_s, video.row.roll_origin_s
-    place = video.chapter or ((video.file, 0) if origin is None else (video.row.folder, origin))
-    return video.deployment.name, origin is not None, start is None, start or 0, video.source.id, place
-
-
-def _start_in_run_s(earlier: Video, later: Video) -> float | None:
-    """Where the later one starts in the earlier one's run, if it follows with no gap."""
-    if earlier.deployment.name != later.deployment.name or type(earlier) is not type(later):
-        return None
-    if isinstance(earlier, PhotoRoll):
-        if not earlier.is_close_to_next[-1]:
-            return None
-        last_s = earlier.grid.starts_s[-1]
-        from_s, until_s = earlier.epoch_s(last_s), later.epoch_s(0)
-        if from_s is None or until_s is None:
-            return earlier.in_run(earlier.grid.duration_s)
-        return max(earlier.in_run(earlier.grid.duration_s), earlier.in_run(last_s) + until_s - from_s)
-    if (end_s := earlier.end_epoch_s) is None or later.start_epoch_s is None:
-        follows = _is_next_chapter(earlier, later) and not earlier.cut_off_s
-    else:
-        follows = abs(later.start_epoch_s - end_s) <= FOLLOW_S
-    return earlier.run_offset_s + earlier.real_s if follows else None
-
-
-def _number(videos: Sequence[Video]) -> None:
-    for earlier, later in pairwise(videos):
-        later.first_clip = earlier.first_clip + earlier.grid.count
-        if (offset_s := _start_in_run_s(earlier, later)) is None:
-            later.run = earlier.run + 1
-        else:
-            later.run, later.run_offset_s = earlier.run, offset_s

@@ -1,15 +1,16 @@
 """What a person should know about the footage's clocks and cameras. Each is said once for a camera."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, takewhile
-from pathlib import Path
+from itertools import groupby
 
 from ...configs.io.wording import named
-from ..catalogue import PhotoRoll, Video
+from ..catalogue import Video
 from ..clocks.weighing import FOLLOW_S
-from .doubts import NO_CLOCK, NO_FIELD_DATES, advice_on, lacks_field_dates, time_doubts
+from ..spans import joined
+from .doubts import NO_FIELD_DATES, advice_on, lacks_field_dates, time_doubts
 from .timeline import Timeline
 
 CAMERAS_APART = 5  # a warning that holds for more cameras than this is given once for them all
@@ -43,33 +44,17 @@ def field_date_warnings(timeline: Timeline) -> Iterator[str]:
 
 def cautions(timeline: Timeline) -> Iterator[str]:
     yield from doubt_warnings((video, 0) for video in timeline.videos)
-    videos = [video for video in timeline.videos if not isinstance(video, PhotoRoll)]
+    cameras = timeline.by_deployment.values()
     yield from warning_about(
-        [later for earlier, later in pairwise(videos) if _overlap(earlier, later)],
-        "starts before the previous recording of its deployment ends. Check `rarefind clock`, or part the cameras "
-        "in deployments.csv.",
-    )
-    rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
-    yield from warning_about(
-        [later for earlier, later in pairwise(rolls) if _photos_interleave(earlier, later)],
+        [photo for media in cameras for photo in _among_another_cameras(media)],
         "these photos were taken among those of another folder of their deployment. If they come from another "
-        "camera, part the two in deployments.csv, or their effort counts twice.",
+        "camera, part the two in deployments.csv.",
     )
     yield from warning_about(
-        [roll for roll in rolls if roll.is_time_lapse and _is_also_filmed(roll, timeline)],
+        [photo for media in cameras for photo in _also_filmed(media)],
         "these photos were taken while their deployment was also filming, so that time counts twice. Part the photos "
         "from the videos in deployments.csv, with a path such as cam/*.jpg.",
     )
-    yield from warning_about(
-        _copied_rolls(rolls),
-        "these photos have the names and times of others in a folder above. If they are resized copies, "
-        "`rarefind exclude` them, or they count twice.",
-    )
-    for roll in rolls:
-        if roll.start_epoch_s is not None:
-            photos = zip(roll.photos, roll.epochs_s, strict=True)
-            if files := [photo.path for photo, epoch_s in photos if math.isnan(epoch_s)]:
-                yield f"{named(files)}: {NO_CLOCK.advice}"
     yield from _about_triggers(timeline)
 
 
@@ -83,31 +68,22 @@ def _about_triggers(timeline: Timeline) -> Iterator[str]:
     yield from field_date_warnings(timeline)
 
 
-def _overlap(earlier: Video, later: Video) -> bool:
-    if earlier.deployment.name != later.deployment.name or earlier.end_epoch_s is None or later.start_epoch_s is None:
-        return False
-    return later.start_epoch_s < earlier.end_epoch_s - FOLLOW_S
+def _among_another_cameras(media: Sequence[Video]) -> list[Video]:
+    """The photos with which a folder's go on, after one of another folder."""
+    photos = [video for video in media if video.is_photo and video.start_epoch_s is not None]
+    firsts = defaultdict(list)
+    for folder, group in groupby(photos, lambda photo: (photo.row.camera_id, photo.row.first_folder)):
+        firsts[folder].append(next(group))
+    return [photo for own in firsts.values() for photo in own[1:]]
 
 
-def _photos_interleave(earlier: PhotoRoll, later: PhotoRoll) -> bool:
-    is_one_camera = earlier.deployment.name == later.deployment.name and earlier.row.folder != later.row.folder
-    return is_one_camera and later.epochs_s[0] < earlier.epochs_s[-1] - FOLLOW_S
-
-
-def _is_also_filmed(roll: PhotoRoll, timeline: Timeline) -> bool:
-    videos = takewhile(lambda video: type(video) is Video, timeline.by_deployment[roll.deployment.name])
-    first_s, last_s = roll.epochs_s[0], roll.epochs_s[-1]
-    return any((v.start_epoch_s or math.inf) < last_s and first_s < (v.end_epoch_s or 0) - FOLLOW_S for v in videos)
-
-
-def _copied_rolls(rolls: Sequence[PhotoRoll]) -> list[PhotoRoll]:
-    folders = defaultdict(list)
-    for roll in rolls:
-        if roll.photos[0].taken_s is not None:
-            folders[roll.source.id, Path(roll.file).stem, roll.photos[0].taken_s].append(roll)
+def _also_filmed(media: Sequence[Video]) -> list[Video]:
+    """The photos of a time-lapse that were taken during a video."""
+    filmed = joined((v.start_epoch_s, v.end_epoch_s or 0) for v in media if not v.is_photo and v.start_epoch_s)
+    photos = (video for video in (media if filmed else ()) if video.is_photo and video.is_time_lapse)
     return [
-        roll
-        for same in folders.values()
-        for roll in same
-        if any(Path(other.row.folder) in Path(roll.row.folder).parents for other in same)
+        photo
+        for photo in photos
+        if (place := bisect_right(filmed, (photo.start_epoch_s or 0, math.inf)))
+        and (photo.start_epoch_s or 0) < filmed[place - 1][1] - FOLLOW_S
     ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import product
 
 from ..catalogue import Video, VideoRow
@@ -18,16 +18,26 @@ def have_same_length(one: VideoRow, other: VideoRow) -> bool:
     return abs(one.duration_s - other.duration_s) <= slack_s
 
 
-def find_copies(
-    rows: Sequence[VideoRow], gone: Collection[int], in_use: Collection[int], pixels: Callable[[int], int]
-) -> dict[int, int]:
-    """Each video that need not count, with the one that counts for it. One that labels or lists use always counts.
+def is_named_as_copy(row: VideoRow) -> bool:
+    return bool(COPY_FOLDER.search(row.path) or COPY_ENDING.search(row.path.rpartition(".")[0]))
 
-    Cameras side by side give equal names and lengths too, so something more must tie the two together.
+
+def find_copies(
+    rows: Sequence[VideoRow],
+    lookalikes: Mapping[int, int],
+    gone: Collection[int],
+    in_use: Collection[int],
+    counts_anyway: Collection[int],
+    pixels: Callable[[int], int],
+) -> dict[int, int]:
+    """Each medium that need not count, with the one that counts for it.
+
+    Cameras side by side give equal names and lengths too, so something more must tie two videos together.
     """
-    namesakes, copies = defaultdict(list), {}
-    for row in rows:
-        if row.roll_origin_s is None:
+    namesakes, alike, copies = defaultdict(list), defaultdict(list), dict[int, int]()
+    for row in (row for row in rows if not row.replaced):
+        alike[_first_alike(row.id, lookalikes)].append(row)
+        if not row.is_photo:
             stem = row.path.rpartition("/")[2].rpartition(".")[0]
             namesakes[row.source_id, COPY_ENDING.sub("", stem).lower()].append(row)
 
@@ -37,20 +47,32 @@ def find_copies(
         is_smaller_twin = one.created and one.created == other.created and pixels(one.id) != pixels(other.id)
         return _home(one) == _home(other) or bool(is_smaller_twin)
 
-    def worth(row: VideoRow) -> tuple[bool, bool, bool, int, int]:
-        is_named_as_copy = COPY_FOLDER.search(row.path) or COPY_ENDING.search(row.path.rpartition(".")[0])
-        return row.id in in_use, row.id not in gone, not is_named_as_copy, pixels(row.id), -row.id
+    def is_no_longer(one: VideoRow, other: VideoRow) -> bool:
+        return one.duration_s < other.duration_s or have_same_length(one, other)
 
-    for same in namesakes.values():
-        for group in _near_each_other(same):
-            counted: list[VideoRow] = []
-            for row in sorted(group, key=worth, reverse=True):
-                original = next((other for other in counted if are_one(row, other)), None)
-                if original and row.id not in in_use:
-                    copies[row.id] = original.id
-                else:
-                    counted.append(row)
+    is_whole = {row.id: all(is_no_longer(other, row) for other in group) for group in alike.values() for row in group}
+
+    def worth(row: VideoRow) -> tuple[int, ...]:
+        is_original = not is_named_as_copy(row), pixels(row.id), bool(row.created), -len(row.first_place[1])
+        return row.id in in_use, is_whole[row.id], row.id not in gone, *is_original, -row.id
+
+    groups = [(group, are_one) for same in namesakes.values() for group in _near_each_other(same)]
+    for group, stands_for in [*groups, *((group, is_no_longer) for group in alike.values() if len(group) > 1)]:
+        counted: list[VideoRow] = []
+        for row in sorted((row for row in group if row.id not in copies), key=worth, reverse=True):
+            original = next((other for other in counted if stands_for(row, other)), None)
+            if original and row.id not in counts_anyway:
+                copies[row.id] = original.id
+            else:
+                counted.append(row)
     return copies
+
+
+def _first_alike(video_id: int, lookalikes: Mapping[int, int]) -> int:
+    seen = {video_id}
+    while video_id in lookalikes and lookalikes[video_id] not in seen:
+        seen.add(video_id := lookalikes[video_id])
+    return video_id
 
 
 def _home(row: VideoRow) -> str:
@@ -71,6 +93,7 @@ def _near_each_other(rows: Sequence[VideoRow]) -> list[list[VideoRow]]:
 def likely_conversions(videos: Sequence[Video], gone: Collection[int]) -> Iterator[tuple[Video, Video]]:
     """One camera's videos that are gone, each with a later file of its length that may be it under another name."""
     by_length = defaultdict(list)
+    videos = [video for video in videos if not video.is_photo]
     for video in videos:
         by_length[round(video.row.duration_s)].append(video)
     latest = {

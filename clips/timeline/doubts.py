@@ -55,10 +55,10 @@ CLOCK_DOUBTS = {
         "its own timestamps jump. A jump forward was taken for a pause, and one back was ignored. "
         "Check a time after it, and set that with `rarefind clock --at`, even if it is the one shown.",
     ),
-    Doubt.PAST_ITS_DEPLOYMENT: TimeDoubt(
-        "outside its deployment's dates",
-        "some of the photos that follow lie outside their deployment's start and end, but count in it. "
-        "Scan again to part them. If this stays, they are on a list already: `rarefind exclude` them.",
+    Doubt.OVERLAPS: TimeDoubt(
+        "overlaps another recording",
+        "starts before the previous recording of its deployment ends. If it is from another camera, part the two "
+        "in deployments.csv. If not, correct one of them with `rarefind clock`.",
     ),
 }
 NO_CLOCK = TimeDoubt(
@@ -129,14 +129,14 @@ def other_possible_deployments(footage: Iterable[tuple[Video, float]], table: Se
     dated = [row for row in table if row.start or row.end]
     # One file speaks for those of its kind in its folder, of which there can be a million.
     samples = {
-        (video.deployment.name, video.source.id, video.row.folder, video.file.rpartition(".")[2]): video
+        (video.deployment.name, video.row.camera_id, video.row.first_folder, video.file.rpartition(".")[2]): video
         for video, seconds in (footage if dated else ())
         if not leaves_day_certain(clock_doubts(video, seconds))
     }
     found = {}
     for video in samples.values():
-        camera = camera_folder(video.source.name, video.row.folder)
-        paths = video.file, f"{video.source.name}/{video.file}", f"{camera}/{video.file.rpartition('/')[2]}"
+        path, camera = video.row.first_place[1], camera_folder(video.source.name, video.row.first_folder)
+        paths = path, f"{video.source.name}/{path}", f"{camera}/{path.rpartition('/')[2]}"
         for row in dated:
             if row.name != video.deployment.name and any(map(row.matches, paths)):
                 found[row.name] = row

@@ -46,13 +46,13 @@ def picked_videos(timeline: Timeline, ranked: Collection[int]) -> set[int]:
 def seconds_read(timeline: Timeline, picked: Collection[int]) -> SecondsRead:
     in_full_s = glanced_s = not_yet_s = picked_s = 0.0
     for video in timeline.videos:
-        read_s = video.real_s
+        read_s = own_s = video.own_span[1] * video.grid.speed
         if video.id in timeline.irregular:
             chunks, grid = timeline.irregular_chunks[video.id], video.grid
             read_s = sum(end - start for start, end in timeline.read_spans(video)) * grid.speed
             own_glanced_s = sum(end - start for start, end in timeline.glanced_spans(video)) * grid.speed
             if sum(chunk.clip_count for chunk in chunks) < grid.count:
-                not_yet_s += max(0.0, video.real_s - read_s - own_glanced_s - timeline.lost_s(video) + video.cut_off_s)
+                not_yet_s += max(0.0, own_s - read_s - own_glanced_s - timeline.lost_s(video) + video.cut_off_s)
             glanced_s += own_glanced_s
         in_full_s += read_s
         if video.id in picked:

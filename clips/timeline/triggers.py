@@ -1,13 +1,13 @@
 """Cameras that record only when something sets them off. Their effort is the time that they stood ready."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..catalogue import PhotoRoll, Video
+from ..catalogue import Video
 from ..moments import Doubt
 from ..spans import Span, joined, without
+from .pace import has_triggers_between_checks
 
 LONGEST_TRIGGER_S = 125  # the usual recording is no longer than this
 SAME_TRIGGER_S = 2
@@ -20,20 +20,18 @@ SCHEDULE_SLACK_S = 10
 
 def _filmed(videos: Sequence[Video]) -> list[Span]:
     """The clock times that the footage covers."""
-    spans = []
-    for video in videos:
-        if isinstance(video, PhotoRoll):
-            spans += [(epoch_s, epoch_s + SAME_TRIGGER_S) for epoch_s in video.epochs_s if not math.isnan(epoch_s)]
-        elif video.start_epoch_s is not None and video.end_epoch_s is not None:
-            spans.append((video.start_epoch_s, video.end_epoch_s))
-    return spans
+    return [
+        (start_s, start_s + SAME_TRIGGER_S if video.is_photo else video.end_epoch_s or start_s)
+        for video in videos
+        if (start_s := video.start_epoch_s) is not None
+    ]
 
 
 def looks_triggered(videos: Sequence[Video]) -> bool:
     """Short recordings at no fixed times, which fill little of the time between the first and the last."""
     if any(video.is_time_lapse for video in videos):
         return False
-    if 2 * sum(type(video) is Video and video.real_s > LONGEST_TRIGGER_S for video in videos) > len(videos):
+    if 2 * sum(video.real_s > LONGEST_TRIGGER_S for video in videos) > len(videos):
         return False
     believed = [video for video in videos if Doubt.RESET not in video.doubts] or videos
     triggers = joined((start_s, end_s + SAME_TRIGGER_S) for start_s, end_s in _filmed(believed))
@@ -44,7 +42,9 @@ def looks_triggered(videos: Sequence[Video]) -> bool:
     if lengths_s.sum() > MOST_FILMED_SHARE * whole_s or np.median(lengths_s) > LONGEST_TRIGGER_S:
         return False
     on_schedule = len(steps_s) > 1 and np.mean(abs(np.diff(steps_s)) <= SCHEDULE_SLACK_S) > 0.6
-    return not on_schedule and (len(triggers) >= MANY_TRIGGERS or bool(whole_s >= FAR_APART_S))
+    if on_schedule:
+        return has_triggers_between_checks(starts_s)
+    return len(triggers) >= MANY_TRIGGERS or bool(whole_s >= FAR_APART_S)
 
 
 def working_spans(videos: Sequence[Video], outages: Sequence[Span]) -> list[Span]:

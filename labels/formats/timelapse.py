@@ -9,8 +9,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from ...clips.catalogue import Video
 from ...clips.deployments import folded
-from ...clips.timeline.timeline import NamedFile, Timeline
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import Row, Table, tidy_name
 from ...configs.io.values import parse_count
@@ -85,11 +86,11 @@ class TimelapseTable:
             cells[COUNT] = ""
         file = file_of(replace(row, cells=cells), timeline)
         _require_its_folder(row, file)
-        if answer and file.photo is None:
+        if answer and not file.is_photo:
             # The row does not say when in the video the animal shows, so none of it may train the detector.
             answer = min(answer, Answer.HARD)
             cells["start_s"] = "0"
-            cells["end_s"] = repr(file.video.grid.duration_s)
+            cells["end_s"] = repr(file.grid.duration_s)
         cells["label"] = answer.word
         return replace(row, cells=cells)
 
@@ -137,9 +138,9 @@ def _parse_label(text: str) -> Answer:
     return parse_answer(text)
 
 
-def _require_its_folder(row: Row, file: NamedFile) -> None:
+def _require_its_folder(row: Row, file: Video) -> None:
     """Cameras use the same names. If only one was scanned, the rows of the others must not land on its photos."""
     named = re.split(r"[\\/]+", folded(f"{row[FOLDER]}/{row['file']}").strip("\\/"))
-    found = folded(f"{Path(file.video.source.path).name}/{file.path}").split("/")
+    found = folded(f"{Path(file.source.path).name}/{file.file}").split("/")
     if any(one != other for one, other in zip(reversed(named), reversed(found), strict=False) if one != "."):
         raise NoFootage(str(row.error(f"'{row['file']}' in '{row[FOLDER]}' has not been scanned.")))

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time, timedelta
@@ -10,7 +10,7 @@ from datetime import datetime, time, timedelta
 from ...clips.catalogue import Video
 from ...clips.moments import to_epoch, to_moment
 from ...clips.spans import Span
-from ...clips.timeline.timeline import NamedFile, NoSuchVideo, Timeline
+from ...clips.timeline.timeline import NoSuchVideo, Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import Row, Table
 from ...configs.io.values import format_duration, parse_moment, parse_number, parse_seconds
@@ -47,10 +47,10 @@ class NoFootage(RarefindError):
     """A row that is sound, but is about footage that the project does not have."""
 
 
-def file_of(row: Row, timeline: Timeline) -> NamedFile:
+def file_of(row: Row, timeline: Timeline) -> Video:
     name = row.require("file", str)
     try:
-        return timeline.find_file(re.sub(r"\. (?=\w{3,4}$)", ".", name), row["source"])
+        return timeline.find_video(re.sub(r"\. (?=\w{3,4}$)", ".", name), row["source"])
     except NoSuchVideo as error:
         raise NoFootage(str(row.error(str(error)))) from error
     except RarefindError as error:
@@ -62,9 +62,8 @@ def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Sp
     columns = next((pair for pair in TIME_COLUMNS if row[pair[0]]), None)
     if row["file"] and (columns or row["label"]):
         with suppress(NoFootage):
-            roll, _, photo = file_of(row, timeline)
-            if photo is not None and not _spans_photos(row, columns, roll.grid.span(photo)[0]):
-                return [(roll, roll.grid.span(photo))]
+            if (photo := file_of(row, timeline)).is_photo:
+                return _from_photo_on(row, photo, timeline)
     if columns is None:
         if stray := next((end for _, end in TIME_COLUMNS if row[end]), None):
             raise row.error(f"it has {stray} but no start. Fill that in.")
@@ -75,13 +74,13 @@ def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Sp
         row.require(columns[1], str)
     can_go_by_clock = row["deployment"] in timeline.deployments and columns in TIME_COLUMNS[2:]
     try:
-        video = file_of(row, timeline).video if "file" in table.headings else None
+        video = file_of(row, timeline) if "file" in table.headings else None
     except NoFootage:
         if not can_go_by_clock:
             raise
         video = None  # such as the name of a frame that was saved from it
     if video is None:
-        return _by_deployment(row, columns, length_s, timeline)
+        return _with_whole_photos(_by_deployment(row, columns, length_s, timeline))
     start_s, end_s = _playback_span(row, columns, video)
     end_s = end_s if row[columns[1]] else end_s + length_s / video.grid.speed
     if not 0 <= start_s < video.grid.duration_s:
@@ -95,14 +94,28 @@ def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Sp
     last = timeline.runs[video.run][-1]
     if video.in_run(end_s) > last.in_run(last.grid.duration_s + last.grid.clip_s):
         raise NoFootage(str(row.error("it ends after the recording does. Correct it.")))
-    return list(timeline.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
+    return _with_whole_photos(timeline.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
 
 
-def _spans_photos(row: Row, columns: tuple[str, str] | None, photo_s: float) -> bool:
-    """A row that names a photo is about it alone, unless it has clock times, or times that rarefind gave it."""
-    if columns == ("start_s", "end_s"):
-        return photo_s > 0 and abs(row.require("start_s", parse_seconds) - photo_s) < 0.005
-    return columns == ("start_clock", "end_clock") and row["end_clock"] not in ("", row["start_clock"])
+def _from_photo_on(row: Row, photo: Video, timeline: Timeline) -> list[tuple[Video, Span]]:
+    """A row that names a photo is about it alone, unless it also has the last one, or clock times."""
+    if row["end_file"]:
+        last = file_of(replace(row, cells=row.cells | {"file": row["end_file"]}), timeline)
+        if last.run != photo.run or last.first_clip < photo.first_clip:
+            raise row.error(f"{last.file} does not follow {photo.file} without a break. Correct end_file.")
+        end_s = last.grid.duration_s if last.is_photo else row.require("end_s", parse_seconds)
+        return _with_whole_photos(timeline.across_run(photo.run, photo.run_offset_s, last.in_run(end_s)))
+    if row["start_clock"] and row["end_clock"] not in ("", row["start_clock"]) and photo.start_epoch_s is not None:
+        start_s = row.require("start_clock", lambda text: _first_epoch_s(text, photo))
+        end_s = row.require("end_clock", lambda text: _epoch_s(text, photo, start_s))
+        if spans := _with_whole_photos(timeline.filmed_between(photo.deployment.name, start_s, end_s)):
+            return spans
+    return [(photo, photo.whole_span)]
+
+
+def _with_whole_photos(spans: Iterable[tuple[Video, Span]]) -> list[tuple[Video, Span]]:
+    """Of a photo, a span says something only if it holds the instant at which that was taken."""
+    return [(v, v.whole_span if v.is_photo and v.grid.overlapping(*span) else span) for v, span in spans]
 
 
 def _playback_span(row: Row, columns: tuple[str, str], video: Video) -> Span:
@@ -187,7 +200,7 @@ def _epoch_s(text: str, video: Video, not_before_s: float) -> float:
 def clock_spans(timeline: Timeline, deployment: str, start: str, end: str) -> list[tuple[Video, Span]]:
     """The footage of a deployment between two clock times."""
     timeline.deployment_clips(deployment)
-    videos = [video for video in timeline.videos if video.deployment.name == deployment]
+    videos = timeline.by_deployment[deployment]
     epochs_s = []
     for text in (start, end):
         try:

@@ -4,6 +4,7 @@ A sheet is always read against the visits that it was written with, and only wha
 recorded. So importing it again changes nothing, and a cell that nobody touched never undoes a later correction.
 """
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -47,6 +48,8 @@ class SheetReader:
     fields: FieldReader
     headings: Mapping[str, str]
     earlier: Visits  # as its last import left them
+    # A sheet of format 2 counts a visit's seconds from the start of its roll of photos, so many before its photo.
+    starts_at_s: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def visits_after(self, rows: Mapping[str, Row]) -> Visits:
         visits = {name: replace(visit, details=dict(visit.details)) for name, visit in self.written.items()}
@@ -67,12 +70,16 @@ class SheetReader:
     def _parts(self, name: str, row: Row, taken: Visits) -> Visits:
         written = self.written[self._known(row, "visit", self.written)]
         visit = replace(written, visit=name, struck_out=bool(row.parse("not_a_visit", parse_flag)))
-        start_s, end_s = row.parse("new_start_s", parse_seconds), row.parse("new_end_s", parse_seconds)
+
+        def seconds(text: str) -> float:
+            return round(parse_seconds(text) - self.starts_at_s.get(written.visit, 0), 6)
+
+        start_s, end_s = row.parse("new_start_s", seconds), row.parse("new_end_s", seconds)
         if start_s is not None:
             visit.start_s, visit.open_start = start_s, False
         if end_s is not None:
             visit.end_s, visit.open_end = end_s, False
-        splits_s = sorted(row.parse("split_at_s", lambda text: {parse_seconds(part) for part in text.split()}) or [])
+        splits_s = sorted(row.parse("split_at_s", lambda text: {seconds(part) for part in text.split()}) or [])
         covers = list(written.covers or (written.start_s, written.end_s))
         self._check_times(visit, covers, splits_s, row)
         ends_s, reaches_s, parts = [visit.start_s, *splits_s, visit.end_s], [covers[0], *splits_s, covers[1]], Visits()

@@ -16,7 +16,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         labelling.settle, labelling.release,
     ],
     "Results": [results.export, results.report, results.audit, results.recall],
-    "The footage and the log": [upkeep.clock, upkeep.exclude, upkeep.mask, upkeep.zone,
+    "The footage and the log": [upkeep.clock, upkeep.copies, upkeep.exclude, upkeep.mask, upkeep.zone,
         upkeep.log, upkeep.undo, upkeep.check],
     "Other detectors and selectors": [detectors.train, detectors.detect, searching.simulate],
 }  # fmt: skip

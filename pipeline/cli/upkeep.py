@@ -44,6 +44,25 @@ def clock(
         o.print_table(["deployment", "file", "start", "from"], map(dict.values, Project(project).clocks()))
 
 
+def copies(
+    same: Annotated[str | None, Option(metavar="PATH", help="A file or folder of those shown that are copies.")] = None,
+    different: Annotated[str | None, Option(metavar="PATH", help="A file or folder of those that are not.")] = None,
+    project: o.Folder = o.DEFAULT_PROJECT,
+) -> None:
+    """Show the files that look like copies of others and are not counted, or say whether they are."""
+    if same and different:
+        raise BadParameter("give either --same or --different")
+    if same:
+        count = Project(project).settle_copies(same, are_same=True)
+        print(f"Taken for the same: {counted(count, 'file')}. Scan again, and each stands in if its original is gone.")
+    elif different:
+        print(f"Counted now: {counted(Project(project).settle_copies(different, are_same=False), 'file')}.")
+    elif rows := Project(project).copies():
+        o.print_table(["file", "copy of"], map(dict.values, rows))
+    else:
+        print("No file is taken for another encoding of other footage.")
+
+
 def _report_pictures(files: dict[str, list[str]]) -> None:
     left = []
     if files["illegible"]:

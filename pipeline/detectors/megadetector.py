@@ -50,17 +50,17 @@ def read_megadetector(path: Path, timeline: Timeline, classes: tuple[str, ...]) 
     unknown = []
     for entry in results.images:
         try:
-            video, _, photo = timeline.find_file(entry.file, suggesting=False)
+            video = timeline.find_video(entry.file, suggesting=False)
         except RarefindError:
             unknown.append(entry.file)
             continue
         found: list[tuple[int, float, Box]] = []
-        if photo is not None and entry.detections is not None:
+        if video.is_photo and entry.detections is not None:
             found = [(0, 0.0, (0, 0, 1, 1))]
         elif entry.detections == []:
             found = [(frame, 0.0, (0, 0, 1, 1)) for frame in entry.frames_processed or []]
         for each in entry.detections or []:
-            if each.frame_number is None and photo is None:
+            if each.frame_number is None and not video.is_photo:
                 raise RarefindError(f"{path} has no frame numbers for {entry.file}. Export it in format 1.5 or later.")
             beliefs = [float(results.detection_categories.get(each.category) in wanted)]
             beliefs += [p for n, p in each.classifications or [] if results.classification_categories.get(n) in wanted]
@@ -68,7 +68,7 @@ def read_megadetector(path: Path, timeline: Timeline, classes: tuple[str, ...]) 
             if max(beliefs) > 0:
                 found.append((each.frame_number or 0, max(0, each.conf) * max(beliefs), (x, y, x + width, y + height)))
         frames = [frame for frame, _, _ in found]
-        times_s = video.frame_seconds(frames) if photo is None else [video.grid.span(photo)[0]] * len(frames)
+        times_s = [0.0] * len(frames) if video.is_photo else video.frame_seconds(frames)
         for seconds, (_, confidence, box) in zip(times_s, found, strict=True):
             if (clip := video.grid.clip_at(seconds)) < video.grid.count:
                 best[video.id, clip] = max(best.get((video.id, clip), (-1.0, 0.0, box)), (confidence, seconds, box))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...clips.catalogue import PhotoRoll
 from ...clips.timeline.timeline import Clips, Timeline
 from ...configs.io.digests import digest
 from ...configs.io.files import replacing
@@ -65,9 +64,6 @@ class DetectionCache:
         for video in timeline.videos:
             first_clips[video.id], current_clip_s[video.id] = video.first_clip, video.grid.clip_s
         detections = detections[np.isclose(current_clip_s[detections["video_id"]], clip_s)]
-        for roll in (video for video in timeline.videos if isinstance(video, PhotoRoll)):
-            own = detections["video_id"] == roll.id  # photos that were added since have changed their numbers
-            detections["clip"][own] = [roll.grid.clip_at(seconds) for seconds in detections["seconds"][own].tolist()]
         clips, rows = np.unique(first_clips[detections["video_id"]] + detections["clip"], return_index=True)
         return clips, detections[rows]
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from ...clips.catalogue import Video
 from ...configs.io.digests import digest
 from ...configs.io.files import write_text
 from ...configs.io.wording import counted
@@ -52,7 +54,7 @@ class Trained:
         )
         return (
             f"{text} A trial model was trained on fewer. On the labelled clips of "
-            f"{counted(self.held_out_videos, 'video')} that it did not train on, "
+            f"{counted(self.held_out_videos, 'file')} that it did not train on, "
             f"{precision}, and average precision is {self.average_precision:.2f}."
         )
 
@@ -183,15 +185,23 @@ def _coco_examples(labels: LabelSet, path: Path) -> tuple[list["Example"], set[i
 
 
 def _held_out_videos(frames: Sequence[Frame]) -> set[int]:
-    """Whole videos, since neighbouring frames are near-copies. Fingerprints make the choice arbitrary but steady."""
+    """Whole scenes, since neighbouring frames are near-copies. Fingerprints make the choice arbitrary but steady."""
+    scenes = defaultdict(list)
+    for frame in frames:
+        scenes[_scene_of(frame.video)].append(frame)
+    in_order = sorted(scenes.values(), key=lambda own: min(frame.video.row.fingerprint for frame in own))
+    with_target = [own for own in in_order if any(frame.is_target for frame in own)]
+    without = [own for own in in_order if not any(frame.is_target for frame in own)]
     held_out: set[int] = set()
-    with_target = {frame.video.id for frame in frames if frame.is_target}
-    for wanted in (True, False) if len(with_target) > 1 else ():
-        videos = sorted(
-            {(f.video.row.fingerprint, f.video.id) for f in frames if (f.video.id in with_target) == wanted}
-        )
-        held_out |= {number for _, number in videos[: max(wanted, math.floor(HELD_OUT_SHARE * len(videos) + 0.5))]}
+    for kind, fewest in ((with_target, 1), (without, 0)) if len(with_target) > 1 else ():
+        count = max(fewest, math.floor(HELD_OUT_SHARE * len(kind) + 0.5))
+        held_out |= {frame.video.id for own in kind[:count] for frame in own}
     return held_out
+
+
+def _scene_of(video: Video) -> tuple[int, float]:
+    """A video, or the photos of one run within an hour."""
+    return (video.run, video.run_offset_s // 3600) if video.is_photo else (-1, video.id)
 
 
 def _precisions(

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ...clips.catalogue import Video
-from ...clips.media.previews import PREVIEW_PIXELS, Excerpt, cut
+from ...clips.grid import PHOTO_S
+from ...clips.media.previews import PREVIEW_PIXELS, TIME_LAPSE_FRAME_S, Excerpt, cut
 from ...clips.media.recording import Recording
 from ...clips.media.skimming import SkimJob
 from ...clips.media.video.container import MAX_PIXELS
@@ -37,6 +38,7 @@ class CutJob:
     out: Path
     max_pixels: int
     edges_s: Sequence[float] = ()  # of the clips in a preview, in playback seconds
+    start_run_s: float = 0  # of a span of a run
 
     @property
     def footage(self) -> list[tuple[Recording, Span]]:
@@ -57,7 +59,14 @@ class CutJob:
 
 Job = TypeVar("Job", CutJob, SkimJob)
 Outcome = TypeVar("Outcome")
-RecordingOf = Callable[[Video], Recording]
+
+
+class Recordings(Protocol):
+    """Where pictures come from: the workspace, or the filter for what leaves it."""
+
+    def recording(self, video: Video) -> Recording: ...
+
+    def photo_recording(self, photos: Sequence[Video], shaped_like: Video) -> Recording: ...
 
 
 def run_cut(job: CutJob) -> None:
@@ -75,11 +84,13 @@ def marked_box(scores: Scores, clips: Iterable[int]) -> Box | None:
 
 
 def preview_job(
-    snapshot: Snapshot, recording_of: RecordingOf, clips: range, box: Box | None, context_s: float, out: Path
+    snapshot: Snapshot, recordings: Recordings, clips: range, box: Box | None, context_s: float, out: Path
 ) -> CutJob:
     settings = snapshot.settings
     video, span = snapshot.timeline.locate_all(clips)
-    excerpt = Excerpt.of(recording_of(video), video.grid, span, context_s, box)
+    if video.is_photo:
+        return CutJob([_photo_excerpt(snapshot.timeline, recordings, video, context_s, box)], out, PREVIEW_PIXELS, span)
+    excerpt = Excerpt.of(recordings.recording(video), video.grid, span, context_s, box)
     # A whole number of frames for each one that the scan sampled, so that those are all among them.
     per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / settings.scan.frames_per_second)
     spacing_s = sample_spacing_s(video, settings) / per_sample
@@ -90,28 +101,51 @@ def preview_job(
     return CutJob([excerpt], out, PREVIEW_PIXELS, edges_s)
 
 
+def _photo_excerpt(
+    timeline: Timeline, recordings: Recordings, photo: Video, context_s: float, box: Box | None
+) -> Excerpt:
+    """The photo, with its neighbours as context. A lone trigger gets none from hours away."""
+    reach = math.ceil(context_s / TIME_LAPSE_FRAME_S)
+    around = timeline.media_of(timeline.photos_around(photo.first_clip, reach, reach))
+    shown = [other for other in around if other.run == photo.run]
+    start_s = (photo.first_clip - shown[0].first_clip) * PHOTO_S
+    span = start_s, start_s + PHOTO_S
+    return Excerpt.of(recordings.photo_recording(shown, photo), photo.grid, span, reach * TIME_LAPSE_FRAME_S, box)
+
+
 def handed_out_preview(snapshot: Snapshot, scores: Scores, clips: range, context_s: float, out: Path) -> CutJob:
     """The job that cuts a list's preview, with nothing shown or marked that is withheld."""
     privacy = privacy_of(snapshot)
     box = marked_box(scores, [clip for clip in clips if not privacy.withheld_clips[clip]])
-    return preview_job(snapshot, privacy.recording, clips, box, context_s, out)
+    return preview_job(snapshot, privacy, clips, box, context_s, out)
 
 
-def run_job(timeline: Timeline, recording_of: RecordingOf, run: int, run_span: Span, out: Path) -> CutJob:
+def run_job(timeline: Timeline, recordings: Recordings, run: int, run_span: Span, out: Path) -> CutJob:
     """A span of a run's real seconds at full resolution, across files if need be."""
-    parts = timeline.across_run(run, *run_span)
-    excerpts = [Excerpt.of(recording_of(video), video.grid, span, 0, None) for video, span in parts]
-    return CutJob(excerpts, out, MAX_PIXELS)
+    # A span between two photos is shown by the one before it.
+    parts = list(timeline.across_run(run, *run_span)) or list(timeline.across_run(run, 0, run_span[1]))[-1:]
+    steps_s = np.diff([video.run_offset_s for video, _ in parts]).tolist()
+    filmed = [Excerpt.of(recordings.recording(v), v.grid, span, 0, None) for v, span in parts if not v.is_photo]
+    # Seconds of the cut for each real one. Photos keep their true spacing, so that a page can tell the time by them.
+    pace = 1.0 if filmed else TIME_LAPSE_FRAME_S / float(np.median(steps_s or [parts[0][0].real_s]))
+    excerpts = []
+    for (video, _), step_s in zip(parts, [*steps_s, parts[-1][0].real_s], strict=True):
+        if video.is_photo:
+            speed = video.grid.speed
+            excerpts.append(Excerpt(recordings.recording(video), 0, step_s / speed, pace=pace * speed))
+        else:
+            excerpts.append(filmed.pop(0))
+    return CutJob(excerpts, out, MAX_PIXELS, start_run_s=parts[0][0].in_run(excerpts[0].start_s))
 
 
-def visit_job(timeline: Timeline, recording_of: RecordingOf, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
+def visit_job(timeline: Timeline, recordings: Recordings, visit: Visit, out: Path, margin_s: float = 0) -> CutJob:
     """The visit, with `margin_s` real seconds on both sides."""
     run_span = visit.start_run_s - margin_s, visit.end_run_s + margin_s
-    return run_job(timeline, recording_of, visit.video.run, run_span, out)
+    return run_job(timeline, recordings, visit.video.run, run_span, out)
 
 
 def footage_of(job: CutJob | SkimJob) -> list[tuple[str, Span]]:
-    return [(recording.fingerprint, span) for recording, span in job.footage]
+    return [shown for recording, span in job.footage for shown in recording.footage_in(span)]
 
 
 def cut_all(privacy: PrivacyFilter, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
-from ...clips.catalogue import PhotoRoll, Video
+from ...clips.catalogue import Video
 from ...clips.spans import Span, without
 from ...clips.timeline.timeline import Timeline
 from ...labels.formats.playlists import Track, write_playlist
@@ -16,12 +16,10 @@ def write_footage_playlist(privacy: PrivacyFilter, out: Path, parts: Iterable[tu
     """Each part is a title and a span. What is withheld of it is skipped."""
     tracks: list[Track] = []
     for title, video, whole in parts:
-        spans = [own for span in without([whole], privacy.withheld_in(video)) for own in video.file_spans(span)]
-        for span in spans:
-            path = privacy.path_from(out, video.path_at(span[0]))
+        for span in without([video.whole_span if video.is_photo else whole], privacy.withheld_in(video)):
+            path = privacy.path_from(out, video.path)
             address = path.as_uri() if path.is_absolute() else quote(path.as_posix())
-            played = None if isinstance(video, PhotoRoll) else span
-            tracks.append((f"{title} {video.file_at(span[0])}", address, played))
+            tracks.append((f"{title} {video.file}", address, None if video.is_photo else span))
     write_playlist(out, tracks)
 
 

@@ -64,13 +64,13 @@ def _context_s(snapshot: Snapshot, record: ListRecord) -> float:
 
 
 def _previews(snapshot: Snapshot, record: ListRecord, place: ListPlace, changed: FootageSpans) -> Iterator[Cut]:
-    """Those of a list's previews that are from a video in `changed`."""
+    """Those of a list's previews that are from a video in `changed`, or from photos, which show others too."""
     if not (place.previews / OUTPUT_MARKER).exists():
         return
-    recording_of = privacy_of(snapshot).recording
+    privacy = privacy_of(snapshot)
     for position, row in enumerate(snapshot.workspace.lists.rows(record.id)):
         video = snapshot.timeline.by_id.get(row.video_id)
-        if not video or video.row.fingerprint not in changed:
+        if not video or not (video.is_photo or video.row.fingerprint in changed):
             continue
         if not (clips := snapshot.clips_listed(row.video_id, row.start_ms, row.end_ms)):
             continue
@@ -78,7 +78,7 @@ def _previews(snapshot: Snapshot, record: ListRecord, place: ListPlace, changed:
         if record.has_stretches:
             yield Cut(stretch_job(snapshot, clips, out), video)
         else:
-            yield Cut(preview_job(snapshot, recording_of, clips, None, _context_s(snapshot, record), out), video, clips)
+            yield Cut(preview_job(snapshot, privacy, clips, None, _context_s(snapshot, record), out), video, clips)
 
 
 def _visit_videos(snapshot: Snapshot, record: ListRecord, place: ListPlace) -> Iterator[Cut]:
@@ -88,7 +88,7 @@ def _visit_videos(snapshot: Snapshot, record: ListRecord, place: ListPlace) -> I
         if video := snapshot.timeline.by_id.get(visit["video_id"]):
             run_span = video.in_run(visit["start_s"]) - MARGIN_S, video.in_run(visit["end_s"]) + MARGIN_S
             out = place.visit_videos / Path(f"{visit['visit']}.mp4").name
-            yield Cut(run_job(snapshot.timeline, privacy_of(snapshot).recording, video.run, run_span, out), video)
+            yield Cut(run_job(snapshot.timeline, privacy_of(snapshot), video.run, run_span, out), video)
 
 
 def _delete_pictures(snapshot: Snapshot, place: ListPlace) -> None:

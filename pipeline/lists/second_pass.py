@@ -65,7 +65,7 @@ def _sheet_rows(snapshot: Snapshot, visits: Sequence[Visit], number: int) -> lis
     for visit, suggested in zip(visits, suggestions, strict=True):
         facts = {
             "visit": visit.name,
-            "file": visit.video.file_at(visit.start_s),
+            "file": visit.video.file,
             "start_s": round(visit.start_s, 3),
             "end_s": round(visit.video.from_run(visit.end_run_s), 3),
             "clock": marked_clock(visit.video, visit.start_s),
@@ -86,7 +86,7 @@ def _write_page(snapshot: Snapshot, visits: Sequence[Visit], rows: Sequence[dict
     mark_as_output(place.visit_videos)
     mark_as_output(place.visit_pictures)
     jobs = [
-        visit_job(snapshot.timeline, privacy.recording, visit, place.visit_videos / f"{visit.name}.mp4", MARGIN_S)
+        visit_job(snapshot.timeline, privacy, visit, place.visit_videos / f"{visit.name}.mp4", MARGIN_S)
         for visit in visits
     ]
     done = cut_all(privacy, jobs, [visit.video for visit in visits])
@@ -100,7 +100,7 @@ def _write_page(snapshot: Snapshot, visits: Sequence[Visit], rows: Sequence[dict
         first = job.excerpts[0]
         item = {
             "row": row,
-            "origin": visit.video.from_run(max(0.0, visit.start_run_s - MARGIN_S)),
+            "origin": visit.video.from_run(job.start_run_s),
             "pace": first.pace,
             "frame_s": first.pace / first.recording.info.frame_rate,
             "run": visit.video.run,

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...clips.catalogue import Video
+from ...clips.grid import PHOTO_S
 from ...clips.media.discovery import mark_as_output
 from ...clips.media.skimming import FRAMES_PER_SECOND, SPEED_UP, STILL_S, SkimJob, skim
 from ...configs.io.errors import RarefindError
@@ -39,7 +40,7 @@ def write_stretch_lists(
     snapshot: Snapshot, picks: Sequence[Pick], design: Mapping[str, object], options: ListOptions
 ) -> list[Path]:
     """One list, or one for each person. Nothing in them tells a known visit from the sample."""
-    videos = {video.id: video for pick in picks for video, _ in [snapshot.timeline.locate(pick.clip)]}
+    videos = {video.id: video for pick in picks for video in snapshot.timeline.media_of(pick.clips)}
     if options.previews and (away := [v for v in videos.values() if not snapshot.workspace.holds(v)]):
         raise RarefindError(
             f"{away[0].path} is in the sample, and is not there or has changed. An audit cannot leave it out: "
@@ -70,13 +71,12 @@ def _write_page(snapshot: Snapshot, picks: Sequence[Pick], rows: Sequence[dict[s
     jobs = [stretch_job(snapshot, pick.clips, place.preview(row)) for row, pick in enumerate(picks)]
     frames = cut_with(run_skim, privacy_of(snapshot), jobs, videos)
     items = []
-    for pick, row, job, video in zip(picks, rows, jobs, videos, strict=True):
+    for pick, row, job in zip(picks, rows, jobs, strict=True):
         row["preview"] = place.link_to(job.out) if job.out in frames else ""
-        clips_s = [video.grid.span(clip - video.first_clip) for clip in pick.clips]
         item = {
             "row": row,
             "frames": frames.get(job.out, [(0, job.span[0])]),
-            "clips_ms": [(round(start_s * 1000), round(end_s * 1000)) for start_s, end_s in clips_s],
+            "clips": [_markable(snapshot, clip, pick.clips) for clip in pick.clips],
             "cost_s": job.length_s + BETWEEN_S,
         }
         items.append(item)
@@ -91,8 +91,23 @@ def _write_page(snapshot: Snapshot, picks: Sequence[Pick], rows: Sequence[dict[s
     write_text(place.page, audit_page(data))
 
 
+def _markable(snapshot: Snapshot, clip: int, stretch: range) -> dict[str, Any]:
+    """A clip of a stretch: when the stretch's footage comes to it, and the cells of a row that marks it."""
+    video, (start_s, end_s) = snapshot.timeline.locate(clip)
+    cells = {
+        "clip": str(snapshot.clip_id(clip)),
+        "file": video.file,
+        "start_s": round(start_s, 3),
+        "end_s": round(end_s, 3),
+    }
+    return {"from_s": round((clip - stretch.start) * PHOTO_S if video.is_photo else start_s, 3), "cells": cells}
+
+
 def stretch_job(snapshot: Snapshot, clips: range, out: Path) -> SkimJob:
     video, span = snapshot.timeline.locate_all(clips)
     spacing_s = 0 if video.grid.time_lapse else 1 / FRAMES_PER_SECOND / video.grid.speed
     length_s = len(clips) * seconds_a_clip(video)
-    return SkimJob(privacy_of(snapshot).recording(video), span, spacing_s, length_s, out)
+    privacy = privacy_of(snapshot)
+    media = snapshot.timeline.media_of(clips)
+    recording = privacy.photo_recording(media, video) if video.is_photo else privacy.recording(video)
+    return SkimJob(recording, span, spacing_s, length_s, out)

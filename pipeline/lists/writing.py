@@ -121,7 +121,7 @@ def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]
     return {
         **dict.fromkeys(LIST_COLUMNS, ""),
         "clip": str(snapshot.clip_id(pick.clip, pick.length)),
-        "file": video.file_at(start_s),
+        "file": video.file,
         "start_s": round(start_s, 3),
         "end_s": round(end_s, 3),
         "clock": marked_clock(video, start_s),

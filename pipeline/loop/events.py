@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...clips.catalogue import PhotoRoll
 from ...clips.timeline.timeline import Clips, Flags
 from ...labels.entries import Answer
 from ...labels.reasons import Reason
@@ -34,7 +33,7 @@ class Events:
 
     def around(self, pick: Pick, history: History, taken: Collection[int] = ()) -> Pick:
         """The pick, with the free clips of its file that belong with it."""
-        if isinstance(self._timeline.locate(pick.clip)[0], PhotoRoll):
+        if self._timeline.locate(pick.clip)[0].is_photo:
             return pick
         clips = self._reach(pick.clip, history, taken)
         own = clips if pick.reason is Reason.HOLE else self._tracked(pick.clip, clips)
@@ -71,7 +70,7 @@ class Events:
         past the animal's leaving.
         """
         edge = Pick(clip + step, Reason.EDGE)
-        if not self._is_still_find(clip, history) or isinstance(self._timeline.locate(clip)[0], PhotoRoll):
+        if not self._is_still_find(clip, history) or self._timeline.locate(clip)[0].is_photo:
             return [edge]
         free = self._reach(edge.clip, history)[::step]
         after = free[-1] + step

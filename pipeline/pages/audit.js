@@ -14,9 +14,9 @@ let goingOn; // the timer that starts the next stretch
 
 // A mark's key differs from its stretch's, though in a stretch of one clip their ids are the same.
 const answerOf = (item) => memory.get(`stretch ${item.row.clip}`);
-const clipId = (item, clip) => item.row.clip.replace(/\d+-\d+$/, item.clips_ms[clip].join("-"));
+const clipId = (item, clip) => item.clips[clip].cells.clip;
 const markOf = (item, clip) => memory.get(`mark ${clipId(item, clip)}`);
-const clipsOf = (item) => [...item.clips_ms.keys()];
+const clipsOf = (item) => [...item.clips.keys()];
 const hasMark = (item) => clipsOf(item).some((clip) => markOf(item, clip)?.label);
 const frameNow = () =>
   Math.max(
@@ -26,7 +26,7 @@ const frameNow = () =>
 const clipAt = (item, frame) =>
   Math.max(
     0,
-    item.clips_ms.findLastIndex(([start]) => start <= item.frames[frame][1] * 1000 + 2),
+    item.clips.findLastIndex(({ from_s }) => from_s <= item.frames[frame][1] + 0.002),
   );
 
 function keep(key, label) {
@@ -119,18 +119,13 @@ function save() {
   const person = $("name").value.trim();
   const rows = items.flatMap((item) => {
     const marks = clipsOf(item).filter((clip) => markOf(item, clip) && clipId(item, clip) !== item.row.clip);
-    const parts = marks.map((clip) => {
-      const [start_s, end_s] = item.clips_ms[clip].map((ms) => ms / 1000);
-      return {
-        ...item.row,
-        clip: clipId(item, clip),
-        start_s,
-        end_s,
-        clock: "",
-        person,
-        ...cellsOf([markOf(item, clip)]),
-      };
-    });
+    const parts = marks.map((clip) => ({
+      ...item.row,
+      ...item.clips[clip].cells,
+      clock: "",
+      person,
+      ...cellsOf([markOf(item, clip)]),
+    }));
     return [{ ...item.row, person, ...cellsOf(answerOf(item) ? [answerOf(item)] : []) }, ...parts];
   });
   saveCsv(`list-${data.list}-labels.csv`, COLUMNS, rows);

@@ -85,7 +85,7 @@ def described(snapshot: Snapshot, clips: range, person: str) -> Answered:
     return Answered(
         clip=str(snapshot.clip_id(clips[0], len(clips))),
         camera=video.deployment.name,
-        file=video.file_at(start_s),
+        file=video.file,
         start_s=start_s,
         length_s=None if pace_doubt(video) else (end_s - start_s) * video.grid.speed,
         clock=marked_clock(video, start_s),

@@ -18,12 +18,12 @@ def check(workspace: Workspace) -> list[str]:
     build_graph(workspace, workspace.timeline)  # reads deployments.csv and edges.csv
     for target in workspace.log.targets():
         workspace.log.entries(target)
-    damaged = workspace.features.damaged(workspace.footage.chunks())
+    damaged = workspace.features.damaged(workspace.footage.every_chunk())
     database.set_fact("features_stamp", "" if damaged else workspace.features.stamp())
     if damaged:
         clips = counted(sum(chunk.clip_count for chunk in damaged), "clip")
         faults.append(f"The cached features of {clips} are damaged. No label is lost: scan again, which rebuilds them.")
-    if lost := sum(c.clip_count for c in workspace.footage.chunks() if c.first_row is None and not c.problem):
+    if lost := sum(c.clip_count for c in workspace.footage.every_chunk() if c.first_row is None and not c.problem):
         faults.append(
             f"{counted(lost, 'clip')} have lost their features, so have no score. Plug in their drive and scan it."
         )

@@ -159,7 +159,7 @@ def effort_by_hour(snapshot: Snapshot) -> Hours:
         read, glanced = timeline.read_spans(video), timeline.glanced_spans(video)
         counted = without(read, exclusions[video.id])
         cut_off = video.grid.duration_s, video.grid.duration_s + video.cut_off_s / video.grid.speed
-        unread = without([*video.grid.covered(range(video.grid.count)), cut_off], read + glanced)
+        unread = without([video.own_span, cut_off], read + glanced)
         for column, spans in zip(EFFORT_COLUMNS, (counted, without(read, counted), unread, glanced), strict=True):
             for hour, (start_s, end_s) in hours.across(video, spans):
                 setattr(hour, column, getattr(hour, column) + (end_s - start_s) * video.grid.speed)
@@ -254,7 +254,7 @@ def rates_by_hour(snapshot: Snapshot) -> list[Hour]:
         is_triggered = hour.deployment in timeline.triggered
         hour.is_searched = not is_triggered or hour.deployment in coverage.searched
     for video in timeline.videos:
-        for hour, span in hours.across(video, video.grid.covered(range(video.grid.count))):
+        for hour, span in hours.across(video, [video.own_span]):
             first, stop = (video.grid.within(seconds, video.grid.duration_s).start for seconds in span)
             starting = slice(video.first_clip + first, video.first_clip + min(stop, video.grid.count))
             hour.labels_spent += int(spent[starting].sum())

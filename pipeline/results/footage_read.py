@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ...clips.catalogue import PhotoRoll
 from ...clips.timeline.timeline import Timeline
 
 
@@ -19,14 +18,14 @@ class FootageRead:
 
 
 def footage_read(timeline: Timeline) -> FootageRead:
-    rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
+    photo_count = sum(video.is_photo for video in timeline.videos)
     waiting = sum(
         max(0, video.grid.count - sum(c.clip_count for c in timeline.irregular_chunks[video.id] if not c.quick))
         for video in timeline.irregular.values()
     )
     return FootageRead(
-        videos=len(timeline.videos) - len(rolls),
-        photos=sum(roll.grid.count for roll in rolls),
+        videos=len(timeline.videos) - photo_count,
+        photos=photo_count,
         cameras=len(timeline.deployments),
         length_s=sum(video.real_s for video in timeline.videos),
         clips=timeline.clip_count,

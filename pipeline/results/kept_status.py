@@ -73,7 +73,7 @@ class KeptStatus:
         workspace = self._workspace
         code = STATUS_VERSION, estimating.ESTIMATE_VERSION, version("rarefind")
         today = date.today()  # a clock is doubted if it is far ahead of this
-        return digest(code, today, workspace.settings.model_dump_json(), workspace.database.digest(), self._files)
+        return digest(code, today, workspace.settings.model_dump_json(), workspace.database.revision, self._files)
 
     def _files_digest(self) -> str:
         workspace, folder = self._workspace, self._workspace.folder

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from ...clips.catalogue import PhotoRoll
 from ...clips.timeline.doubts import NO_FIELD_DATES, marks
 from ...clips.timeline.reading import awaiting_clips
 from ...configs.io.wording import counted, named
@@ -48,8 +47,8 @@ def _listed(parts: Sequence[str]) -> str:
 
 def _footage(snapshot: Snapshot, totals: Totals) -> list[str]:
     timeline, settings = snapshot.timeline, snapshot.settings
-    photos = sum(video.grid.count for video in timeline.videos if isinstance(video, PhotoRoll))
-    files = sum(not isinstance(video, PhotoRoll) for video in timeline.videos)
+    photos = sum(video.is_photo for video in timeline.videos)
+    files = len(timeline.videos) - photos
     counts = [(files, "file" if not photos else "video"), (photos, "photo"), (len(timeline.deployments), "deployment")]
     read_s = totals.sum("seconds_read")
     amount = _hours(read_s)

@@ -1,19 +1,21 @@
 """What is wrong with a project's footage: files that were not read whole, and warnings."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from ...clips.catalogue import PhotoRoll
+from ...clips.deployments import folded
 from ...clips.media.video.info import UnreadPart
 from ...clips.timeline.cautions import cautions, warning_about
 from ...clips.timeline.copies import likely_conversions
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.wording import counted, named
-from ..store.photos import Presence
 from ..store.workspace import Workspace
 
 Problem = tuple[int, str, str, float | None]  # a source's id, a file, the reason and the real seconds lost
+Thing = TypeVar("Thing")
 UNREAD_PARTS = {
     UnreadPart.OTHER_TRACK: "has a second picture track, which was not read. Save that track as a file of its own.",
     UnreadPart.JOINED_FILE: "is several videos joined byte for byte, and only the first was read. Use the originals.",
@@ -35,32 +37,32 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
 
 
 def _odd_files(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
-    by_fingerprint = {video.row.fingerprint: video.row for video in workspace.timeline.videos}
-    copied_photos: dict[tuple[int, str], list[tuple[str, str]]] = {}
-    for file in workspace.footage.odd_files():
-        if file.problem:
-            yield file.source_id, file.path, file.problem, None
-        elif original := by_fingerprint.get(file.fingerprint or ""):
-            reason = f"is a duplicate copy of {sources[original.source_id]}/{original.path}, and is counted only once."
-            yield file.source_id, file.path, reason, 0
-        elif photo := workspace.photos.with_identity(file.fingerprint or ""):
-            folder = file.source_id, file.path.rpartition("/")[0]
-            copied_photos.setdefault(folder, []).append((file.path, f"{sources[photo.source_id]}/{photo.path}"))
-    for (source_id, _), ((path, first), *others) in copied_photos.items():
-        more = f" So are {len(others):,} more in its folder." if others else ""
-        yield source_id, path, f"is a duplicate copy of {first}, and is counted only once.{more}", 0
+    files, by_id = workspace.footage.odd_files(), workspace.timeline.by_id
+    yield from ((file.source_id, file.path, file.problem, None) for file in files if file.problem)
+    copies = [(file, by_id[file.video_id]) for file in files if file.video_id in by_id and not file.problem]
+    for (file, original), more in _one_for_each_folder(copies, lambda pair: (pair[0][:2], pair[1].is_photo)):
+        reason = f"is a duplicate copy of {sources[original.source.id]}/{original.file}, and is counted only once."
+        yield file.source_id, file.path, reason + more, 0
+
+
+def _one_for_each_folder(
+    things: Iterable[Thing], place_of: Callable[[Thing], tuple[tuple[int, str], bool]]
+) -> Iterator[tuple[Thing, str]]:
+    """Each video, and the first photo of each folder with words for the rest. `place_of` also says if it is a photo."""
+    folders = defaultdict(list)
+    for thing in things:
+        (source_id, path), is_photo = place_of(thing)
+        folders[source_id, path.rpartition("/")[0] + "/" if is_photo else path].append(thing)
+    for first, *others in folders.values():
+        yield first, f" The same goes for {len(others):,} more in its folder." if others else ""
 
 
 def _read_in_part(timeline: Timeline) -> Iterator[Problem]:
+    photos = defaultdict(list)
     for video in timeline.videos:
         faulty = [chunk for chunk in timeline.irregular_chunks.get(video.id, ()) if chunk.problem]
-        if isinstance(video, PhotoRoll):
-            for chunk in faulty:
-                photos = [photo for span in chunk.unread_spans for photo in video.grid.within(*span)]
-                lost_s = round(sum(end - start for start, end in chunk.unread_spans) * video.grid.speed, 2)
-                if files := [video.photos[photo].path for photo in photos]:
-                    more = f" The same goes for {named(files[1:])}." if files[1:] else ""
-                    yield video.source.id, files[0], chunk.problem + more, lost_s
+        if faulty and video.is_photo:
+            photos[video.source.id, video.row.folder, faulty[0].problem].append(video)
         elif video.cut_off_s:
             reason = "is cut short, and what there is was read. Try copying it from the card again."
             yield video.source.id, video.file, reason, round(timeline.lost_s(video), 2)
@@ -69,24 +71,32 @@ def _read_in_part(timeline: Timeline) -> Iterator[Problem]:
         # Damage leaves silent bytes too, and has just been named.
         if video.row.unread_part and not (faulty and video.row.unread_part == UnreadPart.SILENT_BYTES):
             yield video.source.id, video.file, UNREAD_PARTS[UnreadPart(video.row.unread_part)], None
+    for (source_id, _, reason), own in photos.items():
+        more = f" The same goes for {named([photo.file for photo in own[1:]])}." if own[1:] else ""
+        yield source_id, own[0].file, reason + more, round(sum(map(timeline.lost_s, own)), 2)
 
 
 def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
-    """Footage that was replaced, or is there in two encodings."""
-    rows, gone = {row.id: row for row in workspace.footage.videos()}, workspace.footage.gone()
-    label_counts = workspace.log.label_counts() if any(row.replaced for row in rows.values()) else {}
-    for row in rows.values():
+    """Media that are proposed as copies of others, or that an earlier format set aside."""
+    footage = workspace.footage
+    rows, gone = footage.set_aside(), footage.gone()
+    label_counts = workspace.log.label_counts() if any(row.replaced for row in rows) else {}
+    for row in rows:
         if row.replaced and (count := label_counts.get(row.id)):
             reason = (
                 f"was replaced by other footage. The earlier footage's {counted(count, 'label')} are kept aside, "
                 "and count again when it is scanned somewhere."
             )
             yield row.source_id, row.path, reason, 0
-        elif not row.replaced and row.copy_of and row.id not in gone:
-            original = rows[row.copy_of]
-            reason = f"is taken for another encoding of {sources[original.source_id]}/{original.path}, and not counted."
-            advice = "Put that file back to get its previews." if original.id in gone else "If it is not, rename it."
-            yield row.source_id, row.path, f"{reason} {advice}", 0
+    for row, more in _one_for_each_folder(
+        footage.proposed_copies(), lambda row: ((row.source_id, row.path), row.is_photo)
+    ):
+        original = footage.video(row.copy_of or 0)
+        reason = f"is taken for another encoding of {sources[original.source_id]}/{original.path}, and not counted."
+        advice = "If it is not, use `rarefind copies --different`."
+        if original.id in gone:
+            advice = f"To see that one's pictures from it, use `rarefind copies --same`. {advice}"
+        yield row.source_id, row.path, f"{reason}{more} {advice}", 0
     for videos in workspace.timeline.by_deployment.values() if gone else ():
         for old, new in likely_conversions(videos, gone):
             reason = (
@@ -94,11 +104,24 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
                 "recording, `rarefind exclude` one of the two."
             )
             yield old.source.id, old.file, reason, 0
-    for roll, photos in workspace.photos.absent().items():
-        if replaced := [photo.path for photo in photos if photo.presence == Presence.REPLACED]:
-            more = f" So were {len(replaced) - 1:,} more." if replaced[1:] else ""
-            reason = f"was replaced by another photo.{more} Any labels count again when the earlier one is scanned."
-            yield rows[roll].source_id, replaced[0], reason, 0
+
+
+def _cards_apart(workspace: Workspace) -> Iterator[str]:
+    """Cameras of one folder name, in several sources, of which one began when the other had ended."""
+    namesakes, by_deployment = defaultdict(list), workspace.timeline.by_deployment
+    for camera in workspace.footage.cameras():
+        media = by_deployment.get(camera.name, ())
+        if media and not media[0].deployment.path_pattern:
+            starts_s = [video.start_epoch_s for video in media if video.start_epoch_s is not None]
+            if starts_s and camera.folder:
+                namesakes[folded(camera.folder)].append((min(starts_s), max(starts_s), camera))
+    for cards in namesakes.values():
+        if cards[1:] and all(earlier[1] < later[0] for earlier, later in pairwise(sorted(cards))):
+            names = named([f"'{camera.name}'" for _, _, camera in cards])
+            yield (
+                f"{names} count as cameras of their own. If they are cards of one, put a row for "
+                f"'{cards[0][2].folder}' in deployments.csv. If not, give each its own row."
+            )
 
 
 def warnings(workspace: Workspace) -> list[str]:
@@ -128,9 +151,9 @@ def warnings(workspace: Workspace) -> list[str]:
             "which takes as long as a scan, keeps the labels, and tells species apart better.",
         ),
         *cautions(timeline),
+        *_cards_apart(workspace),
     ]
     gone = [timeline.by_id[number].file for number in sorted(workspace.footage.gone() & timeline.by_id.keys())]
-    gone += [row.path for rows in workspace.photos.absent().values() for row in rows if row.presence == Presence.GONE]
     if gone:
         found.append(f"{named(gone)}: no longer there. Labels and effort still count, but there are no previews.")
     for name in workspace.settings.masks.keys() - timeline.deployments.keys():

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from ...clips.catalogue import PhotoRoll
 from ...clips.timeline.reading import seconds_read
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted
@@ -41,10 +40,10 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
     workspace, timeline, labels = snapshot.workspace, snapshot.timeline, snapshot.labels
     counts = Counter(labels.answers[list(labels.opinions)].tolist())
     seconds = seconds_read(timeline, snapshot.picked)
-    rolls = [video for video in timeline.videos if isinstance(video, PhotoRoll)]
+    photo_count = sum(video.is_photo for video in timeline.videos)
     return {
         "target": snapshot.target,
-        "videos": len(timeline.videos) - len(rolls),
+        "videos": len(timeline.videos) - photo_count,
         "deployments": len(timeline.deployments),
         "clips": timeline.clip_count,
         "seconds_read": round(seconds.in_full, 3),
@@ -59,7 +58,7 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "stopping": stopping(labels, snapshot.settings.covering),
         "problems": problems(workspace),
         "warnings": warnings(workspace),
-        "photos": sum(roll.grid.count for roll in rolls),
+        "photos": photo_count,
         "other_targets": [target for target in workspace.log.targets() if target != snapshot.target],
         "remaining": advice_facts(advice_for(snapshot)),
         "seconds_not_yet_read": None if snapshot.unopened_videos else round(seconds.not_yet, 3),

@@ -44,13 +44,13 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
         notes = (entry.note for clip in visit.clips for entry in labels.notes.get(clip, []))
         duration_s = known_duration_s(visit)
         rows.append([
-            visit.name, video.deployment.name, video.file_at(visit.start_s), round(visit.start_s, 3),
+            visit.name, video.deployment.name, video.file, round(visit.start_s, 3),
             known_clock(video, visit.start_s), known_clock(last, visit.end_s, is_end=True),
             NA if duration_s is None else round(duration_s, 3),
-            last.file_at(visit.end_s, is_end=True), round(visit.end_s, 3), video.clock_origin,
+            last.file, round(visit.end_s, 3), video.clock_origin,
             video.source.name, len(visit.clips), int((labels.answers[visit.clips] == Answer.YES).sum()),
             visit.start_edge.value, visit.end_edge.value,
-            best[0].video.file_at(best[0].seconds) if best else "", round(best[0].seconds, 3) if best else "",
+            best[0].video.file if best else "", round(best[0].seconds, 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
             *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
             marks(visit_doubts(visit)),

@@ -1,186 +1,145 @@
-"""Bringing the store's record of files up to date with a folder, so that labels follow the footage."""
+"""Bringing the store's record of files up to date with a folder, and pointing each medium at a file that holds it."""
 
-from collections import Counter
+import os
+import stat
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from ...clips.catalogue import FileRow, Source
-from ...clips.media.discovery import VIDEO_SUFFIXES, Contents, FoundFile, PhotoFile, find_footage, fingerprint, look_at
-from ...clips.timeline.copies import find_copies
-from ...configs.io.errors import RarefindError
+from ...clips.catalogue import FileRow, VideoRow
+from ...clips.media.discovery import fingerprint, holds, is_photo_name, photo_fingerprint
+from ...clips.names import start_from_path
 from ...configs.io.files import explain
-from ..runtime.progress import notice, progress
-from ..runtime.workers import Pool
+from ..runtime.progress import progress
 from ..store.workspace import Workspace
-from .photo_inventory import PhotoInventory
+from .listing import Listing
 from .places import Place, Places
+from .sources import follow_sources
 
-NEW_SOURCE = 0
-ROLLS_SAMPLED, PHOTOS_SAMPLED = 10, 4  # to tell whether a folder of photos has moved
-
-
-@dataclass(frozen=True)
-class Listing:
-    root: Path
-    files: list[FoundFile]  # the videos
-    photo_folders: list[Contents]
-    failures: dict[Path, str]
+FILES_PER_STEP = 500  # of the progress bar
 
 
-@dataclass(frozen=True)
 class Inventory:
-    files: list[FileRow]  # the videos, and whatever could not be read
-    rolls: set[int]
+    """What one listed folder holds. `unopened` has the files that must be opened to know their media."""
 
+    def __init__(self, workspace: Workspace, listing: Listing, retry: bool) -> None:
+        self._workspace, self._footage, self._retry = workspace, workspace.footage, retry
+        with workspace.database.transaction():
+            follow_sources(workspace, listing)
+        self.places = Places(self._footage.sources())
+        self._is_in_sight = self.places.test_for(listing.root)
+        self.unopened: list[FileRow] = []
+        self._parts_of_others: list[tuple[int, int]] = []
+        known = {file[:2]: file for file in self._footage.files() if self._is_in_sight(file[:2])}
+        changed = []
+        for file in self._files_in(listing):
+            before = known.pop(file[:2], None)
+            if before and file[2:4] == before[2:4] and not file.problem and self._is_settled(before):
+                continue
+            file = self._identified(file, before)
+            if not (file.video_id or file.problem):
+                self.unopened.append(file)
+            if (file.fingerprint or file.problem) and file != before:
+                changed.append(file)
+        with workspace.database.transaction():
+            self._footage.remove_files(known)
+            self._footage.save_files(changed)
+            workspace.identities.save_lookalikes(self._parts_of_others)
 
-def list_folder(videos: Path) -> Listing:
-    """Needs no project, so that a mistyped folder leaves nothing behind."""
-    root = videos.resolve()
-    if not root.exists():
-        raise RarefindError(f"{videos} does not exist. Check the spelling, and that its drive is plugged in.")
-    listing = Listing(root, [], [], {})
+    def media_in_sight(self) -> set[int]:
+        return {file.video_id for file in self._footage.files() if file.video_id and self._is_in_sight(file[:2])}
 
-    def fail(path: Path, error: OSError) -> None:
-        listing.failures[path] = f"could not be read. {explain(error)}"
+    def changed_files(self) -> list[FileRow]:
+        return [file for file in self._workspace.identities.changed_files() if self._is_in_sight(file[:2])]
 
-    def storable(folder: Path, names: list[str]) -> Iterator[str]:
-        for name in names:
-            if (kept := f"{folder}/{name}".encode(errors="replace").decode()) == f"{folder}/{name}":
-                yield name
+    def _files_in(self, listing: Listing) -> Iterator[FileRow]:
+        for path, reason in listing.failures.items():
+            yield FileRow(*self.places.of(path), 0, 0, None, reason)
+        with progress("Looking at files", sum(map(len, listing.names.values()))) as advance:
+            for folder, names in listing.names.items():
+                source_id, within = self.places.of_folder(folder)
+                prefix, on_disk = f"{within}/" if within else "", os.path.join(folder, "")
+                for first in range(0, len(names), FILES_PER_STEP):
+                    for name in (some := names[first : first + FILES_PER_STEP]):
+                        try:
+                            status = os.stat(on_disk + name)
+                        except OSError as error:
+                            yield FileRow(source_id, prefix + name, 0, 0, None, f"could not be read. {explain(error)}")
+                            continue
+                        if stat.S_ISREG(status.st_mode):
+                            yield FileRow(source_id, prefix + name, status.st_size, status.st_mtime_ns, None, None)
+                    advance(len(some))
+
+    def _is_settled(self, file: FileRow) -> bool:
+        """Whether an unchanged file needs no other look. One that could not be read at all may have been locked."""
+        return not self._retry and bool(file.fingerprint) if file.problem else bool(file.video_id)
+
+    def _identified(self, file: FileRow, before: FileRow | None) -> FileRow:
+        """The file with its medium, if its bytes say which. A new photo's are read as it is opened."""
+        is_photo = is_photo_name(file.path)
+        if file.problem or (is_photo and not (before and before.video_id)):
+            return file
+        path = self.places.path(file[:2])
+        try:
+            bytes_key = photo_fingerprint(path) if is_photo else fingerprint(path)
+        except OSError as error:
+            return file._replace(problem=f"could not be read. {explain(error)}")
+        file = file._replace(fingerprint=bytes_key)
+        if before and before.fingerprint == bytes_key and before.video_id:
+            return file._replace(video_id=before.video_id)
+        has_grown = before and 0 < before.size_bytes < file.size_bytes
+        was_part = before and has_grown and holds(path, before.fingerprint or "", is_photo, before.size_bytes)
+        part = before.video_id if before and was_part else None
+        if (part or not is_photo) and (whole := self._workspace.identities.with_bytes(bytes_key)):
+            if part and part != whole.id:
+                self._parts_of_others.append((part, whole.id))
+            return file._replace(video_id=whole.id)
+        return file._replace(video_id=part)
+
+    def follow_media(self) -> None:
+        """Point each medium at a file that holds it. One whose only place holds another gets a name of its own."""
+        copies: dict[int, list[Place]] = defaultdict(list)
+        for file in self._footage.odd_files():
+            if file.video_id and not file.problem:
+                copies[file.video_id].append(file[:2])
+        homeless = {row.id: row for row in self._workspace.identities.homeless()}
+        changed, vacated = [], []
+        for video_id in homeless.keys() | copies.keys():
+            row = homeless.get(video_id) or self._footage.video(video_id)
+            home = row.source_id, row.path
+            occupant = (self._footage.file_at(*home) or FileRow(*home, 0, 0, None, None)).video_id
+            in_sight = list(filter(self._is_in_sight, copies[video_id]))
+            if occupant == video_id and (self._is_in_sight(home) or not in_sight or self.places.path(home).exists()):
+                updated = row._replace(replaced=False)
+            elif copies[video_id]:
+                updated = moved(row, min(in_sight or copies[video_id]))
+                vacated += [home] if occupant == video_id else []
+            elif occupant and not row.replaced:
+                updated = _displaced(row)
             else:
-                listing.failures[root / Path(kept).name] = "has a name in an old encoding. Rename it, or its folder."
-
-    for folder, video_names, photo_names, unread in find_footage(root, fail):
-        listing.files.extend(filter(None, (look_at(folder / name, fail) for name in storable(folder, video_names))))
-        if photo_names := list(storable(folder, photo_names)):
-            listing.photo_folders.append(Contents(folder, [], photo_names, []))
-        if unread := list(storable(folder, unread)):
-            others = f", like {len(unread) - 1:,} more in its folder" if len(unread) > 1 else ""
-            reason = f"is in a format that rarefind cannot open{others}. Convert to JPEG or MP4."
-            listing.failures[folder / unread[0]] = reason
-    if not (listing.files or listing.photo_folders):
-        cause = next((f"{path.name} {reason}" for path, reason in listing.failures.items()), "")
-        advice = f"Give the folder that holds them ({' '.join(sorted(VIDEO_SUFFIXES))}, or .jpg and .png)."
-        raise RarefindError(f"There are no videos or photos in {videos}. {cause or advice}")
-    return listing
+                continue
+            if updated != row:
+                changed.append(updated)
+        with self._workspace.database.transaction():
+            self._footage.save_videos(changed)
+            self._footage.remove_files(vacated)
 
 
-def take_inventory(workspace: Workspace, listing: Listing, pool: Pool, retry: bool) -> Inventory:
-    """Record what is in the folder now, and return it."""
-    footage = workspace.footage
-    top = listing.root.parent if listing.root.is_file() else listing.root
-    sources = footage.sources()
-    is_new = not any(top.is_relative_to(source.path) for source in sources)
-    places = Places([*sources, Source(NEW_SOURCE, "", str(top), None)] if is_new else sources)
-    known = {(row.source_id, row.path): row for row in footage.files()}
-    found = {path: FileRow(0, "", 0, 0, None, reason) for path, reason in listing.failures.items()}
-    with progress("Looking at files", len(listing.files)) as advance:
-        for file in listing.files:
-            place = places.of(file.path)
-            found[file.path] = _identify(file, place, known.get(place), retry)
-            advance(1)
-    with workspace.database.transaction():
-        _follow_sources(workspace, top, listing, found)
-    places = Places(footage.sources())
-    placed = ((places.of(path), row) for path, row in found.items())
-    rows = [row._replace(source_id=source_id, path=path) for (source_id, path), row in placed]
-    photos = PhotoInventory(workspace, pool, known, retry)
-    photos.take(listing.root, listing.photo_folders)
-    with workspace.database.transaction():
-        here = {(row.source_id, row.path) for row in [*rows, *photos.odd]}
-        gone = [place for place in known if place not in here and places.path(place).is_relative_to(listing.root)]
-        footage.remove_files(gone)
-        footage.save_files(row for row in [*rows, *photos.odd] if row != known.get((row.source_id, row.path)))
-        _follow_footage(workspace, places, here)
-    return Inventory(rows, photos.rolls)
+def moved(row: VideoRow, place: Place) -> VideoRow:
+    """The medium at another place. It keeps its first, except that a new name which gives a time is believed."""
+    first_source_id, first_path = row.first_place
+    name = PurePosixPath(place[1]).name
+    if name != PurePosixPath(row.path).name and start_from_path(name):
+        first_path = PurePosixPath(first_path).with_name(name).as_posix()
+    if (first_source_id, first_path) == place:
+        first_source_id, first_path = 0, ""
+    return row._replace(
+        source_id=place[0], path=place[1], first_source_id=first_source_id, first_path=first_path, replaced=False
+    )
 
 
-def set_copies_aside(workspace: Workspace) -> None:
-    """Of a recording that is there in two encodings, let one count."""
-    footage = workspace.footage
-
-    def pixels(video_id: int) -> int:
-        info = footage.info(video_id)
-        return info.width * info.height
-
-    videos = footage.videos(replaced=False)
-    copies = find_copies(videos, footage.gone(), footage.in_use(), pixels)
-    footage.save_videos(v._replace(copy_of=copies.get(v.id)) for v in videos if v.copy_of != copies.get(v.id))
-
-
-def _identify(file: FoundFile, place: Place, before: FileRow | None, retry: bool) -> FileRow:
-    if before and before.fingerprint and (before.size_bytes, before.modified_ns) == (file.size_bytes, file.modified_ns):
-        return before._replace(problem=None) if retry else before
-    try:
-        return FileRow(*place, file.size_bytes, file.modified_ns, fingerprint(file.path), None)
-    except OSError as error:
-        return FileRow(*place, file.size_bytes, file.modified_ns, None, f"could not be read. {explain(error)}")
-
-
-def _follow_sources(workspace: Workspace, top: Path, listing: Listing, found: dict[Path, FileRow]) -> None:
-    """Find the sources that have moved to a new folder or into it, and make a source of it if it is not one of them."""
-    footage = workspace.footage
-    sources = footage.sources()
-    if any(top.is_relative_to(source.path) for source in sources):
-        return
-    paths = {row.fingerprint: path for path, row in found.items()}
-    videos = footage.videos(replaced=False)
-    for source in sources:
-        own = [video for video in videos if video.source_id == source.id]
-        moves = [(video.path, paths.get(video.fingerprint)) for video in own if video.roll_origin_s is None]
-        if any(Path(source.path, video.path).exists() for video in own):
-            continue
-        rolls = [video.id for video in own if video.roll_origin_s is not None]
-        moves += [_find_again(workspace, roll, listing) for roll in rolls[:: 1 + len(rolls) // ROLLS_SAMPLED]]
-        roots = Counter(_root_of(old, new, top) for old, new in moves if new)
-        if 2 * roots.total() > len(moves):
-            root = roots.most_common(1)[0][0]
-            if all(Path(other.path) != root for other in footage.sources()):
-                notice(f"{source.name} has moved from {source.path} to {root}. Its labels have followed it.")
-                footage.save_source(source._replace(path=str(root)))
-    if all(Path(source.path) != top for source in footage.sources()):
-        base, names = top.name or top.drive.strip(":\\") or "videos", {source.name for source in sources}
-        name = next(n for n in (base, *(f"{base}-{k}" for k in range(2, len(names) + 3))) if n not in names)
-        footage.add_source(name, str(top))
-
-
-def _root_of(old: str, new: Path, top: Path) -> Path:
-    """Where a source is, if its file `old` is now at `new`. It must not take in the folders beside it."""
-    root = new.parents[min(len(PurePosixPath(old).parts), len(new.parents)) - 1]
-    return root if root.is_relative_to(top) else top
-
-
-def _find_again(workspace: Workspace, roll: int, listing: Listing) -> tuple[str, Path | None]:
-    """The path that one of a roll's photos had, and where that photo is in the listing. A few are tried."""
-    photos = workspace.photos.in_roll(roll)
-    for photo in photos[:: 1 + len(photos) // PHOTOS_SAMPLED]:
-        for contents in listing.photo_folders:
-            if PhotoFile(0, path := contents.folder / PurePosixPath(photo.path).name, photo.fingerprint).is_at_hand():
-                return photo.path, path
-    return photos[0].path, None
-
-
-def _follow_footage(workspace: Workspace, places: Places, here: set[Place]) -> None:
-    """Point each video at a file that holds it. If other footage has taken its only place, set it aside."""
-    footage = workspace.footage
-    files = {(row.source_id, row.path): row for row in footage.files()}
-    copies: dict[str | None, list[Place]] = {}
-    for place, row in files.items():
-        copies.setdefault(row.fingerprint, []).append(place)
-    changed, vacated = [], []
-    for video in (video for video in footage.videos() if video.roll_origin_s is None):
-        place, candidates = (video.source_id, video.path), copies.get(video.fingerprint, [])
-        in_sight = [candidate for candidate in candidates if candidate in here]
-        if place in candidates and (place in here or not in_sight or places.path(place).exists()):
-            updated = video._replace(replaced=False)
-        elif candidates:
-            source_id, path = min(in_sight or candidates)
-            updated = video._replace(source_id=source_id, path=path, replaced=False)
-            vacated += [place] if place in candidates else []
-        else:
-            updated = video._replace(replaced=video.replaced or bool(place in files and files[place].fingerprint))
-        if updated != video:
-            changed.append(updated)
-    footage.save_videos(changed)
-    footage.remove_files(vacated)
+def _displaced(row: VideoRow) -> VideoRow:
+    first_source_id, first_path = row.first_place
+    path = PurePosixPath(row.path)
+    own_path = path.with_stem(f"{path.stem} (earlier {row.fingerprint[:8]})").as_posix()
+    return row._replace(path=own_path, first_source_id=first_source_id, first_path=first_path)

@@ -1,6 +1,6 @@
 """Where a file lies, as the store keeps it: a source, and a path within it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...clips.catalogue import Source
@@ -27,3 +27,13 @@ class Places:
 
     def path(self, place: Place) -> Path:
         return self._roots[place[0]] / place[1]
+
+    def test_for(self, root: Path) -> Callable[[Place], bool]:
+        """A quick test of whether a place is `root`, or lies under it."""
+        prefixes = {}
+        for source_id, source_root in self._roots.items():
+            if source_root.is_relative_to(root):
+                prefixes[source_id] = ""
+            elif root.is_relative_to(source_root):
+                prefixes[source_id] = f"{root.relative_to(source_root).as_posix()}/"
+        return lambda place: place[0] in prefixes and f"{place[1]}/".startswith(prefixes[place[0]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...clips.catalogue import PhotoRoll, Video
+from ...clips.catalogue import Video
 from ...clips.media.recording import Recording
 from ...configs.io.digests import digest
 from ...configs.settings import Settings
@@ -33,8 +33,8 @@ class Plan:
 
     @property
     def has_frames_to_skip(self) -> bool:
-        """Whether key frames alone cost much less than a full read. Not so for photos and time-lapse."""
-        return self.spacing_s > 0 and not isinstance(self.video, PhotoRoll)
+        """Whether key frames alone cost much less than a full read. Not so for time-lapse."""
+        return self.spacing_s > 0
 
 
 class Stretch(NamedTuple):
@@ -76,15 +76,15 @@ def plan_video(video: Video, settings: Settings, backbone_digest: str) -> Plan:
     return Plan(video, recipe, spacing_s, masks, _even_parts(range(grid.count), usual_clips))
 
 
-def plan_videos(workspace: Workspace, prints: Collection[str | None], backbone_digest: str) -> list[Plan]:
-    videos, reach = workspace.timeline.videos, COMPANIONS // 2
+def plan_videos(workspace: Workspace, video_ids: Collection[int], backbone_digest: str) -> list[Plan]:
+    videos, reach = [video for video in workspace.timeline.videos if not video.is_photo], COMPANIONS // 2
     return [
         replace(
             plan_video(video, workspace.settings, backbone_digest),
             neighbours=videos[max(0, place - reach) : place + reach + 1] if video.real_s < SHORT_FILE_S else (),
         )
         for place, video in enumerate(videos)
-        if video.row.fingerprint in prints
+        if video.id in video_ids
     ]
 
 

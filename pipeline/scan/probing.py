@@ -1,69 +1,110 @@
-"""Opening each new video once, to learn its length and its times."""
+"""Opening each new or changed file once, to learn its pictures' key, its length and its times."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ...clips.catalogue import FileRow
-from ...clips.media.discovery import fingerprint
-from ...clips.media.video.info import VideoInfo
+from ...clips.media.discovery import holds, is_photo_name, photo_fingerprint
+from ...clips.media.video.info import UnreadableVideo, VideoInfo
 from ..runtime.progress import progress
-from ..runtime.workers import Failure, LocalPool, Pool
+from ..runtime.workers import Failure, LocalPool, Pool, heartbeat
 from ..store.workspace import Workspace
-from .tasks import probe_file
+from .places import Places
+from .recognising import Opened, Recogniser
 
-PROBES_PER_SAVE = 200
-
-
-def unopened(workspace: Workspace, files: Sequence[FileRow]) -> dict[Path, list[FileRow]]:
-    """The path of each video that needs opening, with all the files that are copies of it."""
-    footage = workspace.footage
-    sources, unsurveyed = {source.id: source for source in footage.sources()}, footage.unsurveyed()
-    known = {video.fingerprint for video in footage.videos() if video.id not in unsurveyed}
-    copies: dict[str, list[FileRow]] = {}
-    for file in files:
-        if file.fingerprint and file.fingerprint not in known and not file.problem:
-            copies.setdefault(file.fingerprint, []).append(file)
-    return {Path(sources[same[0].source_id].path, same[0].path): same for same in copies.values()}
+VIDEOS_PER_SAVE, PHOTOS_PER_SAVE, PHOTOS_PER_TASK = 200, 6000, 100
+Probed = tuple[str, str, VideoInfo] | Failure  # the keys of its bytes, for a photo, and of its pictures
 
 
-def open_videos(workspace: Workspace, pool: Pool, new: Mapping[Path, Sequence[FileRow]]) -> None:
-    footage, paths = workspace.footage, list(new)
-    sources = {source.id: source for source in footage.sources()}
-    known = {video.fingerprint: video.id for video in footage.videos()}
-    if isinstance(pool, LocalPool) and new:
-        pool.start(pool.size if sum(same[0].size_bytes for same in new.values()) > 5e7 else len(new))
-    with progress("Opening videos", len(paths)) as advance:
-        for first in range(0, len(paths), PROBES_PER_SAVE):
-            outcomes = {}
-            for path, outcome in pool.run(probe_file, paths[first : first + PROBES_PER_SAVE]):
-                if _still_holds(path, new[path][0]):
-                    outcomes[path] = outcome
-                advance(1)
-            with workspace.database.transaction():
-                for path in sorted(outcomes):
-                    outcome, file = outcomes[path], new[path][0]
-                    if video_id := known.get(file.fingerprint or ""):
-                        if not isinstance(outcome, Failure):
-                            footage.save_info(video_id, _with_survey(footage.info(video_id), outcome))
-                    elif isinstance(outcome, Failure):
-                        footage.save_files(copy._replace(problem=outcome.reason) for copy in new[path])
-                    else:
-                        footage.add_video(file, outcome, sources[file.source_id].frame_interval_s)
+def probe_files(paths: tuple[Path, ...]) -> list[Probed]:
+    """A worker's task. The decoders are imported here, so that the process that hands it out starts at once."""
+    outcomes: list[Probed] = []
+    for path in paths:
+        heartbeat()
+        try:
+            if is_photo_name(path.name):
+                from ...clips.media.stills.reading import probe_photo
+
+                outcomes.append(probe_photo(path))
+            else:
+                from ...clips.media.video.probing import probe
+
+                info = probe(path, heartbeat)
+                outcomes.append(("", info.packets.key() if info.packets else "", info))
+        except UnreadableVideo as error:
+            outcomes.append(Failure(str(error)))
+    return outcomes
 
 
-def _still_holds(path: Path, file: FileRow) -> bool:
-    """False if the card was pulled out or swapped after it was listed."""
-    try:
-        return fingerprint(path) == file.fingerprint
-    except OSError:
-        return False
+class Opener:
+    def __init__(self, workspace: Workspace, pool: Pool, places: Places) -> None:
+        self._workspace, self._pool, self._places = workspace, pool, places
+        self._recogniser = Recogniser(workspace)
 
+    def open_new(self, files: Sequence[FileRow]) -> None:
+        self._open(files, self._recogniser.take)
 
-def _with_survey(old: VideoInfo, new: VideoInfo) -> VideoInfo:
-    """Labels rest on the old playback times, so those stay. A late first picture moves the clock instead."""
-    pauses = [(at_s - new.lead_s, jump_s) for at_s, jump_s in new.pauses]
-    return replace(
-        new, duration_s=old.duration_s, claimed_s=old.claimed_s, first_frame_tick=old.first_frame_tick, lead_s=0,
-        pauses=[(0, new.lead_s), *pauses] if new.lead_s else pauses,
-    )  # fmt: skip
+    def open_changed(self, files: Sequence[FileRow]) -> None:
+        """Files whose media are known."""
+
+        def update(opened: Sequence[Opened]) -> None:
+            for each in opened:
+                self._recogniser.update(self._workspace.footage.video(each.file.video_id or 0), each)
+
+        self._open(files, update)
+
+    def _open(self, files: Sequence[FileRow], take: Callable[[Sequence[Opened]], None]) -> None:
+        photos = [file for file in files if is_photo_name(file.path)]
+        videos = [file for file in files if not is_photo_name(file.path)]
+        if isinstance(self._pool, LocalPool) and videos:
+            self._pool.start(self._pool.size if sum(file.size_bytes for file in videos) > 5e7 else len(videos))
+        for title, own, per_save, per_task in (
+            ("Opening videos", videos, VIDEOS_PER_SAVE, 1),
+            ("Opening photos", photos, PHOTOS_PER_SAVE, PHOTOS_PER_TASK),
+        ):
+            with progress(title, len(own)) as advance:
+                for first in range(0, len(own), per_save):
+                    self._save(dict(self._probed(own[first : first + per_save], per_task, advance)), take)
+
+    def _probed(
+        self, files: Sequence[FileRow], per_task: int, advance: Callable[[int], None]
+    ) -> Iterator[tuple[FileRow, Probed]]:
+        """Of videos with the same bytes, one is opened."""
+        same_bytes = defaultdict(list)
+        for file in files:
+            same_bytes[file if is_photo_name(file.path) else file.fingerprint].append(file)
+        copies = {self._places.path(same[0][:2]): same for same in same_bytes.values()}
+        paths = tuple(copies)
+        tasks = [paths[first : first + per_task] for first in range(0, len(paths), per_task)]
+        while tasks:
+            again: list[tuple[Path, ...]] = []
+            for task, outcome in self._pool.run(probe_files, tasks):
+                if isinstance(outcome, Failure) and len(task) > 1:  # one of them crashed the worker
+                    again += [(path,) for path in task]
+                    continue
+                for path, probed in zip(task, [outcome] if isinstance(outcome, Failure) else outcome, strict=True):
+                    # The card may have been pulled out or swapped since it was listed.
+                    if is_photo_name(path.name) or holds(path, copies[path][0].fingerprint or "", is_photo=False):
+                        yield from ((file, probed) for file in copies[path])
+                    advance(len(copies[path]))
+            tasks = again
+
+    def _save(self, outcomes: dict[FileRow, Probed], take: Callable[[Sequence[Opened]], None]) -> None:
+        opened, failed = [], []
+        for file in sorted(outcomes, key=lambda file: (file.source_id, file.path.split("/"))):
+            outcome = outcomes[file]
+            if not isinstance(outcome, Failure):
+                bytes_key = outcome[0] or file.fingerprint or ""
+                opened.append(Opened(file._replace(fingerprint=bytes_key), outcome[1] or bytes_key, outcome[2]))
+            elif not file.video_id or file.fingerprint != self._workspace.footage.bytes_key(file.video_id):
+                failed.append(file._replace(fingerprint=self._bytes_key(file), problem=outcome.reason))
+        with self._workspace.database.transaction():
+            self._workspace.footage.save_files(failed)
+            take(opened)
+
+    def _bytes_key(self, file: FileRow) -> str | None:
+        try:
+            return file.fingerprint or photo_fingerprint(self._places.path(file[:2]))
+        except OSError:
+            return None

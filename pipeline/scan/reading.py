@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ...clips.catalogue import Chunk, PhotoRoll
+from ...clips.catalogue import Chunk
 from ...clips.timeline.reading import picked_videos
 from ...configs.io.wording import counted
 from ...models.devices import choose_device
@@ -16,6 +16,7 @@ from ..runtime.progress import notice, progress, unreported
 from ..runtime.workers import Failure, LocalPool, Pool
 from ..store.workspace import Workspace
 from .order import promise_order, spread_order
+from .photo_planning import PhotoGroup, photo_task, plan_photos
 from .planning import Stretch, plan_videos, task_for
 from .saving import ChunkSaver, discard_unusable_chunks
 from .tasks import ChunkTask, may_be_the_gpus_fault, on_cpu, scan_chunk
@@ -42,18 +43,19 @@ class Depth:
 
 class Reading:
     def __init__(
-        self, workspace: Workspace, pool: Pool, prints: Collection[str | None], depth: Depth, promise: Promise | None
+        self, workspace: Workspace, pool: Pool, video_ids: Collection[int], depth: Depth, promise: Promise | None
     ) -> None:
         self._workspace, self._pool, self._depth, self._promise = workspace, pool, depth, promise
-        self._prints, self._watch = prints, GpuWatch(pool, on_cpu)
+        self._video_ids, self._watch = video_ids, GpuWatch(pool, on_cpu)
         self._device: str = workspace.settings.scan.device
         self._backbone = exported(workspace.backbone_name)[1]
         workspace.database.set_fact("backbone", self._backbone)
-        self._plans = plan_videos(workspace, prints, self._backbone)
+        self._plans = plan_videos(workspace, video_ids, self._backbone)
+        self._photo_groups = plan_photos(workspace, video_ids, self._backbone)
         # The model is loaded before anything is discarded, and not at all when there is nothing to read.
         self._wanted_close_ups = self._load_close_ups() if depth.rescan and not depth.quick else None
-        discard_unusable_chunks(workspace, {plan.video.id for plan in self._plans}, self._backbone)
-        self._saver = ChunkSaver(workspace, self._backbone)
+        discard_unusable_chunks(workspace, video_ids, self._backbone)
+        self._saver = ChunkSaver(workspace, self._backbone, [plan.video.id for plan in self._plans])
         self._chunks = [Stretch(plan, clips) for plan in self._plans for clips in plan.chunks]
 
     def first_look(self) -> None:
@@ -61,44 +63,50 @@ class Reading:
         middles = [Stretch(plan, plan.chunks[len(plan.chunks) // 2]) for plan in self._plans]
         self._glance([chunk for chunk in middles if chunk.plan.has_frames_to_skip and self._is_unknown(chunk)])
 
-    def read(self) -> None:
+    def read(self) -> bool:
+        """Returns whether there was anything to read."""
         depth, todo = self._depth, [chunk for chunk in self._chunks if not self._is_finished(chunk)]
-        # Photos have no key frames to skip to, so they are always read in full.
-        photos = [chunk for chunk in todo if isinstance(chunk.plan.video, PhotoRoll)]
-        videos = [chunk for chunk in todo if not isinstance(chunk.plan.video, PhotoRoll)]
+        photos = [(group, wanted) for group in self._photo_groups if (wanted := self._unfinished_photos(group))]
         is_whole, is_long = depth.share == 1 and not depth.quick, len(todo) > FEW_CHUNKS_PER_WORKER * self._pool.size
-        unknown = [chunk for chunk in videos if self._is_unknown(chunk)]
+        unknown = [chunk for chunk in todo if self._is_unknown(chunk)]
         if is_whole:
             unknown = [chunk for chunk in unknown if is_long and chunk.plan.has_frames_to_skip]
-        if photos or unknown or (is_whole and videos):
-            self._announce([*photos, *(videos if is_whole else unknown)])
+        if photos or unknown or (is_whole and todo):
+            self._announce(todo if is_whole else unknown, [len(wanted) for _, wanted in photos])
         self._glance(unknown)
+        self._read_photos(photos)  # they have no key frames to skip to, so they are always read in full
         if is_whole:
             self._read_in_full(todo, _clip_count(todo), in_order=is_long)
-            return
-        self._read_in_full(photos, _clip_count(photos), in_order=False)
-        if not depth.quick:
-            self._read_share(videos)
+        elif not depth.quick:
+            self._read_share(todo)
+        return bool(todo or photos)
 
     def is_outdated(self) -> bool:
         """Whether a mask, a frame interval or a setting has changed since this began, and with it some features."""
         self._workspace.refresh()
-        plans = plan_videos(self._workspace, self._prints, self._backbone)
-        return {plan.video.id: plan.recipe for plan in plans} != {plan.video.id: plan.recipe for plan in self._plans}
+        plans = plan_videos(self._workspace, self._video_ids, self._backbone)
+        if {plan.video.id: plan.recipe for plan in plans} != {plan.video.id: plan.recipe for plan in self._plans}:
+            return True
+        return plan_photos(self._workspace, self._video_ids, self._backbone) != self._photo_groups
+
+    def _is_current(self, chunk: Chunk, recipe: str) -> bool:
+        """Whether it was made with today's settings, and is not to be tried again."""
+        is_saved = chunk.checksum is not None or chunk.first_row is None
+        return chunk.recipe == recipe and is_saved and not (self._depth.retry and chunk.problem)
+
+    def _is_read(self, chunk: Chunk) -> bool:
+        return not chunk.quick and self._wanted_close_ups in (None, chunk.close_ups)
 
     def _current(self, stretch: Stretch) -> list[Chunk]:
-        """The saved chunks there that were made with today's settings, and are not to be tried again."""
-        return [
-            chunk
-            for chunk in self._saver.chunks_in(stretch.plan.video.id, stretch.clips)
-            if chunk.recipe == stretch.plan.recipe
-            and (chunk.checksum is not None or chunk.first_row is None)
-            and not (self._depth.retry and chunk.problem)
-        ]
+        chunks = self._saver.chunks_in(stretch.plan.video.id, stretch.clips)
+        return [chunk for chunk in chunks if self._is_current(chunk, stretch.plan.recipe)]
 
     def _read_chunks(self, stretch: Stretch) -> list[Chunk]:
-        wanted = self._wanted_close_ups
-        return [chunk for chunk in self._current(stretch) if not chunk.quick and wanted in (None, chunk.close_ups)]
+        return list(filter(self._is_read, self._current(stretch)))
+
+    def _unfinished_photos(self, group: PhotoGroup) -> set[int]:
+        chunks = self._workspace.footage.chunks(group.ids)
+        return set(group.ids) - {c.video_id for c in chunks if self._is_current(c, group.recipe) and self._is_read(c)}
 
     def _is_unknown(self, stretch: Stretch) -> bool:
         return not _covers(self._current(stretch), stretch.clips)
@@ -106,15 +114,12 @@ class Reading:
     def _is_finished(self, stretch: Stretch) -> bool:
         return [chunk.clips for chunk in self._read_chunks(stretch)] == [stretch.clips]
 
-    def _announce(self, chunks: Sequence[Stretch]) -> None:
-        photos = _clip_count(chunk for chunk in chunks if isinstance(chunk.plan.video, PhotoRoll))
-        videos = {chunk.plan.video.id for chunk in chunks if not isinstance(chunk.plan.video, PhotoRoll)}
-        parts = (
-            [f"{counted(_clip_count(chunks) - photos, 'clip')} in {counted(len(videos), 'video')}"] if videos else []
-        )
-        what = " and ".join([*parts, counted(photos, "photo")] if photos else parts)
+    def _announce(self, chunks: Sequence[Stretch], photo_counts: Sequence[int]) -> None:
+        videos = {chunk.plan.video.id for chunk in chunks}
+        parts = [f"{counted(_clip_count(chunks), 'clip')} in {counted(len(videos), 'video')}"] if videos else []
+        what = " and ".join([*parts, counted(sum(photo_counts), "photo")] if photo_counts else parts)
         notice(f"Scanning {what} (device: {self._choose_device()}).")
-        if len(chunks) > FEW_CHUNKS_PER_WORKER * self._pool.size:
+        if len(chunks) + len(photo_counts) > FEW_CHUNKS_PER_WORKER * self._pool.size:
             notice("You can label meanwhile, in another window. If you stop the scan, the next one carries on.")
 
     def _choose_device(self) -> str:
@@ -125,7 +130,7 @@ class Reading:
         return self._device
 
     def _load_close_ups(self) -> str:
-        if self._depth.quick or not self._workspace.close_up_model:
+        if not self._workspace.close_up_model:
             return ""
         from ...models.embedding.close_ups import exported_close_ups
 
@@ -137,13 +142,26 @@ class Reading:
         if chunks:
             self._run("Looking at key frames", _spread(chunks), _clip_count(chunks), quick=True)
 
+    def _read_photos(self, groups: Sequence[tuple[PhotoGroup, set[int]]]) -> None:
+        if not groups:
+            return
+        close_ups, device = self._load_close_ups(), self._choose_device()
+        spread = (groups[number] for number in spread_order([group.deployment for group, _ in groups]))
+        tasks = (photo_task(self._workspace, group, wanted, bool(close_ups), device) for group, wanted in spread)
+        try:
+            with progress("Scanning photos", sum(len(wanted) for _, wanted in groups)) as advance:
+                for task, outcome in self._watch.run(scan_chunk, tasks, may_be_the_gpus_fault):
+                    self._saver.add(task, outcome, close_ups)
+                    advance(len(task.photo_ids))
+        finally:
+            self._saver.save()
+
     def _read_share(self, chunks: Sequence[Stretch]) -> None:
-        videos = [chunk for chunk in self._chunks if not isinstance(chunk.plan.video, PhotoRoll)]
-        wanted = round(self._depth.share * _clip_count(videos))
-        if wanted * len(videos) < LEAST_WHOLE_CHUNKS * _clip_count(videos):
+        wanted = round(self._depth.share * _clip_count(self._chunks))
+        if wanted * len(self._chunks) < LEAST_WHOLE_CHUNKS * _clip_count(self._chunks):
             chunks = [part for chunk in chunks for part in chunk.parts(PART_CLIPS)]
         unread = [chunk for chunk in chunks if not _covers(self._read_chunks(chunk), chunk.clips)]
-        if (left := wanted - _clip_count(videos) + _clip_count(unread)) > 0:
+        if (left := wanted - _clip_count(self._chunks) + _clip_count(unread)) > 0:
             self._read_in_full(unread, left, in_order=True)
 
     def _read_in_full(self, stretches: Sequence[Stretch], clip_count: int, in_order: bool) -> None:

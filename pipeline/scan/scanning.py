@@ -4,16 +4,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...clips.catalogue import Video
+from ...clips.catalogue import FileRow
+from ...clips.media.discovery import is_photo_name
 from ...configs.io.errors import RarefindError
 from ..runtime.cluster import open_pool
 from ..runtime.progress import notice
 from ..runtime.workers import Pool
 from ..store.scans import ScanRunning
 from ..store.workspace import Workspace
-from .inventory import Listing, set_copies_aside, take_inventory
+from .copies import propose_copies, set_copies_aside
+from .inventory import Inventory
+from .listing import Listing
 from .order import spread_order
-from .probing import open_videos, unopened
+from .probing import Opener
 from .reading import Depth, Promise, Reading
 
 # Opening every video of a long study takes many minutes, and hours if they have no index. A few are looked at first.
@@ -39,69 +42,73 @@ def scan(workspace: Workspace, listings: Sequence[Listing], options: ScanOptions
     """The caller holds `workspace.scans.running()`."""
     with open_pool(workspace.settings, options.cluster) as pool:
         workspace.database.set_fact("clip_seconds", str(workspace.settings.clips.seconds))
-        prints = [_take_in(workspace, pool, listing, options) for listing in listings]
-        _read(workspace, pool, set().union(*prints), options.depth, promise)
-    for listing, own in zip(listings, prints, strict=True):
-        _require_something_read(workspace, listing, own)
+        in_sight = [_take_in(workspace, pool, listing, options) for listing in listings]
+        _read(workspace, pool, set().union(*in_sight), options.depth, promise)
+        if propose_copies(workspace, pool):
+            set_copies_aside(workspace)
+            workspace.refresh()
+    for listing, video_ids in zip(listings, in_sight, strict=True):
+        _require_something_read(workspace, listing, video_ids)
 
 
-def scan_again(workspace: Workspace, videos: Sequence[Video]) -> None:
-    """For videos whose clips have changed."""
+def scan_again(workspace: Workspace, video_ids: Collection[int]) -> None:
+    """For media whose clips have changed, or that have come to count."""
     try:
         with workspace.scans.running(), open_pool(workspace.settings, None) as pool:
-            _read(workspace, pool, {video.row.fingerprint for video in videos}, Depth(), None)
+            _read(workspace, pool, video_ids, Depth(), None)
     except ScanRunning:
         notice("Their clips have changed. The running scan reads again those that are in its folder; scan the others.")
 
 
-def _take_in(workspace: Workspace, pool: Pool, listing: Listing, options: ScanOptions) -> set[str | None]:
-    """Put a folder's footage on the timeline, and return its fingerprints."""
-    inventory = take_inventory(workspace, listing, pool, options.depth.retry)
-    prints = {file.fingerprint for file in inventory.files}
-    prints.update(video.fingerprint for video in workspace.footage.videos() if video.id in inventory.rolls)
-    new = unopened(workspace, inventory.files)
+def _take_in(workspace: Workspace, pool: Pool, listing: Listing, options: ScanOptions) -> set[int]:
+    """Put a folder's footage on the timeline, and return the ids of its media."""
+    inventory = Inventory(workspace, listing, options.depth.retry)
+    opener = Opener(workspace, pool, inventory.places)
 
-    def add(paths: Sequence[Path]) -> None:
-        open_videos(workspace, pool, {path: new.pop(path) for path in paths})
+    def add(files: Sequence[FileRow]) -> set[int]:
+        opener.open_new(files)
+        inventory.follow_media()
+        opener.open_changed(inventory.changed_files())
         set_copies_aside(workspace)
+        video_ids = inventory.media_in_sight()
         if options.frame_interval_s is not None:
-            _set_interval(workspace, listing.root, prints, options.frame_interval_s or None)
+            _set_interval(workspace, listing.root, video_ids, options.frame_interval_s or None)
         workspace.refresh()
+        return video_ids
 
-    if len(new) > FIRST_LOOK_VIDEOS and sum(same[0].size_bytes for same in new.values()) > FIRST_LOOK_ABOVE_BYTES:
-        paths = sorted(new)
-        first = [paths[number] for number in spread_order([listing.root] * len(paths))[:FIRST_LOOK_VIDEOS]]
-        first_prints = {new[path][0].fingerprint for path in first}
-        add(first)
-        Reading(workspace, pool, first_prints, Depth(quick=True), None).first_look()
-    add(list(new))
-    return prints
+    videos = [file for file in inventory.unopened if not is_photo_name(file.path)]
+    first = set[FileRow]()
+    if len(videos) > FIRST_LOOK_VIDEOS and sum(file.size_bytes for file in videos) > FIRST_LOOK_ABOVE_BYTES:
+        first = {videos[number] for number in spread_order([listing.root] * len(videos))[:FIRST_LOOK_VIDEOS]}
+        last_known_id = workspace.identities.last_id()
+        new_ids = {video_id for video_id in add(list(first)) if video_id > last_known_id}
+        Reading(workspace, pool, new_ids, Depth(quick=True), None).first_look()
+    return add([file for file in inventory.unopened if file not in first])
 
 
-def _read(
-    workspace: Workspace, pool: Pool, prints: Collection[str | None], depth: Depth, promise: Promise | None
-) -> None:
-    is_due = any(video.row.fingerprint in prints for video in workspace.timeline.videos)
+def _read(workspace: Workspace, pool: Pool, video_ids: Collection[int], depth: Depth, promise: Promise | None) -> None:
+    is_due = any(video.id in video_ids for video in workspace.timeline.videos)
     while is_due:
-        reading = Reading(workspace, pool, prints, depth, promise)
-        reading.read()
-        is_due = reading.is_outdated()
+        reading = Reading(workspace, pool, video_ids, depth, promise)
+        is_due = reading.read() and reading.is_outdated()
 
 
-def _require_something_read(workspace: Workspace, listing: Listing, prints: Collection[str | None]) -> None:
+def _require_something_read(workspace: Workspace, listing: Listing, video_ids: Collection[int]) -> None:
     timeline = workspace.timeline
-    videos = [video for video in timeline.videos if video.row.fingerprint in prints]
-    counted_elsewhere = any(row.copy_of and row.fingerprint in prints for row in workspace.footage.videos())
-    if not (counted_elsewhere or any(timeline.read_spans(v) or timeline.glanced_spans(v) for v in videos)):
+    videos = [video for video in timeline.videos if video.id in video_ids]
+    if any(timeline.read_spans(video) or timeline.glanced_spans(video) for video in videos):
+        return
+    if not any(row.copy_of and row.id in video_ids for row in workspace.footage.set_aside()):
         reasons = [f"{file.path} {file.problem}" for file in workspace.footage.odd_files() if file.problem]
         reasons += [f"{v.file} {chunk.problem}" for v in videos for chunk in timeline.irregular_chunks[v.id][:1]]
         raise RarefindError("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
 
 
-def _set_interval(workspace: Workspace, root: Path, prints: set[str | None], interval_s: float | None) -> None:
-    """The interval sticks to these videos, and to later ones in the same source if the whole of it was named."""
+def _set_interval(workspace: Workspace, root: Path, video_ids: Collection[int], interval_s: float | None) -> None:
+    """The interval sticks to these media, and to later ones in the same source if the whole of it was named."""
     footage = workspace.footage
-    footage.save_videos(v._replace(frame_interval_s=interval_s) for v in footage.videos() if v.fingerprint in prints)
+    rows = (row for row in footage.videos() if row.id in video_ids and row.frame_interval_s != interval_s)
+    footage.save_videos(row._replace(frame_interval_s=interval_s) for row in rows)
     for source in footage.sources():
         if Path(source.path) == root:
             footage.save_source(source._replace(frame_interval_s=interval_s))

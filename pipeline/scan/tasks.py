@@ -1,15 +1,16 @@
 """What a worker does. Tasks read the archive, write nothing, and give the same result wherever they run."""
 
 import itertools
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...clips.grid import ClipGrid, PhotoGrid
+from ...clips.grid import ClipGrid
 from ...clips.media.recording import Recording
-from ...clips.media.video.info import UnreadableVideo, VideoInfo
+from ...clips.media.video.info import UnreadableVideo
 from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
 from ..runtime.gpu_watch import lost_its_worker
@@ -41,6 +42,9 @@ class ChunkTask:
     device: str
     hardware_decoding: bool
     requests_folder: Path  # where previews ask the scan to make way
+    # Photos are read as the frames of one time-lapse, with a clip for each:
+    photo_times_s: Sequence[float] = ()  # real seconds after the first
+    photo_ids: Mapping[int, int] = field(default_factory=dict)  # by clip; the others are only background
 
     @property
     def span(self) -> tuple[float, float]:
@@ -52,6 +56,7 @@ class Scanned:
     records: Records
     unread: list[tuple[float, float]]
     damaged_frames: int
+    looks: dict[int, bytes] = field(default_factory=dict)  # by clip, of each that begins a medium
 
 
 def on_cpu(task: ChunkTask) -> ChunkTask:
@@ -68,15 +73,10 @@ def may_be_the_gpus_fault(task: ChunkTask, outcome: Scanned | Failure) -> bool:
 # The decoder and OpenCV are imported inside the tasks, so that the process that hands them out starts at once.
 
 
-def probe_file(path: Path) -> VideoInfo:
-    from ...clips.media.video.probing import probe
-
-    return probe(path, heartbeat)
-
-
 def scan_chunk(task: ChunkTask) -> Scanned:
     import cv2
 
+    from ...clips.media.likeness import look_of
     from ...clips.media.video.container import hardware_decoder
     from ...clips.media.video.info import fitted_size
     from ...clips.media.video.pictures import to_i420
@@ -95,11 +95,15 @@ def scan_chunk(task: ChunkTask) -> Scanned:
     grid, size = task.grid, fitted_size(task.recording.info, PICTURE_PIXELS, multiple=4)
     hardware = hardware_decoder() if task.hardware_decoding else ""
     reader = task.recording.reader(rough=True, hardware=hardware, on_progress=heartbeat)
-    samples, times_s = [], []
+    samples: list[Sample] = []
+    times_s, looks = [], {}
     for seconds, frame in reader.frames(*task.span, task.spacing_s, keys_only=task.quick):
         picture, clip = to_i420(frame, task.recording.info, size), min(grid.clip_at(seconds), task.clips[-1])
         moment = (seconds - grid.span(clip)[0]) / grid.clip_s
-        samples.append(Sample(picture, signature(picture), seconds * grid.speed, clip - task.clips[0], moment))
+        real_s = task.photo_times_s[clip] if task.photo_times_s else seconds * grid.speed
+        if task.photo_times_s or not (clip or samples):
+            looks[clip] = look_of(picture[: size[1]])
+        samples.append(Sample(picture, signature(picture), real_s, clip - task.clips[0], moment))
         times_s.append(seconds)
     other_files = []
     for other, start_s in task.other_views:
@@ -109,7 +113,7 @@ def scan_chunk(task: ChunkTask) -> Scanned:
     records = describe(samples, len(task.clips), other_files, task.masks, embed, heartbeat, with_specks=not task.quick)
     if summarise:
         _look_closer(task, samples, times_s, records, summarise)
-    return Scanned(records, [] if task.quick else _gaps(task, times_s), reader.damaged)
+    return Scanned(records, [] if task.quick else _gaps(task, times_s), reader.damaged, looks)
 
 
 def _look_closer(
@@ -128,7 +132,7 @@ def _look_closer(
         frame = min((n for n, s in enumerate(samples) if s.clip == clip), key=lambda n: abs(samples[n].moment - moment))
         if is_small and has_more_detail:
             with suppress(UnreadableVideo):
-                is_video = not isinstance(task.grid, PhotoGrid)  # a rough photo is a small one
+                is_video = not task.photo_times_s  # a rough photo is a small one
                 reader = task.recording.reader(rough=is_video, on_progress=heartbeat)
                 for _, decoded in reader.frames(times_s[frame], task.span[1], task.spacing_s):
                     return to_rgb(decoded, info, fitted_size(info, SHARP_PIXELS))
@@ -138,8 +142,8 @@ def _look_closer(
 
 
 def _gaps(task: ChunkTask, times_s: list[float]) -> list[tuple[float, float]]:
-    if isinstance(task.grid, PhotoGrid):
-        return task.grid.missing(task.clips, times_s)
+    if task.photo_times_s:
+        return [task.grid.span(clip) for clip in sorted(set(task.clips) - set(map(task.grid.clip_at, times_s)))]
     start_s, end_s = task.span
     step_s = max(task.spacing_s, 1 / task.recording.info.frame_rate)
     longest_s = max(GAP_REAL_S / task.grid.speed, 1.5 * step_s) - step_s / 2

@@ -7,7 +7,7 @@ coordinates. The rows of tables stay. It goes by today's flags, also for results
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +17,7 @@ import numpy as np
 
 from ...clips.catalogue import Video
 from ...clips.deployments import Deployment
+from ...clips.grid import PHOTO_S
 from ...clips.media.recording import Recording
 from ...clips.spans import Span, joined, overlap, without
 from ...clips.timeline.timeline import Flags, Timeline
@@ -91,6 +92,12 @@ class PrivacyFilter:
     def recording(self, video: Video) -> Recording:
         """The footage, with a plain card in place of each picture that is withheld."""
         return replace(self.workspace.recording(video), withheld=self.withheld_in(video))
+
+    def photo_recording(self, photos: Sequence[Video], shaped_like: Video) -> Recording:
+        """The same for several photos, one after another."""
+        hidden = (number for number, photo in enumerate(photos) if self.withholds(photo, photo.whole_span))
+        spans = [(number * PHOTO_S, (number + 1) * PHOTO_S) for number in hidden]
+        return replace(self.workspace.photo_recording(photos, shaped_like), withheld=spans)
 
     def will_show(self, path: Path, footage: Iterable[tuple[str, Span]]) -> None:
         """Note which spans of which fingerprints go into a file, so that a later flag can take the file back."""

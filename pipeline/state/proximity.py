@@ -36,7 +36,7 @@ def build_graph(workspace: Workspace, timeline: Timeline) -> ProximityGraph:
 
 
 def _times(timeline: Timeline, name: str) -> tuple[range, NDArray[np.float64], NDArray[np.float64]]:
-    clips, grids = timeline.deployment_clips(name), [v.grid for v in timeline.videos if v.deployment.name == name]
+    clips, grids = timeline.deployment_clips(name), [video.grid for video in timeline.by_deployment[name]]
     starts_s = timeline.epochs_s[clips.start : clips.stop]
     if np.isnan(starts_s).all():
         raise RarefindError(f"no video of '{name}' has a start time. Set one with `rarefind clock`.")
@@ -57,11 +57,11 @@ def _read_edges(path: Path, timeline: Timeline) -> dict[int, list[tuple[int, flo
 def _clip(row: Row, end: str, timeline: Timeline) -> int:
     name, seconds = row.require(f"file_{end}", str), row.require(f"start_s_{end}", parse_seconds)
     try:
-        video, _, photo = timeline.find_file(name)
+        video = timeline.find_video(name)
     except RarefindError as error:
         raise row.error(str(error)) from error
-    if photo is not None:
-        return video.first_clip + photo
+    if video.is_photo:
+        return video.first_clip
     if not 0 <= seconds < video.grid.duration_s:
         raise row.error(f"start_s_{end} is outside {video.file}. Correct it.")
     return timeline.clips_in(video.id, seconds, seconds)[0]

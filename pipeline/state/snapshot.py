@@ -130,9 +130,11 @@ class Snapshot:
         self.__dict__.pop("_unanswered", None)
 
     def clips_listed(self, video_id: int, start_ms: int, end_ms: int) -> range:
-        """A row's clips: none if its footage has been replaced."""
+        """A row's clips: none if its footage is set aside."""
         if (first := self.timeline.clip_at(video_id, start_ms / 1000)) is None:
             return range(0)
+        if self.timeline.by_id[video_id].is_photo:
+            return self.timeline.stretch(video_id, start_ms / 1000, end_ms / 1000)
         return range(
             first, max(first + 1, self.timeline.clips_in(video_id, start_ms / 1000, end_ms / 1000, whole=True).stop)
         )
@@ -143,7 +145,7 @@ class Snapshot:
         waiting = Counter(list_id for list_id, _ in self._unanswered)
         for record in self.lists:
             for row in self.workspace.lists.rows(record.id) if record.has_stretches and not record.released else []:
-                clips = self.timeline.clips_in(row.video_id, row.start_ms / 1000, row.end_ms / 1000)
+                clips = self.timeline.stretch(row.video_id, row.start_ms / 1000, row.end_ms / 1000)
                 if clips and (record.id, clips) not in self.labels.stretch_answers:
                     waiting[record.id] += 1
         return waiting

@@ -1,7 +1,6 @@
 """The project's SQLite file: opening, migrating, transactions, backups and the one-writer lock."""
 
 import getpass
-import hashlib
 import os
 import secrets
 import sqlite3
@@ -18,12 +17,14 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
 from ...configs.io.wording import counted
 from ..runtime.progress import notice
-from .journal import JOURNAL_NAME, Journal
-from .migrations import MIGRATIONS
+from .journal import JOURNAL_NAME, Journal, format_of
+from .migrations import MIGRATIONS, RENUMBERED_IN, Migration
 
 DATABASE_NAME = "rarefind.sqlite"
 BACKUPS_KEPT = 10
 WRITER_WAIT_S = 10
+CACHE_KB = 100_000  # at most; enough for the indexes of a million photos, which are written all over
+ROWS_AT_ONCE = 20_000
 
 
 class ProjectBusy(RarefindError):
@@ -32,6 +33,11 @@ class ProjectBusy(RarefindError):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def new_uid() -> str:
+    """A name for a row that no other copy of the project will give."""
+    return secrets.token_hex(8)
 
 
 def account_name() -> str:
@@ -49,16 +55,19 @@ class Database:
         with self._explained():
             self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
         # The default rollback journal stays: WAL fails on network drives.
-        self.run("PRAGMA foreign_keys = ON")
+        self.run(f"PRAGMA cache_size = -{CACHE_KB}")
         self.format_when_opened = self.format
         if self.format != len(MIGRATIONS):
             self._migrate()
+        self.run("PRAGMA foreign_keys = ON")
         self.journal = Journal(folder / JOURNAL_NAME, self._connection)
         with self._explained():
             self.journal.watch()
             if not self.journal.is_in_step:
                 with self.transaction():  # which catches up
                     pass
+        if 0 < self.format_when_opened < self.format:
+            self.back_up()  # so that the latest backup is of the journal's format
 
     @property
     def format(self) -> int:
@@ -73,12 +82,34 @@ class Database:
         if not self.format and self.backups():
             raise RarefindError(f"{self.path} is empty, but the project has backups. {self.restore_advice()}")
         with self.writing(), self._explained():
+            if self.format == len(MIGRATIONS):  # another command was quicker
+                return
             if self.format:
+                notice(f"Bringing {self.folder.name} to format {len(MIGRATIONS)}, after a backup. This happens once.")
                 self.back_up()
+            # One that is lost, or has lost its first line, is written anew as it is replayed.
+            journals_format = format_of(self.folder / JOURNAL_NAME) or self.format
+            if 0 < self.format < RENUMBERED_IN <= journals_format:
+                # An old backup was restored. The journal has all that it holds, but under other numbers.
+                with closing(sqlite3.connect(":memory:")) as empty:
+                    empty.backup(self._connection)
             for version in range(self.format, len(MIGRATIONS)):
-                name = f"INSERT OR IGNORE INTO facts VALUES ('project', '{secrets.token_hex(3)}')"
-                script = f"BEGIN; {MIGRATIONS[version]}; {name}; PRAGMA user_version = {version + 1}; COMMIT;"
-                self._connection.executescript(script)
+                if 0 < version == journals_format:
+                    self._replay_older_journal()
+                self._apply(MIGRATIONS[version], version + 1)
+
+    def _replay_older_journal(self) -> None:
+        """Its lines fit only the tables of its own format, so they go in before those change."""
+        self.journal = Journal(self.folder / JOURNAL_NAME, self._connection)
+        with self.transaction():
+            pass
+
+    def _apply(self, migration: Migration, version: int) -> None:
+        name = f"INSERT OR IGNORE INTO facts VALUES ('project', '{secrets.token_hex(3)}')"
+        with self._connection:
+            self._connection.executescript(f"BEGIN; {migration.script}; {name}; PRAGMA user_version = {version};")
+            if migration.steps:
+                migration.steps(self._connection, self.folder)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -104,6 +135,13 @@ class Database:
         with self._turn, self._explained(), nullcontext() if only_reads else self.transaction():
             return self._connection.execute(sql, values).fetchall()
 
+    def rows(self, table: str, columns: str, where: str = "1") -> Iterator[Any]:
+        """A table's rows, a page at a time, so that a million are never all in memory. The first column is a key."""
+        key, page = columns.partition(",")[0], list[Any]()
+        sql = f"SELECT {columns} FROM {table} WHERE ({where}) AND {key} > ? ORDER BY {key} LIMIT {ROWS_AT_ONCE}"
+        while page := self.run(sql, [page[-1][0] if page else -1]):
+            yield from page
+
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.transaction():
             self._connection.executemany(sql, rows)
@@ -120,10 +158,13 @@ class Database:
                 return
             with self._connection:
                 self._connection.execute("BEGIN IMMEDIATE")
+                changes_before = self._connection.total_changes
                 self.journal.forget_changes()
                 if not self.journal.is_in_step and (replayed := self.journal.catch_up()):
                     notice(f"{counted(replayed, 'change')} that {DATABASE_NAME} lacked came back from {JOURNAL_NAME}.")
                 yield
+                if self._connection.total_changes != changes_before:
+                    self._connection.execute("INSERT OR REPLACE INTO facts VALUES ('revision', ?)", [new_uid()])
                 self.journal.write_changes()
 
     @contextmanager
@@ -149,10 +190,10 @@ class Database:
         rows = self.run("SELECT value FROM facts WHERE name = ?", [name])
         return str(rows[0][0]) if rows else ""
 
-    def digest(self) -> str:
-        """Of all that it holds. The file's time would miss a change on a drive that keeps times to 2 s."""
-        with self._turn, self._explained():
-            return hashlib.sha256(self._connection.serialize()).hexdigest()
+    @property
+    def revision(self) -> str:
+        """Changes with all that it holds. The file's time would miss a change on a drive that keeps times to 2 s."""
+        return self.fact("revision")
 
     def commits_by_others(self) -> int:
         """Changes when another connection has written."""

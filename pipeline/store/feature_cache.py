@@ -35,11 +35,9 @@ class FeatureCache:
     def index(self) -> FeatureIndex:
         workspace = self._workspace
         close_ups = workspace.database.fact("close_ups")
-        stamp, chunks = workspace.features.stamp(), workspace.footage.chunks()
+        stamp, chunks = workspace.features.stamp(), workspace.footage.every_chunk()
         index = FeatureIndex.of(self._timeline, chunks, workspace.backbone_digest, close_ups)
-        # Rows that a scan is writing over have no checksum to tell one content from another.
-        is_changing = any(chunk.checksum is None and chunk.first_row is not None for chunk in chunks)
-        return replace(index, key=digest(index.key, stamp)) if is_changing else index
+        return replace(index, key=digest(index.key, stamp)) if index.is_changing else index
 
     @cached_property
     def _rows(self) -> NDArray[np.int32]:

@@ -9,10 +9,10 @@ gets another clip's record. Their chunk has no checksum while they are written.
 import io
 import os
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ from ...configs.io.digests import digest
 from ...models.regions import CLIP_RECORD, DETAILS, REGION, Records
 
 NO_ROW = -1
+CHUNKS_CHECKED_AT_ONCE = 100
 
 
 REGION_BYTES = CLIP_RECORD.itemsize - DETAILS.itemsize
@@ -95,9 +96,15 @@ class FeatureFile:
                 file.flush()
                 os.fsync(file.fileno())
 
-    def damaged(self, chunks: Sequence[Chunk]) -> list[Chunk]:
-        stored = sorted((chunk for chunk in chunks if chunk.checksum is not None), key=lambda p: p.first_row or 0)
-        return [chunk for chunk in stored if self.checksum(chunk) != chunk.checksum]
+    def damaged(self, chunks: Iterable[Chunk]) -> list[Chunk]:
+        stored, damaged = (chunk for chunk in chunks if chunk.checksum is not None), []
+        while some := list(islice(stored, CHUNKS_CHECKED_AT_ONCE)):
+            records = self.read(
+                np.concatenate([(chunk.first_row or 0) + np.arange(chunk.clip_count) for chunk in some])
+            )
+            parts = np.split(records, np.cumsum([chunk.clip_count for chunk in some[:-1]], dtype=np.int64))
+            damaged += [chunk for chunk, own in zip(some, parts, strict=True) if checksum_of(own) != chunk.checksum]
+        return damaged
 
     def checksum(self, chunk: Chunk) -> int:
         return checksum_of(self.read((chunk.first_row or 0) + np.arange(chunk.clip_count)))
@@ -130,21 +137,26 @@ class FeatureIndex:
     rows: NDArray[np.int32]  # NO_ROW for a clip with no features
     has_close_ups: NDArray[np.bool_]  # from the model now in use
     key: str  # changes when any clip's number or features do
+    is_changing: bool  # a scan is writing over some rows, which have no checksum to tell one content from another
 
     @classmethod
     def of(cls, timeline: Timeline, chunks: Iterable[Chunk], backbone: str, close_ups: str) -> "FeatureIndex":
-        rows, contents = np.full(timeline.clip_count, NO_ROW, np.int32), []
-        has_close_ups = np.zeros(timeline.clip_count, bool)
+        rows, has_close_ups = np.full(timeline.clip_count, NO_ROW, np.int32), np.zeros(timeline.clip_count, bool)
+        checksums, unread, is_changing = np.zeros(timeline.clip_count, np.int64), [], False
         for chunk in chunks:
+            is_changing |= chunk.checksum is None and chunk.first_row is not None
             video = timeline.by_id.get(chunk.video_id)
-            if video and video.is_cut_into(chunk.clip_s):
-                clips = chunk.clips_among(video)
-                contents.append((clips.start, chunk.checksum, chunk.unread))
-                if chunk.first_row is not None and chunk.backbone == backbone:
-                    rows[clips] = np.arange(chunk.first_row, chunk.first_row + chunk.clip_count)
-                    has_close_ups[clips] = chunk.close_ups == close_ups
-        key = digest(backbone, close_ups, sorted(contents), timeline.deployment_starts.tolist(), timeline.clip_count)
+            if not (video and video.is_cut_into(chunk.clip_s)):
+                continue
+            clips = chunk.clips_among(video)
+            checksums[clips] = -1 if chunk.checksum is None else chunk.checksum
+            if chunk.unread:
+                unread.append((clips.start, chunk.unread))
+            if chunk.first_row is not None and chunk.backbone == backbone:
+                rows[clips] = np.arange(chunk.first_row, chunk.first_row + chunk.clip_count)
+                has_close_ups[clips] = chunk.close_ups == close_ups
+        key = digest(backbone, close_ups, checksums, sorted(unread), timeline.deployment_starts)
         if unseen := int((rows[~timeline.seen] != NO_ROW).sum()):  # a scan may have saved more than the timeline shows
             key = digest(key, unseen)
         rows[~timeline.seen] = NO_ROW
-        return cls(rows, has_close_ups, key)
+        return cls(rows, has_close_ups, key, is_changing)

@@ -1,18 +1,18 @@
-"""Sources, files, videos, and the chunks in which they were scanned."""
+"""Sources, cameras, files, media, and the chunks in which they were scanned."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from ...clips.catalogue import Chunk, FileRow, Source, VideoRow
-from ...clips.grid import PHOTO_S
+from ...clips.catalogue import Camera, Chunk, FileRow, Source, VideoRow
 from ...clips.media.frame_numbers import packed
-from ...clips.media.video.info import VideoInfo
-from ...configs.io.digests import digest
+from ...clips.media.video.info import VideoInfo, photo_info
 from .database import Database
-from .photos import PhotoRow
 
-LONGEST_ROLL_S = 1e9  # a roll grows, so its true length is in its grid
+MEDIA_COLUMNS = ", ".join(VideoRow._fields)
+AT_HOME = "files.source_id = media.source_id AND files.path = media.path"
 
 
 class Footage:
@@ -29,86 +29,105 @@ class Footage:
         values = [source.path, source.frame_interval_s, source.id]
         self._db.run("UPDATE sources SET path = ?, frame_interval_s = ? WHERE id = ?", values)
 
-    def files(self) -> list[FileRow]:
-        return list(map(FileRow._make, self._db.run("SELECT * FROM files")))
+    def chosen_folders(self) -> list[Path]:
+        """The folders that were chosen in the app, whether or not they have been scanned."""
+        return [Path(folder) for folder in json.loads(self._db.fact("footage folders") or "[]")]
+
+    def choose_folders(self, folders: Iterable[Path]) -> None:
+        self._db.set_fact("footage folders", json.dumps(list(dict.fromkeys(map(str, folders)))))
+
+    def cameras(self) -> list[Camera]:
+        return list(map(Camera._make, self._db.run("SELECT * FROM cameras ORDER BY id")))
+
+    def add_camera(self, name: str, source_id: int, folder: str) -> Camera:
+        values = name, source_id, folder
+        return Camera(self._db.insert("INSERT INTO cameras VALUES (NULL, ?, ?, ?)", values), *values)
+
+    def files(self) -> Iterator[FileRow]:
+        return (FileRow._make(row[1:]) for row in self._db.rows("files", "rowid, *"))
+
+    def file_at(self, source_id: int, path: str) -> FileRow | None:
+        rows = self._db.run("SELECT * FROM files WHERE source_id = ? AND path = ?", [source_id, path])
+        return FileRow._make(rows[0]) if rows else None
 
     def odd_files(self) -> list[FileRow]:
-        """Files that could not be read, or are not where their video is taken from."""
+        """Files that could not be read, or are not where their medium is taken from."""
         rows = self._db.run(
-            """SELECT files.* FROM files LEFT JOIN videos USING (fingerprint)
-            WHERE problem IS NOT NULL OR videos.source_id != files.source_id OR videos.path != files.path
-            OR files.fingerprint IN (SELECT identity FROM photos)"""
+            f"""SELECT files.* FROM files LEFT JOIN media ON media.id = video_id
+            WHERE problem IS NOT NULL OR NOT ({AT_HOME}) ORDER BY files.source_id, files.path"""
         )
         return list(map(FileRow._make, rows))
 
     def save_files(self, files: Iterable[FileRow]) -> None:
-        self._db.run_many("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", files)
+        self._db.run_many("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", files)
 
     def remove_files(self, places: Iterable[tuple[int, str]]) -> None:
         self._db.run_many("DELETE FROM files WHERE source_id = ? AND path = ?", places)
 
-    def videos(self, replaced: bool | None = None) -> list[VideoRow]:
-        sql = f"SELECT {', '.join(VideoRow._fields)} FROM videos WHERE ?1 IS NULL OR replaced = ?1"
-        return list(map(VideoRow._make, self._db.run(sql, [replaced])))
+    def videos(self, where: str = "1") -> list[VideoRow]:
+        """The media, or those that meet a condition in SQL."""
+        return list(map(_shared, self._db.rows("media", MEDIA_COLUMNS, where)))
 
-    def add_video(self, file: FileRow, info: VideoInfo, frame_interval_s: float | None) -> int:
-        place = [file.fingerprint, file.source_id, file.path, frame_interval_s]
-        video_id = self._db.insert(
-            """INSERT INTO videos (fingerprint, source_id, path, frame_interval_s, duration_s, claimed_s, frame_rate,
-            looks_time_lapse, created, info) VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', '')""",
-            [*place, info.duration_s, info.claimed_s, info.frame_rate, info.looks_time_lapse],
-        )
-        self.save_info(video_id, info)
+    def counted(self) -> list[VideoRow]:
+        return self.videos("NOT replaced AND copy_of IS NULL")
+
+    def set_aside(self) -> list[VideoRow]:
+        return self.videos("replaced OR copy_of IS NOT NULL")
+
+    def proposed_copies(self) -> list[VideoRow]:
+        """The media that are not counted, and still have a file of their own."""
+        has_file = f"EXISTS (SELECT 1 FROM files WHERE {AT_HOME} AND video_id = id)"
+        return self.videos(f"copy_of IS NOT NULL AND NOT replaced AND {has_file}")
+
+    def video(self, video_id: int) -> VideoRow:
+        return VideoRow._make(self._db.run(f"SELECT {MEDIA_COLUMNS} FROM media WHERE id = ?", [video_id])[0])
+
+    def add_video(
+        self, file: FileRow, info: VideoInfo, camera_id: int, frame_interval_s: float | None = None, *,
+        uid: str = "", pictures_key: str = "", is_photo: bool = False,
+    ) -> int:  # fmt: skip
+        """Add the medium that a file holds, and save the file as holding it."""
+        cells = {
+            "fingerprint": uid or file.fingerprint,
+            "source_id": file.source_id,
+            "path": file.path,
+            "frame_interval_s": frame_interval_s,
+            "is_photo": is_photo,
+            "camera_id": camera_id,
+            **_content(info, file.fingerprint or "", pictures_key, is_photo),
+        }
+        with self._db.transaction():
+            sql = f"INSERT INTO media ({', '.join(cells)}) VALUES ({', '.join('?' * len(cells))})"
+            video_id = self._db.insert(sql, list(cells.values()))
+            self.save_files([file._replace(video_id=video_id)])
         return video_id
 
-    def save_info(self, video_id: int, info: VideoInfo) -> None:
-        facts = [info.created, info.created_as, info.rate_is_guess, info.unread_part]
-        pauses, marks = json.dumps(info.pauses) if info.pauses else "", packed(info.frame_marks, info.lead_s)
-        self._db.run(
-            """UPDATE videos SET created = ?, created_as = ?, rate_is_guess = ?, unread_part = ?, pauses = ?,
-            frame_marks = ?, info = ? WHERE id = ?""",
-            [*facts, pauses, marks, json.dumps(vars(replace(info, frame_marks=()))), video_id],
-        )
+    def save_content(self, row: VideoRow, info: VideoInfo, bytes_key: str, pictures_key: str) -> None:
+        """What the file at a medium's path holds now."""
+        cells = _content(info, bytes_key, pictures_key, row.is_photo)
+        sql = f"UPDATE media SET {', '.join(f'{name} = ?' for name in cells)} WHERE id = ?"
+        self._db.run(sql, [*cells.values(), row.id])
 
     def unopened_count(self) -> int:
         """Videos that a scan has listed and not yet opened. Their length is unknown, so they are on no timeline."""
-        sql = """SELECT count(DISTINCT fingerprint) FROM files WHERE problem IS NULL
-            AND fingerprint NOT IN (SELECT fingerprint FROM videos UNION ALL SELECT identity FROM photos)"""
+        sql = "SELECT count(DISTINCT fingerprint) FROM files WHERE problem IS NULL AND video_id IS NULL"
         return int(self._db.run(sql)[0][0])
 
-    def unsurveyed(self) -> set[int]:
-        """Videos of format 1, which recorded less about them."""
-        return {row[0] for row in self._db.run("SELECT id FROM videos WHERE instr(info, 'longest_group') = 0")}
-
-    def add_roll(
-        self, first: PhotoRow, size: tuple[int, int], origin_s: float, is_timed: bool, frame_interval_s: float | None
-    ) -> int:
-        info = VideoInfo(LONGEST_ROLL_S, 0, 1 / PHOTO_S, *size, 0, False, "", "pts", 0, 0, None)
-        file = FileRow(
-            first.source_id, first.path, 0, 0, digest(first.identity, self._db.run("SELECT max(id) FROM videos")), None
-        )
-        roll = self.add_video(file, info, frame_interval_s)
-        self._db.run("UPDATE videos SET roll_origin_s = ?, is_timed = ? WHERE id = ?", [origin_s, is_timed, roll])
-        return roll
-
-    def move_video(self, video_id: int, source_id: int, path: str) -> None:
-        self._db.run("UPDATE videos SET source_id = ?, path = ? WHERE id = ?", [source_id, path, video_id])
-
     def in_use(self) -> set[int]:
-        """The videos that a label or a list refers to."""
+        """The media that a label or a list refers to."""
         return {row[0] for row in self._db.run("SELECT video_id FROM log UNION SELECT video_id FROM list_rows")}
 
     def gone(self) -> set[int]:
-        """The videos that were no longer in their folder when it was last scanned."""
-        sql = """SELECT id FROM videos WHERE roll_origin_s IS NULL AND NOT replaced AND NOT EXISTS
-            (SELECT 1 FROM files WHERE files.source_id = videos.source_id AND files.path = videos.path)
+        """The media that were no longer in their folder when it was last scanned."""
+        sql = f"""SELECT id FROM media WHERE NOT replaced AND NOT EXISTS (SELECT 1 FROM files WHERE {AT_HOME})
             AND EXISTS (SELECT 1 FROM files)"""  # a database that was rebuilt from its journal has no files yet
         return {row[0] for row in self._db.run(sql)}
 
     def save_videos(self, videos: Iterable[VideoRow]) -> None:
+        columns = "source_id", "path", "first_source_id", "first_path", "replaced", "frame_interval_s", "copy_of"
         self._db.run_many(
-            "UPDATE videos SET source_id = ?, path = ?, replaced = ?, frame_interval_s = ?, copy_of = ? WHERE id = ?",
-            ((v.source_id, v.path, v.replaced, v.frame_interval_s, v.copy_of, v.id) for v in videos),
+            f"UPDATE media SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?",
+            ([*(getattr(video, name) for name in columns), video.id] for video in videos),
         )
 
     def ranked(self) -> set[int]:
@@ -119,25 +138,38 @@ class Footage:
         self._db.set_fact("ranked_videos", json.dumps(sorted(video_ids)))
 
     def info(self, video_id: int) -> VideoInfo:
-        return VideoInfo(**json.loads(self._db.run("SELECT info FROM videos WHERE id = ?", [video_id])[0][0]))
+        ((info, is_photo),) = self._db.run("SELECT info, is_photo FROM media WHERE id = ?", [video_id])
+        return (photo_info if is_photo else VideoInfo)(**json.loads(info))
+
+    def bytes_key(self, video_id: int) -> str:
+        """The fingerprint of the bytes that were last read as this medium."""
+        return str(self._db.run("SELECT bytes_key FROM media WHERE id = ?", [video_id])[0][0])
 
     def chunks(self, video_ids: Iterable[int] | None = None) -> list[Chunk]:
         if video_ids is None:
-            rows = self._db.run("SELECT * FROM pieces ORDER BY video_id, first_clip")
-        else:
-            sql = (
-                "SELECT * FROM pieces WHERE video_id IN (SELECT value FROM json_each(?)) ORDER BY video_id, first_clip"
-            )
-            rows = self._db.run(sql, [json.dumps(list(video_ids))])
-        return list(map(Chunk._make, rows))
+            return list(self.every_chunk())
+        sql = "SELECT * FROM pieces WHERE video_id IN (SELECT value FROM json_each(?)) ORDER BY video_id, first_clip"
+        return list(map(Chunk._make, self._db.run(sql, [json.dumps(list(video_ids))])))
+
+    def every_chunk(self) -> Iterator[Chunk]:
+        """A page at a time, since each of a million photos has one."""
+        sql = "SELECT * FROM pieces WHERE (video_id, first_clip) > (?, ?) ORDER BY video_id, first_clip LIMIT 20000"
+        page: list[tuple[int, ...]] = []
+        while page := self._db.run(sql, page[-1][:2] if page else (-1, -1)):
+            yield from map(Chunk._make, page)
 
     def clips_read(self, backbone: str) -> list[tuple[int, float, int]]:
-        """For each video and clip length, how many clips were read in full and with no fault."""
+        """For each video and clip length, how many clips were read in full and with no fault. Photos are left out."""
         return self._db.run(
-            """SELECT video_id, clip_s, sum(clip_count) FROM pieces
-            WHERE NOT quick AND problem = '' AND backbone = ? GROUP BY video_id, clip_s""",
+            """SELECT video_id, clip_s, sum(clip_count) FROM media JOIN pieces ON video_id = id
+            WHERE NOT is_photo AND NOT quick AND problem = '' AND backbone = ? GROUP BY video_id, clip_s""",
             [backbone],
         )
+
+    def photos_not_read(self, backbone: str) -> set[int]:
+        sql = """SELECT id FROM media LEFT JOIN pieces ON video_id = id AND problem = '' AND backbone = ?
+            WHERE is_photo AND video_id IS NULL"""
+        return {video_id for (video_id,) in self._db.run(sql, [backbone])}
 
     def videos_lacking_close_ups(self) -> set[int]:
         sql = "SELECT DISTINCT video_id FROM pieces WHERE coalesce(close_ups, '') = '' AND first_row >= 0 AND NOT quick"
@@ -151,3 +183,29 @@ class Footage:
 
     def remove_chunks(self, chunks: Iterable[Chunk]) -> None:
         self._db.run_many("DELETE FROM pieces WHERE video_id = ? AND first_clip = ?", (chunk[:2] for chunk in chunks))
+
+
+_PHOTO = photo_info(0, 0)
+_IS_PHOTO = VideoRow._fields.index("is_photo")
+_SAME_FOR_PHOTOS = _PHOTO.duration_s, _PHOTO.claimed_s, _PHOTO.frame_rate, False
+
+
+def _shared(row: tuple[Any, ...]) -> VideoRow:
+    """All photos share the objects for what they have in common, which saves a fifth of their memory."""
+    if not row[_IS_PHOTO]:
+        return VideoRow._make(row)
+    return VideoRow._make((*row[:6], *_SAME_FOR_PHOTOS, row[10], _PHOTO.created_as, *row[12:]))
+
+
+def _content(info: VideoInfo, bytes_key: str, pictures_key: str, is_photo: bool) -> dict[str, object]:
+    """The columns that say what a medium's file holds."""
+    size = {"width": info.width, "height": info.height}
+    own = ("duration_s", "claimed_s", "frame_rate", "looks_time_lapse", "created", "created_as", "rate_is_guess")
+    return {
+        **{name: getattr(info, name) for name in (*own, "unread_part")},
+        "pauses": json.dumps(info.pauses) if info.pauses else "",
+        "frame_marks": packed(info.frame_marks, info.lead_s),
+        "info": json.dumps(size if is_photo else vars(replace(info, frame_marks=(), packets=None))),
+        "bytes_key": bytes_key,
+        "pictures_key": pictures_key,
+    }

@@ -17,8 +17,9 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing, through
 
 JOURNAL_NAME = "journal.jsonl"
-NOT_COPIED = {"files", "pieces"}
-OWN_FACTS = ("journal", "features_stamp")
+NOT_COPIED = {"files", "pieces", "looks"}
+OWN_FACTS = ("journal", "features_stamp", "revision")
+FIRST_FORMAT = 2  # which had the first journal, and did not name itself in it
 ROWS_PER_LINE = 5000  # when the whole database is copied
 
 
@@ -35,17 +36,19 @@ class Journal:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path, self._connection = path, connection
         self._changes: list[Change] = []
-        self._columns: dict[str, list[str]] = {}
+        self._format = connection.execute("PRAGMA user_version").fetchone()[0]
+        tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall()
+        self._columns = {
+            table: [row[1] for row in connection.execute(f"PRAGMA table_info({table})").fetchall()]
+            for (table,) in tables
+            if table not in NOT_COPIED
+        }
 
     def watch(self) -> None:
         """Triggers see every change, whichever statement makes it."""
         run = self._connection.execute
         self._connection.create_function("copy_to_journal", -1, self._note)
-        tables = [
-            row[0] for row in run("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall()
-        ]
-        for table in (table for table in tables if table not in NOT_COPIED):
-            self._columns[table] = [row[1] for row in run(f"PRAGMA table_info({table})").fetchall()]
+        for table in self._columns:
             for event, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
                 values = ", ".join(f'{row}."{column}"' for column in self._columns[table])
                 action = f"SELECT copy_to_journal('{table}', {int(event == 'DELETE')}, {values})"
@@ -96,6 +99,10 @@ class Journal:
 
     def catch_up(self) -> int:
         """Replay what the database lacks, and write the journal anew if it lacks anything. Counts the lines."""
+        if (format_of(self.path) or self._format) < self._format:  # the migration replayed it first
+            self.rewrite()
+            return 0
+        self._connection.execute("PRAGMA defer_foreign_keys = ON")
         (name, size), (name_read, size_read) = self._position().split(), self._position_read().split()
         is_cut_short, replayed = not int(size) or (name == name_read and int(size) < int(size_read)), 0
         is_same = not is_cut_short and name == name_read and self._starts_a_line(int(size_read))
@@ -147,7 +154,7 @@ class Journal:
 
     def rewrite(self) -> None:
         with through(None), replacing(self.path) as partial, partial.open("wb") as file:
-            file.write(_line({"rarefind_journal": secrets.token_hex(8)}))
+            file.write(_line({"rarefind_journal": secrets.token_hex(8), "format": self._format}))
             for table, columns in self._columns.items():
                 cursor = self._connection.execute(f"SELECT * FROM {table}")
                 while rows := cursor.fetchmany(ROWS_PER_LINE):
@@ -162,6 +169,16 @@ class Journal:
         except (RarefindError, KeyError, TypeError):
             return False
         return all(copied.get(row[0]) == row for row in self._connection.execute("SELECT * FROM log").fetchall())
+
+
+def format_of(journal: Path) -> int | None:
+    """The format whose rows a journal holds. None if there is no journal, or its first line does not say."""
+    try:
+        with journal.open("rb") as file:
+            heading = json.loads(file.readline(1000))
+    except (FileNotFoundError, ValueError):
+        return None
+    return int(heading.get("format", FIRST_FORMAT)) if isinstance(heading, dict) else None
 
 
 def _line(value: object) -> bytes:

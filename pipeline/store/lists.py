@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ...labels.reasons import Reason
-from .database import Database, now
+from .database import Database, new_uid, now
 
 ListKind = Literal["search", "finish", "verdict", "audit", "live", "visits"]
 
@@ -42,7 +42,8 @@ class Lists:
         self._db = database
 
     def all(self, target: str | None = None) -> list[ListRecord]:
-        rows = self._db.run("SELECT * FROM lists WHERE ?1 IS NULL OR target = ?1 ORDER BY id", [target])
+        sql = f"SELECT {', '.join(ListRecord._fields)} FROM lists WHERE ?1 IS NULL OR target = ?1 ORDER BY id"
+        rows = self._db.run(sql, [target])
         return [ListRecord._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
     def next_id(self) -> int:
@@ -66,8 +67,8 @@ class Lists:
         design: Mapping[str, object] | None = None,
     ) -> None:
         with self._db.transaction():
-            values = [number, target, kind, selector, path, person, now(), json.dumps(design or {})]
-            self._db.run("INSERT INTO lists VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)", values)
+            values = [number, target, kind, selector, path, person, now(), json.dumps(design or {}), new_uid()]
+            self._db.run("INSERT INTO lists VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?)", values)
             numbered = ((number, position, *row[:3], row.reason.value, *row[4:]) for position, row in enumerate(rows))
             self._db.run_many("INSERT INTO list_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)", numbered)
 

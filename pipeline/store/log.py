@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...configs.io.errors import RarefindError
 from ...labels.acts import with_signatures
 from ...labels.entries import ANY_TARGET, Entry, Exclusion, Note, PersonFlag
-from .database import Database, now
+from .database import Database, new_uid, now
 from .entry_rows import EntryRow, from_rows, to_row
 
 COLUMNS = ", ".join(EntryRow._fields)
@@ -30,10 +30,10 @@ class Log:
     def append(self, description: str, entries: Iterable[Entry], recorded_at_s: float | None = None) -> int:
         with self._db.transaction():
             batch = self._new_batch(description, recorded_at_s)
-            rows = (to_row(entry)._replace(batch_id=batch) for entry in entries)
+            rows = ((*to_row(entry)._replace(batch_id=batch), new_uid()) for entry in entries)
             # An id of 0 stands for "the next one".
             marks = ", ".join("nullif(?, 0)" if name == "id" else "?" for name in EntryRow._fields)
-            self._db.run_many(f"INSERT INTO log ({COLUMNS}) VALUES ({marks})", rows)
+            self._db.run_many(f"INSERT INTO log ({COLUMNS}, uid) VALUES ({marks}, ?)", rows)
         return batch
 
     def undo(self, batch: int | None, person: str) -> Batch:
@@ -47,15 +47,15 @@ class Log:
         with self._db.transaction():
             number = self._new_batch(f"undo of {batch}", None)
             self._db.run(
-                """INSERT INTO log (batch_id, kind, target, start_s, end_s, answer, person, reason, fields)
-                VALUES (?, 'undo', ?, 0, 0, '', ?, '', ?)""",
-                [number, ANY_TARGET, person, json.dumps({"batch": batch})],
+                """INSERT INTO log (batch_id, kind, target, start_s, end_s, answer, person, reason, fields, uid)
+                VALUES (?, 'undo', ?, 0, 0, '', ?, '', ?, ?)""",
+                [number, ANY_TARGET, person, json.dumps({"batch": batch}), new_uid()],
             )
         return in_force[batch]
 
     def _new_batch(self, description: str, recorded_at_s: float | None) -> int:
-        values = [now(), description, recorded_at_s or time.time()]
-        return self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?, ?)", values)
+        values = [now(), description, recorded_at_s or time.time(), new_uid()]
+        return self._db.insert("INSERT INTO batches VALUES (NULL, ?, ?, ?, ?)", values)
 
     def recorded_at_s(self) -> dict[int, float]:
         return dict(self._db.run("SELECT id, recorded_at_s FROM batches"))

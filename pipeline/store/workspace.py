@@ -7,8 +7,10 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from ...clips.catalogue import Chunk, PhotoRoll, Video
+from ...clips.catalogue import Chunk, Video
 from ...clips.deployments import Deployment, read_deployments
+from ...clips.grid import PHOTO_S
+from ...clips.media.discovery import PhotoFile
 from ...clips.media.recording import PhotoRecording, Recording
 from ...clips.moments import ClockSource, Reading
 from ...clips.timeline.arranging import Holdings, arrange_videos, default_zone
@@ -24,10 +26,10 @@ from .caches import DiskCache
 from .database import DATABASE_NAME, Database, list_backups, restore_advice
 from .features import FeatureFile
 from .footage import Footage
+from .identities import Identities
 from .journal import JOURNAL_NAME
 from .lists import ListRecord, Lists
 from .log import Log
-from .photos import Photos
 from .scans import Scans
 
 DEFAULT_PROJECT = Path("rarefind-project")
@@ -59,7 +61,7 @@ class Workspace:
             notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
         self.database = Database(self.folder)
         self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
-        self.photos, self.scans = Photos(self.database), Scans(self.database)
+        self.identities, self.scans = Identities(self.database), Scans(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
         self.id = self.database.fact("project")
         self._require_same_clip_length()
@@ -100,24 +102,26 @@ class Workspace:
                 at_s, moment = entry.start_s if entry.reads else 0, datetime.fromisoformat(entry.reads or entry.start)
                 readings[entry.video_id].append(Reading(at_s, moment, ClockSource[entry.origin], entry.interval_s))
         holdings = Holdings(
-            [row for row in self.footage.videos(replaced=False) if row.copy_of is None],
+            self.footage.counted(),
             {source.id: source for source in self.footage.sources()},
-            self.photos.by_roll(),
+            {camera.id: camera for camera in self.footage.cameras()},
             readings,
-            bool(self.database.fact("each_folder_is_a_camera")),
         )
         videos = arrange_videos(holdings, table or self.deployments_table(), self.settings)
         return Timeline(videos, self._irregular_chunks(videos))
 
     def _irregular_chunks(self, videos: Sequence[Video]) -> dict[int, list[Chunk]]:
         """Only the chunks of videos that were not read whole are loaded, which keeps a large project quick."""
-        by_id, clips_read = {video.id: video for video in videos}, Counter[int]()
+        by_id, clips_read = {video.id: video for video in videos if not video.is_photo}, Counter[int]()
         for video_id, clip_s, count in self.footage.clips_read(self.backbone_digest):
             if video_id in by_id and by_id[video_id].is_cut_into(clip_s):
                 clips_read[video_id] += count
-        chunks = {v.id: list[Chunk]() for v in videos if clips_read[v.id] != v.grid.count or v.cut_off_s}
+        irregular = {v.id: v for v in by_id.values() if clips_read[v.id] != v.grid.count or v.cut_off_s}
+        if not_read := self.footage.photos_not_read(self.backbone_digest):
+            irregular |= {video.id: video for video in videos if video.id in not_read}
+        chunks = {video_id: list[Chunk]() for video_id in irregular}
         for chunk in self.footage.chunks(chunks):
-            if by_id[chunk.video_id].is_cut_into(chunk.clip_s):
+            if irregular[chunk.video_id].is_cut_into(chunk.clip_s):
                 chunks[chunk.video_id].append(chunk)
         return chunks
 
@@ -127,11 +131,19 @@ class Workspace:
         return self.database.fact("backbone")
 
     def recording(self, video: Video) -> Recording:
-        info = self.footage.info(video.id)
-        if isinstance(video, PhotoRoll):
-            info = replace(info, duration_s=video.grid.duration_s)
-            return PhotoRecording(video.path, video.row.fingerprint, info, self.photos.files(video.id))
-        return Recording(video.path, video.row.fingerprint, info)
+        if video.is_photo:
+            return self.photo_recording([video], video)
+        bytes_key = self.footage.bytes_key(video.id)
+        return Recording(video.path, video.row.fingerprint, self.footage.info(video.id), bytes_key=bytes_key)
+
+    def photo_recording(self, photos: Sequence[Video], shaped_like: Video) -> PhotoRecording:
+        """The photos, one after another."""
+        files = [
+            PhotoFile(number * PHOTO_S, photo.path, photo.row.fingerprint, self.footage.bytes_key(photo.id))
+            for number, photo in enumerate(photos)
+        ]
+        info = replace(self.footage.info(shaped_like.id), duration_s=len(photos) * PHOTO_S)
+        return PhotoRecording(shaped_like.path, shaped_like.row.fingerprint, info, files)
 
     def refresh(self) -> None:
         """Forget what was read, after a change to the footage, a clock or the settings."""
@@ -157,7 +169,7 @@ class Workspace:
             return []
         if not self.scans.is_own and self.scans.progress():  # it verified them as it began, and is saving more
             return []
-        return self.features.damaged(self.footage.chunks())
+        return self.features.damaged(self.footage.every_chunk())
 
     def holds(self, video: Video) -> bool:
         return self.recording(video).is_at_hand()
@@ -194,8 +206,7 @@ def stored_path(folder: Path, path: Path) -> str:
 
 
 def name_absent_sources(videos: Sequence[Video]) -> None:
-    for source in {video.source for video in videos if not video.path.exists()}:
-        count = sum(video.source == source and not video.path.exists() for video in videos)
+    for source, count in Counter(video.source for video in videos if not video.path.exists()).items():
         notice(
             f"The footage of {counted(count, 'clip')} is on {source.name}, last seen at {source.path}. "
             "Plug it in, or scan it where it is now, and make this again to get their pictures."

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 
-from ...clips.catalogue import LONGEST_SKIP_S, PhotoRoll, Video
+from ...clips.catalogue import LONGEST_SKIP_S, Video
 from ...clips.clocks.weighing import STATED
 from ...clips.moments import ClockSource, to_moment
 from ...clips.timeline.timeline import Timeline
@@ -36,12 +36,12 @@ def playback_seconds(video: Video, text: str, slack_s: float = 0) -> float:
 
 
 def _reading(timeline: Timeline, file: str, source: str, at: str, reads: str, origin: ClockSource) -> ClockReading:
-    video, path, photo = timeline.find_file(file, source)
-    seconds = playback_seconds(video, at) if photo is None else video.grid.span(photo)[0]
+    video = timeline.find_video(file, source)
+    seconds = 0 if video.is_photo else playback_seconds(video, at)
     zone, known = video.deployment.zone, None
     if TIME_OF_DAY.fullmatch(reads):
         if (epoch_s := video.epoch_s(seconds)) is None:
-            raise RarefindError(f'The date of {path} is unknown. Give it too, like "2026-05-31 {reads}".')
+            raise RarefindError(f'The date of {video.file} is unknown. Give it too, like "2026-05-31 {reads}".')
         known = to_moment(epoch_s, zone).replace(tzinfo=None)
     try:
         moment = parse_moment(f"{known.date()} {reads}" if known else reads)
@@ -49,7 +49,7 @@ def _reading(timeline: Timeline, file: str, source: str, at: str, reads: str, or
         raise RarefindError(f"'{reads}' {error}") from error
     if known:  # the nearest such time, which around midnight is on another day
         moment -= timedelta(days=round((moment - known) / timedelta(days=1)))
-        if video.grid.time_lapse and photo is None and seconds and known - moment > timedelta(hours=1):
+        if video.grid.time_lapse and seconds and known - moment > timedelta(hours=1):
             moment += timedelta(days=1)  # a camera that slept can only be later than was thought
     if moment.tzinfo and not zone:
         raise RarefindError(f"'{reads}' has a zone, but the deployment has none. Set time_zone, or leave the zone out.")
@@ -62,10 +62,10 @@ def set_clock(workspace: Workspace, file: str, at: str, reads: str) -> str:
     """Say that the frame at playback time `at` was filmed at `reads`. Returns the file's new start."""
     entry = _reading(workspace.timeline, file, "", at, reads, ClockSource.BY_HAND)
     before = workspace.timeline.by_id[entry.video_id]
-    workspace.log.append(f"clock of {before.file_at(entry.start_s)}", [entry])
+    workspace.log.append(f"clock of {before.file}", [entry])
     workspace.refresh()
     video = workspace.timeline.by_id[entry.video_id]
-    if isinstance(video, PhotoRoll):
+    if video.is_photo:
         return video.clock(entry.start_s)
     if before.clock_source in STATED and (jumps := jumps_in_words(video)):
         notice(f"With the earlier readings, {jumps}. If one of them was a slip, give that frame again, or undo it.")
@@ -114,12 +114,9 @@ def list_clocks(timeline: Timeline) -> list[dict[str, str]]:
     """A row for each file, and one more for each jump of a video's clock."""
     rows = []
     for video in timeline.videos:
-        starts = [(start_s, video.clock_origin) for start_s, _ in video.file_spans()]
-        if not isinstance(video, PhotoRoll):
-            starts += [
-                (jump.at_s, f"{video.clock_origin}, from {round(jump.at_s, 3):.10g} s on") for jump in video.jumps
-            ]
+        starts = [(0.0, video.clock_origin)]
+        starts += [(jump.at_s, f"{video.clock_origin}, from {round(jump.at_s, 3):.10g} s on") for jump in video.jumps]
         for seconds, origin in starts:
-            file, clock = timeline.shared_path(video, seconds), video.clock(seconds)
+            file, clock = timeline.shared_path(video), video.clock(seconds)
             rows.append({"deployment": video.deployment.name, "file": file, "start": clock, "from": clock and origin})
     return rows

@@ -44,9 +44,9 @@ def exclude(workspace: Workspace, place: str, start: str | None, end: str | None
 
 
 def _span_of_file(timeline: Timeline, name: str, start: str | None, end: str | None) -> tuple[Video, Span]:
-    video, _, photo = timeline.find_file(name)
-    if photo is not None:
-        return video, video.grid.reach(photo)
+    video = timeline.find_video(name)
+    if video.is_photo:
+        return video, video.own_span
     span = playback_seconds(video, start or "0"), playback_seconds(video, end, 1) if end else video.grid.duration_s
     if span[1] <= span[0]:
         raise RarefindError(f"'{end}' is not after '{start or 0}'. Correct the times.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from ...clips.catalogue import PhotoRoll, Video
+from ...clips.catalogue import Video
 from ...clips.clocks.banners.printed import DateOrder, settle_orders
 from ...clips.clocks.banners.search import ClockSearch, Found, search_clock
 from ...clips.clocks.weighing import STATED
@@ -16,6 +16,7 @@ from ...configs.io.wording import counted, named
 from ...labels.entries import ANY_TARGET, ClockReading
 from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, heartbeat
+from ..scan.photo_planning import plan_photos
 from ..scan.scanning import scan_again
 from ..store.database import account_name
 from ..store.workspace import Workspace
@@ -46,17 +47,16 @@ def read_picture_clocks(workspace: Workspace, place: str | None, date_order: str
         LocalPool(settings.workers, settings.stall_seconds) as pool,
         progress("Reading clocks", len(videos)) as advance,
     ):
-        for search, outcome in pool.run(run_search, (ClockSearch.of(v, workspace.recording(v)) for v in videos)):
+        for search, outcome in pool.run(run_search, _searches(workspace, videos)):
             if isinstance(outcome, Failure):
-                notice(f"{by_id[search.video_id].file} {outcome.reason}")
-            found += [
-                (by_id[search.video_id], each) for each in ([Found(0)] if isinstance(outcome, Failure) else outcome)
-            ]
-            advance(1)
-    found.sort(key=lambda pair: (pair[0].first_clip, pair[1].at_s))
+                notice(f"{by_id[search.video_ids[0]].file} {outcome.reason}")
+                outcome = [Found(video_id) for video_id in search.video_ids]
+            found += [(by_id[each.video_id], each) for each in outcome]
+            advance(len(search.video_ids))
+    found.sort(key=lambda pair: pair[0].first_clip)
     result, entries = PictureClocks([], [], []), []
     for (video, each), orders in zip(found, _orders(found, date_order), strict=True):
-        file = video.file_at(each.at_s)
+        file = video.file
         if not each.trace.printed:
             result.illegible.append(file)
         elif (order := each.order_among(orders)) is None:
@@ -78,16 +78,18 @@ def _videos_to_read(workspace: Workspace, place: str | None, again: bool) -> lis
     else:
         videos = list(timeline.by_deployment[place] if place else timeline.videos)
         if not (place or again):
-            videos = [video for video in videos if not _is_settled(video)]
+            videos = [video for video in videos if video.clock_source not in (*STATED, ClockSource.PICTURE)]
     at_hand = {video.id for video in videos if workspace.holds(video)}
     if absent := [video.file for video in videos if video.id not in at_hand]:
         notice(f"{named(absent)}: not at hand, so not read. Plug in the drive, or scan it where it is now.")
     return [video for video in videos if video.id in at_hand]
 
 
-def _is_settled(video: Video) -> bool:
-    has_all_times = not isinstance(video, PhotoRoll) or None not in map(video.epoch_s, video.grid.starts_s)
-    return video.clock_source in (*STATED, ClockSource.PICTURE) and has_all_times
+def _searches(workspace: Workspace, media: Sequence[Video]) -> Iterator[ClockSearch]:
+    yield from (ClockSearch.of(video, workspace.recording(video)) for video in media if not video.is_photo)
+    for group in plan_photos(workspace, {video.id for video in media}, ""):
+        photos = [workspace.timeline.by_id[video_id] for video_id in group.ids]
+        yield ClockSearch.of_photos(photos, workspace.photo_recording(photos, photos[0]))
 
 
 def _orders(found: Sequence[tuple[Video, Found]], given: str | None) -> list[set[DateOrder]]:
@@ -106,9 +108,9 @@ def _orders(found: Sequence[tuple[Video, Found]], given: str | None) -> list[set
 
 
 def _time_elsewhere(video: Video, found: Found) -> datetime | None:
-    if (epoch_s := video.epoch_s(found.at_s)) is not None:
+    if (epoch_s := video.start_epoch_s) is not None:
         return to_moment(epoch_s - video.deployment.clock_correction_s, video.deployment.zone).replace(tzinfo=None)
-    day = date_of_folder(video.row.folder)
+    day = date_of_folder(video.row.first_folder)
     return datetime(day.year, day.month, day.day, 12) if day else None
 
 
@@ -130,7 +132,7 @@ def _entries(video: Video, found: Found, order: DateOrder) -> Iterator[ClockRead
 
 def _follow_up(workspace: Workspace, before: Sequence[Video]) -> None:
     """Say what else the clocks showed, and scan again the videos whose clips have changed with their interval."""
-    after = [workspace.timeline.by_id[video.id] for video in before if not isinstance(video, PhotoRoll)]
+    after = [workspace.timeline.by_id[video.id] for video in before if not video.is_photo]
     intervals = defaultdict(list)
     for video in after:
         if video.grid.time_lapse:
@@ -140,5 +142,5 @@ def _follow_up(workspace: Workspace, before: Sequence[Video]) -> None:
     for video in [video for video in after if jumps_in_words(video)][:10]:
         notice(f"{video.file}: {jumps_in_words(video)}.")
     grids = {video.id: video.grid for video in before}
-    if recut := [video for video in after if video.grid != grids[video.id]]:
+    if recut := [video.id for video in after if video.grid != grids[video.id]]:
         scan_again(workspace, recut)

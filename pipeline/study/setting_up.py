@@ -1,6 +1,5 @@
 """What a study is about: where its footage is, and what to look for."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,8 +7,6 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.values import parse_zone
 from ...configs.settings import StudySettings, save_settings
 from ..store.workspace import Workspace, is_project
-
-CHOSEN_FOLDERS = "footage folders"
 
 
 def create_project(parent: Path, name: str) -> Path:
@@ -30,14 +27,10 @@ def create_project(parent: Path, name: str) -> Path:
     return workspace.folder
 
 
-def _chosen_folders(workspace: Workspace) -> list[Path]:
-    return [Path(folder) for folder in json.loads(workspace.database.fact(CHOSEN_FOLDERS) or "[]")]
-
-
 def footage_folders(workspace: Workspace) -> list[Path]:
     """Those that were scanned, and those that are chosen and lie in none of them."""
     scanned = [Path(source.path) for source in workspace.footage.sources()]
-    return [*scanned, *(f for f in _chosen_folders(workspace) if not any(map(f.is_relative_to, scanned)))]
+    return [*scanned, *(f for f in workspace.footage.chosen_folders() if not any(map(f.is_relative_to, scanned)))]
 
 
 def add_footage(workspace: Workspace, folder: Path) -> None:
@@ -45,16 +38,12 @@ def add_footage(workspace: Workspace, folder: Path) -> None:
         raise RarefindError(f"{folder} is not a folder. Check the spelling, and that its drive is plugged in.")
     if (folder := folder.resolve()) == workspace.folder:
         raise RarefindError("That is the project's own folder. Choose the one that holds the videos or photos.")
-    _choose(workspace, [*_chosen_folders(workspace), folder])
+    workspace.footage.choose_folders([*workspace.footage.chosen_folders(), folder])
 
 
 def drop_footage(workspace: Workspace, folder: Path) -> None:
     """Takes back the choice of a folder that has not been scanned."""
-    _choose(workspace, [each for each in _chosen_folders(workspace) if each != folder])
-
-
-def _choose(workspace: Workspace, folders: Sequence[Path]) -> None:
-    workspace.database.set_fact(CHOSEN_FOLDERS, json.dumps(list(dict.fromkeys(map(str, folders)))))
+    workspace.footage.choose_folders([each for each in workspace.footage.chosen_folders() if each != folder])
 
 
 def words_for(workspace: Workspace, target: str) -> str:

@@ -31,6 +31,6 @@ def charts(snapshot: Snapshot, history: History) -> dict[str, Any]:
 
 def _mark(snapshot: Snapshot, clip: int, found: bool, own: range) -> dict[str, Any]:
     video, (start_s, _) = snapshot.timeline.locate(clip)
-    text = video.clock(start_s) or f"{video.file_at(start_s)} at {start_s:g} s"
+    text = video.clock(start_s) or f"{video.file} at {start_s:g} s"
     at = (clip - own.start) * PLACES // len(own) / PLACES
     return {"at": at, "clip": str(snapshot.clip_id(clip)), "found": found, "text": text}

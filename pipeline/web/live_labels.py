@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ...clips.catalogue import PhotoRoll, Video
+from ...clips.catalogue import Video
 from ...clips.spans import Span
 from ...configs.io.errors import RarefindError
 from ...labels.acts import Act, act_key, flaggers, just_after, person_name
@@ -112,11 +112,7 @@ class LiveLabels:
                 raise BadRequest("That frame is only context. Draw the box on a frame of the clip itself.")
             if request.box and (request.box[0] >= request.box[2] or request.box[1] >= request.box[3]):
                 raise BadRequest("The box has no area.")
-            seconds = (
-                video.grid.span(video.grid.clip_at(request.seconds))[0]
-                if isinstance(video, PhotoRoll)
-                else request.seconds
-            )
+            seconds = 0 if video.is_photo else request.seconds
             act = DrawnBox(target, video.id, seconds, seconds, person, box=request.box or ())
         else:
             act = (FinalSay if request.part == "final_say" else Label)(target, video.id, *span, person)

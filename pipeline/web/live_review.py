@@ -1,9 +1,11 @@
 """Live review: it stores each act, keeps previews ready for what the loop will ask, and follows the project."""
 
 import itertools
+import os
 import threading
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -176,8 +178,10 @@ class LiveReview:
                 if search.loop.history.available[clips[0]]:
                     self._cutting_problem = f"Some clips are being passed over: {failure}"
                     search.loop.set_aside(slice(clips.start, clips.stop))
+                    exists = cache(os.path.exists)
                     for video in search.snapshot.timeline.videos if isinstance(failure, FootageAway) else []:
-                        if not video.path.exists():  # a drive is away: ask about the others
+                        place = video.row.folder if video.is_photo else video.file
+                        if not exists(f"{video.source.path}/{place}"):  # a drive is away: ask about the others
                             search.loop.set_aside(video.clips)
 
     def _job_of(self, clip_id: str) -> CutJob:

@@ -120,9 +120,7 @@ class LiveSearch:
         """Nothing is withheld here: whoever has the project must be able to check a flag, and take it back."""
         snapshot = self.snapshot
         box = marked_box(self.loop.space.scoring, clips)
-        return preview_job(
-            snapshot, snapshot.workspace.recording, clips, box, snapshot.settings.lists.context_seconds, out
-        )
+        return preview_job(snapshot, snapshot.workspace, clips, box, snapshot.settings.lists.context_seconds, out)
 
     def item(self, clip_id: str, job: CutJob) -> dict[str, Any]:
         clips = self.labels.clips_of(clip_id)

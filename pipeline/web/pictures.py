@@ -67,7 +67,7 @@ class Pictures:
 
     def visit_job(self, workspace: Workspace, visit: Visit) -> CutJob:
         out = self._scratch / f"{digest(visit.video.row.fingerprint, visit.start_s, visit.duration_s)}.mp4"
-        job = visit_job(workspace.timeline, workspace.recording, visit, out, MARGIN_S)
+        job = visit_job(workspace.timeline, workspace, visit, out, MARGIN_S)
         return replace(job, max_pixels=VIEW_PIXELS)
 
     def video(self, job: CutJob) -> Path:

@@ -1,10 +1,11 @@
-"""Reading the printed clock of one video or roll of photos. This runs in a worker."""
+"""Reading the printed clock of one video, or of some photos of one folder. This runs in a worker."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ...catalogue import PhotoRoll, Video
+from ...catalogue import Video
+from ...grid import PHOTO_S
 from ...media.recording import Recording
 from ...media.video.info import UnreadableVideo
 from ...moments import to_epoch, to_moment
@@ -12,30 +13,34 @@ from .printed import DateOrder, Printed
 from .tracing import Trace, orders_that_fit, trace_clock
 
 PICTURE_PIXELS = 1920 * 1440
-MOST_BLANK_PHOTOS = 12  # at the start of a roll, before its camera is taken to print no clock
+MOST_BLANK_PHOTOS = 12  # at the start, before its camera is taken to print no clock
 
 
 @dataclass(frozen=True)
 class ClockSearch:
-    video_id: int
+    video_ids: Sequence[int]
     recording: Recording
     step_s: float  # real seconds between a video's frames, as far as is known
-    photos: Sequence[tuple[float, float | None]] = ()  # each one's place, and the camera's own time for it
+    taken_s: Sequence[float | None] = ()  # for photos, the camera's own time for each
 
     @classmethod
     def of(cls, video: Video, recording: Recording) -> "ClockSearch":
-        if isinstance(video, PhotoRoll):
-            return cls(video.id, recording, 0, [(photo.at_ms / 1000, photo.taken_s) for photo in video.photos])
         deployment, row = video.deployment, video.row
         given_s = deployment.frame_interval_s or row.frame_interval_s
-        return cls(video.id, recording, given_s or 1 / (deployment.frame_rate or row.frame_rate))
+        return cls([video.id], recording, given_s or 1 / (deployment.frame_rate or row.frame_rate))
+
+    @classmethod
+    def of_photos(cls, photos: Sequence[Video], recording: Recording) -> "ClockSearch":
+        moments = (datetime.fromisoformat(photo.row.created) if photo.row.created else None for photo in photos)
+        taken_s = [to_epoch(moment, None) if moment else None for moment in moments]
+        return cls([photo.id for photo in photos], recording, 0, taken_s)
 
 
 @dataclass(frozen=True)
 class Found:
-    """The clock of a video, or of the photo at `at_s`."""
+    """The clock of a video or a photo."""
 
-    at_s: float
+    video_id: int
     trace: Trace = field(default_factory=Trace)
     size: tuple[int, ...] = ()
     step_s: float = 0
@@ -61,7 +66,7 @@ class Found:
         pieces = self.trace.pieces(order, self.step_s)
         if self.taken_s is not None and -2 <= self.taken_s - pieces[0][1] <= self.first.resolution_s + 1:
             pieces = [(0, self.taken_s)]
-        return [(self.at_s + frame * self.frame_s, to_moment(wall_s, None)) for frame, wall_s in pieces]
+        return [(frame * self.frame_s, to_moment(wall_s, None)) for frame, wall_s in pieces]
 
 
 def search_clock(search: ClockSearch, on_progress: Callable[[], None]) -> list[Found]:
@@ -78,23 +83,25 @@ def search_clock(search: ClockSearch, on_progress: Callable[[], None]) -> list[F
         sizes[seconds] = image.shape
         return reader.read(image)
 
-    def read_photo(at_s: float, taken_s: float | None) -> Found:
-        printed = read(at_s)
-        return Found(at_s, Trace({0: printed}), sizes[at_s], taken_s=taken_s) if printed else Found(at_s)
+    def read_photo(number: int) -> Found:
+        if not (printed := read(number * PHOTO_S)):
+            return Found(search.video_ids[number])
+        trace, size = Trace({0: printed}), sizes[number * PHOTO_S]
+        return Found(search.video_ids[number], trace, size, taken_s=search.taken_s[number])
 
-    if not search.photos:
+    if not search.taken_s:
         frame_s = 1 / info.frame_rate
         count = max(1, round(info.duration_s / frame_s))
         trace = trace_clock(lambda frame: read(max(0, frame - 0.25) * frame_s), count, search.step_s)
-        return [Found(0, trace, (info.height, info.width), search.step_s, frame_s)]
-    last = len(search.photos) - 1
-    found = {number: read_photo(*search.photos[number]) for number in sorted({0, last // 3, 2 * last // 3, last})}
+        return [Found(search.video_ids[0], trace, (info.height, info.width), search.step_s, frame_s)]
+    last = len(search.video_ids) - 1
+    found = {number: read_photo(number) for number in sorted({0, last // 3, 2 * last // 3, last})}
     if last > MOST_BLANK_PHOTOS * 2 and _keeps_step(list(found.values())):
         return list(found.values())
-    for number, photo in enumerate(search.photos):
+    for number, video_id in enumerate(search.video_ids):
         if number not in found:
             has_clock = number < MOST_BLANK_PHOTOS or any(each.trace.printed for each in found.values())
-            found[number] = read_photo(*photo) if has_clock else Found(photo[0])
+            found[number] = read_photo(number) if has_clock else Found(video_id)
     return list(found.values())
 
 

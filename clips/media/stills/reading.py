@@ -1,6 +1,5 @@
 """Opening photos: what each is and when it was taken, and its pixels as a video's frame."""
 
-import hashlib
 import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -11,11 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from PIL import Image, ImageOps
 
 from ...grid import PHOTO_S, SLACK_S
-from ...moments import AGREE_S, ClockSource, to_epoch
-from ...names import start_from_path
 from ..discovery import PhotoFile, photo_fingerprint
+from ..keys import jpeg_key, short_hash
 from ..photo_tags import FORMATS, time_taken, upright_size
-from ..video.info import UnreadableVideo
+from ..video.info import UnreadableVideo, VideoInfo, photo_info
 from .jpeg_endings import with_ending
 
 if TYPE_CHECKING:
@@ -25,14 +23,9 @@ MAX_PHOTO_PIXELS = 110_000_000
 
 
 class PhotoFacts(NamedTuple):
-    fingerprint: str
-    identity: str  # the fingerprint, with the name where only that tells two equal pictures apart
-    width: int
-    height: int
-    taken_s: float | None
-    utc_offset_s: int | None
-    has_exif_time: bool
-    name_disagrees: bool
+    bytes_key: str
+    pictures_key: str
+    info: VideoInfo
 
 
 @contextmanager
@@ -53,27 +46,16 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise UnreadableVideo("is damaged, locked or not a photo. Try copying it from the card again.") from error
 
 
-def probe_photo(path: Path, named_as: str, pattern: str) -> PhotoFacts:
-    """`named_as` is its path from its source's name down. EXIF outweighs the name, unless the user's pattern fits."""
+def probe_photo(path: Path) -> PhotoFacts:
     with _opened(path) as image:
-        width, height = upright_size(image)
-        written = time_taken(image)
-        content = photo_fingerprint(path)
-    stamp = start_from_path(named_as, pattern)
-    if stamp and stamp.source is ClockSource.OWN_PATTERN:
-        written = None
-    moment, disagrees = written or (stamp.moment if stamp else None), False
-    if written and stamp and not stamp.is_weak:
-        apart_s = abs(to_epoch(written, None) - to_epoch(stamp.moment, None))
-        if stamp.moment.tzinfo and apart_s < 15 * 3600:  # one is in UTC and the other is not
-            apart_s = abs((apart_s + 450) % 900 - 450)
-        disagrees = apart_s > AGREE_S
-    identity = content if written else hashlib.sha256(f"{content}{moment or path.name}".encode()).hexdigest()[:16]
-    offset = moment.utcoffset() if moment else None
-    return PhotoFacts(
-        content, identity, width, height, to_epoch(moment, None) if moment else None,
-        None if offset is None else round(offset.total_seconds()), bool(written), disagrees,
-    )  # fmt: skip
+        taken = time_taken(image)
+        info = photo_info(*upright_size(image), taken.isoformat() if taken else "")
+        if image.format in ("JPEG", "MPO"):
+            with path.open("rb") as file:
+                pictures_key = jpeg_key(file)
+        else:
+            pictures_key = short_hash(image.tobytes())
+        return PhotoFacts(photo_fingerprint(path), pictures_key, info)
 
 
 def load_photo(path: Path, least_pixels: int) -> Image.Image:
@@ -90,7 +72,7 @@ def load_photo(path: Path, least_pixels: int) -> Image.Image:
 
 
 class PhotoReader:
-    """Timed frames of a roll, as `FrameReader` gives a video's. `damaged` counts the photos that did not decode."""
+    """Timed frames of photos, as `FrameReader` gives a video's. `damaged` counts the photos that did not decode."""
 
     def __init__(self, photos: Sequence[PhotoFile], least_pixels: int, on_progress: Callable[[], None]) -> None:
         self.photos, self.least_pixels, self.on_progress = photos, least_pixels, on_progress

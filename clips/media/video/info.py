@@ -7,7 +7,9 @@ from enum import StrEnum
 from typing import Literal
 
 from ....configs.io.errors import RarefindError
+from ...grid import PHOTO_S
 from ...moments import CreatedAs
+from ..keys import PacketPrint
 
 Stamping = Literal["pts", "order", "count"]
 
@@ -51,6 +53,12 @@ class VideoInfo:
     pauses: Sequence[tuple[float, float]] = ()
     # Where the rate is not steady: some frames' numbers and their times after the first. Between them it is steady.
     frame_marks: Sequence[tuple[int, float]] = ()
+    packets: PacketPrint | None = None  # only as it is probed
+
+
+def photo_info(width: int, height: int, created: str = "") -> VideoInfo:
+    """A photo, as a video of one frame."""
+    return VideoInfo(PHOTO_S, 0, 1 / PHOTO_S, width, height, 0, False, created, "pts", 0, 0, None, CreatedAs.EXIF)
 
 
 def fitted_size(info: VideoInfo, max_pixels: int, multiple: int = 2) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from ...moments import avchd_time, creation_time
+from ..keys import PacketPrint, short_hash
 from .container import MAX_PIXELS, open_video, read_packets
 from .cut_files import seconds_cut_off
 from .info import Stamping, UnreadableVideo, UnreadPart, VideoInfo
@@ -83,6 +84,7 @@ def probe(path: Path, on_progress: Callable[[], None] = no_progress) -> VideoInf
         round(duration_s, 6), claimed_s, rate, width, height, turns, looks_time_lapse, created,
         stamping, first_tick, first_packet_tick, points, created_as, rate_is_guess, unread, lead_s,
         max(1, survey.longest_group), _pauses(jumps, tick_s, lead_s), survey.frame_marks(tick_s, rate),
+        PacketPrint(short_hash(bytes(opening[0])), survey.packet_sizes),
     )  # fmt: skip
 
 

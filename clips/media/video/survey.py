@@ -23,8 +23,10 @@ class Survey:
         self._ticks = array("q")
         self._since_key = self._end_byte = self._largest_bytes = self._silent_bytes = 0
         self.longest_group = 0
+        self.packet_sizes = array("I")
 
-    def add(self, tick: int | None, is_key: bool) -> None:
+    def add(self, tick: int | None, is_key: bool, size_bytes: int) -> None:
+        self.packet_sizes.append(size_bytes)
         if tick is not None:
             self._ticks.append(tick)
         self._since_key = 1 if is_key else self._since_key + 1
@@ -33,7 +35,7 @@ class Survey:
     def watch(self, packets: Iterable["av.Packet[Any]"], by_pts: bool) -> Iterator["av.Packet[Any]"]:
         for packet in packets:
             if not packet.is_discard:
-                self.add(packet.pts if by_pts else packet.dts, packet.is_keyframe)
+                self.add(packet.pts if by_pts else packet.dts, packet.is_keyframe, packet.size)
             self._largest_bytes = max(self._largest_bytes, packet.size)
             if packet.pos is not None and packet.pos >= 0:
                 self._silent_bytes = max(self._silent_bytes, packet.pos - self._end_byte)
@@ -46,7 +48,7 @@ class Survey:
         survey = cls()
         for entry in stream.index_entries:
             if not entry.is_discard:
-                survey.add(entry.timestamp, entry.is_keyframe)
+                survey.add(entry.timestamp, entry.is_keyframe, entry.size)
         return survey
 
     def frame_marks(self, tick_s: float, rate: float) -> list[tuple[int, float]]:

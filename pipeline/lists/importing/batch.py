@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ....clips.catalogue import VideoRow
+from ....clips.grid import PHOTO_MS
 from ....configs.io.tables import Row
 from ....configs.io.wording import counted
 from ....labels.acts import Act, act_in_words, act_key, person_name, standing
 from ....labels.entries import Answer, Entry, Label, Note, PersonFlag, Signature, VisitCheck, flags_a_person
 from ....labels.fields import SPECIES, FieldReader, species_of
+from ....labels.formats.lists import ClipId
 from ....labels.returns import Ledger, Order
 from ....labels.species import SpeciesBook
 from ...runtime.progress import notice
@@ -78,6 +80,7 @@ class ImportBatch:
         self.entries: list[Entry] = []  # other than the ledgers'
         self.summary = ImportSummary()
         self.ledgers: dict[str, Ledger] = {}
+        self._media: dict[str, VideoRow | None] = {}
         self._undone = workspace.log.undone()
         self._origins: dict[str, dict[str, tuple[Any, int]]] = {}
         self._to_remember: list[tuple[str, str, str, int]] = []
@@ -86,9 +89,17 @@ class ImportBatch:
     def news(self) -> list[Entry]:
         return [*(entry for ledger in self.ledgers.values() for entry in ledger.news), *self.entries]
 
-    @cached_property
-    def videos(self) -> dict[str, VideoRow]:
-        return {video.fingerprint: video for video in self.workspace.footage.videos()}
+    def place_of(self, clip: ClipId) -> tuple[int, int, int] | None:
+        """A clip's medium, and its start and end in ms. None if the project has no such clip."""
+        identities = self.workspace.identities
+        if clip.fingerprint not in self._media:
+            self._media[clip.fingerprint] = identities.with_uid(clip.fingerprint)
+        if row := self._media[clip.fingerprint]:
+            return (row.id, clip.start_ms, clip.end_ms) if clip.start_ms <= 1000 * row.duration_s else None
+        # Lists of format 2 name photos by their roll.
+        places = identities.formerly_in(clip.fingerprint)
+        photos = [photo_id for at_ms, photo_id in places if clip.start_ms <= at_ms < clip.end_ms]
+        return (photos[0], 0, len(photos) * PHOTO_MS) if photos else None
 
     @cached_property
     def fields(self) -> FieldReader:
@@ -180,7 +191,7 @@ class ImportBatch:
                 )
 
     def _in_words(self, before: Act, after: Act) -> str:
-        file = next(video.path for video in self.videos.values() if video.id == after.video_id)
+        file = self.workspace.footage.video(after.video_id).path
         return f"{file} at {after.start_s:g} s was {act_in_words(before)}, and is now {act_in_words(after)}."
 
 

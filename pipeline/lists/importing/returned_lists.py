@@ -7,6 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ....clips.catalogue import Video
+from ....clips.grid import PHOTO_MS
+from ....clips.timeline.timeline import Timeline
 from ....configs.io.errors import RarefindError
 from ....configs.io.tables import Row, Table
 from ....configs.io.values import parse_flag, parse_number
@@ -14,6 +17,7 @@ from ....labels.acts import Act, ActKey, act_key, act_value, just_after, person_
 from ....labels.entries import Entry, FinalSay, Label, Note, PersonFlag
 from ....labels.formats.lists import PERSON_FLAG, ClipId, read_acts
 from ....labels.returns import Ledger, Remembered, Returned, renamed
+from ...runtime.progress import notice
 from ...store.database import account_name
 from ...store.entry_rows import ANSWERS, KIND_NAMES, KINDS
 from ...store.lists import ListRecord, ListRow
@@ -39,10 +43,10 @@ def _span_of(batch: ImportBatch, row: Row) -> Entry:
     clip = row.require("clip", ClipId.parse)
     if clip.project != batch.workspace.id:
         raise row.error("this clip is from another project. Give that project with --project.")
-    video = batch.videos.get(clip.fingerprint)
-    if video is None or clip.start_ms > 1000 * video.duration_s:
+    if not (place := batch.place_of(clip)):
         raise row.error("this project has no such clip. Scan its video, or copy the id from the original list.")
-    return Entry("", video.id, clip.start_ms / 1000, clip.end_ms / 1000, batch.person or person_name(row["person"]))
+    video_id, start_ms, end_ms = place
+    return Entry("", video_id, start_ms / 1000, end_ms / 1000, batch.person or person_name(row["person"]))
 
 
 def _identify(
@@ -76,7 +80,11 @@ class _ListedRows:
 
     def __init__(self, workspace: Workspace, record: ListRecord | None) -> None:
         rows = workspace.lists.rows(record.id) if record else []
-        self._rows = sorted(enumerate(rows), key=lambda pair: pair[1][:2])
+        placed = list(enumerate(rows))
+        for position, row in enumerate(rows if record and record.has_stretches else ()):
+            further = _photos_of(workspace.timeline, row.video_id, row.start_ms / 1000, row.end_ms / 1000)[1:]
+            placed += [(position, row._replace(video_id=photo.id, end_ms=PHOTO_MS)) for photo in further]
+        self._rows = sorted(placed, key=lambda pair: pair[1][:2])
 
     def at(self, span: Entry) -> tuple[int, ListRow | None]:
         """With its place in the list."""
@@ -94,6 +102,12 @@ class _ListedRows:
         return not self._rows or any(self.at(span)[1] for _, span in rows)
 
 
+def _photos_of(timeline: Timeline, video_id: int, start_s: float, end_s: float) -> Sequence[Video]:
+    """Those of a stretch of photos. Any other span has none."""
+    clips = timeline.stretch(video_id, start_s, end_s)
+    return timeline.media_of(clips) if clips and timeline.by_id[video_id].is_photo else []
+
+
 def _is_several_clips(batch: ImportBatch, label: Label) -> bool:
     return len(batch.workspace.timeline.clips_in(label.video_id, label.start_s, label.end_s)) > 1
 
@@ -106,6 +120,9 @@ def _read_part(
     acts: dict[ActKey, Act] = {}
     for row, span in sorted(rows, key=lambda pair: listed.at(pair[1])[0]):  # as asked, however it was sorted
         own, person = listed.at(span)[1], span.person or (record.person if record else "")
+        if not own and len(_photos_of(batch.workspace.timeline, span.video_id, span.start_s, span.end_s)) > 1:
+            notice(str(row.error("it is left out. Its audit is lost, and it says nothing of any one photo.")))
+            continue
         if record and record.kind != "live":
             is_final = record.kind == "verdict" and own is not None
         else:
@@ -166,7 +183,7 @@ def _remembered(
         _, person, text = key.split("\t")
         with suppress(ValueError):  # the row of a visit log
             clip, (word, cells) = ClipId.parse(text), said
-            place = batch.videos[clip.fingerprint].id, clip.start_ms, clip.end_ms
+            place = batch.place_of(clip) or (0, 0, 0)
             label = FinalSay if record and record.kind == "verdict" else Label
             values = {label: word and (ANSWERS[word], ()), Note: cells.get("note"), PersonFlag: cells.get(PERSON_FLAG)}
             remembered |= {(each, person, *place): Remembered(v, number) for each, v in values.items() if v}

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ....clips.catalogue import PhotoRoll
+from ....clips.timeline.timeline import Timeline
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.tables import Row, Table, with_dates_settled
-from ....configs.io.wording import counted
+from ....configs.io.wording import counted, named
 from ....labels.acts import TICK_S, Act, act_key, act_value, in_order_given, person_name
 from ....labels.entries import Answer, Entry, Label, VisitCheck, Watched, parse_answer
 from ....labels.fields import SPECIES, species_of, split_species
@@ -28,7 +28,7 @@ from ...store.entry_rows import KIND_NAMES
 from .batch import ImportBatch
 
 ROWS_NAMED = 5
-NOT_DETAILS = {*visit_logs.ROLES, "source", "visit", PERSON_FLAG} - {SPECIES}
+NOT_DETAILS = {*visit_logs.ROLES, "source", "visit", "end_file", PERSON_FLAG} - {SPECIES}
 SPECIES_HEADING = re.compile(r"(^|_)(species|especie|taxon)($|_)")
 DURATION_HEADING = re.compile(r"(?!.*(min|hour|frame)).*(duration|visit_(time|length))")
 
@@ -52,12 +52,16 @@ def read_visit_log(batch: ImportBatch, path: Path, table: Table) -> None:
         if not batch.options.skip_missing:
             raise RarefindError("\n".join([*lines, "To import the rows that do have footage, add --skip-missing."]))
         notice("\n".join([f"Left out, for want of footage: {counted(len(missing), 'row')}.", *lines]))
+    _pool_species(said)
     origins = batch.origin(path, None), digest([row.cells for row in table.rows])
-    said = [*((key, entry) for key, entry in said if not isinstance(entry, VisitCheck)), *_visits(said)]
+    said = [
+        *((key, entry) for key, entry in said if not isinstance(entry, VisitCheck)),
+        *_visits(said, batch.workspace.timeline),
+    ]
     # Where two rows cover one another, the later entry counts, so the surest goes last.
     said.sort(key=lambda pair: pair[1].answer if isinstance(pair[1], Label) else len(Answer))
     news = []
-    for key, entry in said:
+    for key, entry in _not_about_earlier_files(batch, path, origins[1], target, said):
         # A copy of the file under another name says nothing new either.
         if all(batch.remember(origin, f"{target}\t{entry.person}\t{key}", _content(entry)) for origin in origins):
             news.append(entry)
@@ -122,15 +126,24 @@ def _read_row(batch: ImportBatch, row: Row, table: Table, target: str) -> list[t
     answer = (row.parse("label", parse_answer) or Answer.NONE) if "label" in table.headings else _usual_answer(batch)
     if not spans and row["label"] and answer != Answer.NO:
         raise row.error("it has a label but no times. Fill them in.")
+    # A table of photos has a row for each, so there a row is no visit of its own.
+    is_one_photo = len(spans) == 1 and spans[0][0].is_photo and not row["visit"]
     for video, span in spans if answer else []:
         about = Entry(target, video.id, *span, person, given_at_s=batch.started_at_s)
         for act in read_acts(replace(row, cells=row.cells | {"label": answer.word}), about, is_final=False):
             key = f"{video.id} {span[0]:.3f} {span[1]:.3f}"
             if isinstance(act, Label):  # a find's species is its visit's
-                act.reason, act.species = Reason.VISIT_LOG, () if answer >= Answer.HARD else batch.species_in(row)
+                act.reason = Reason.VISIT_LOG
+                act.species = batch.species_in(row) if answer < Answer.HARD or is_one_photo else ()
             said.append((key if isinstance(act, Label) else f"{key} {KIND_NAMES[type(act)]}", act))
-    if spans and answer >= Answer.HARD and (details := _details(batch, row, table)):
+    details = _details(batch, row, table) if spans and answer >= Answer.HARD else {}
+    if is_one_photo and any(name.casefold() != SPECIES for name in details):
+        photo, span = spans[0]
+        visit = VisitCheck(target, photo.id, *span, person, given_at_s=batch.started_at_s, details=details)
+        said.append(("", replace(visit, visit=visit_name(photo, 0), open_start=True, open_end=True)))
+    elif details and not is_one_photo:
         (video, (start_s, _)), (last, (_, end_s)) = spans[0], spans[-1]
+        end_s = last.grid.duration_s if last.is_photo else end_s
         span = (
             round(start_s, 3),
             round(video.from_run(last.in_run(end_s)) if last.run == video.run else spans[0][1][1], 3),
@@ -143,18 +156,45 @@ def _read_row(batch: ImportBatch, row: Row, table: Table, target: str) -> list[t
         )
         said.append((row["visit"], visit))
     if options.watched:  # a row with no times names a file that held no visit
-        file = (
-            visit_logs.file_of(row, timeline)
-            if not spans or (row["file"] and isinstance(spans[0][0], PhotoRoll))
-            else None
-        )
-        if file and file.photo is not None:
-            span = file.video.grid.span(file.photo)
-            said.append((f"{file.video.id} {span[0]:.3f} watched", Watched(target, file.video.id, *span, person)))
-        else:
-            for video in [file.video] if file else [video for video, _ in spans]:
-                said.append((f"{video.id} watched", Watched(target, video.id, 0, video.grid.duration_s, person)))
+        for video in [video for video, _ in spans] or [visit_logs.file_of(row, timeline)]:
+            said.append((f"{video.id} watched", Watched(target, video.id, 0, video.grid.duration_s, person)))
     return said
+
+
+def _not_about_earlier_files(
+    batch: ImportBatch, path: Path, origin: str, target: str, said: Sequence[tuple[str, Entry]]
+) -> Sequence[tuple[str, Entry]]:
+    """A name means the file that has it now, unless this very table was imported when another had it."""
+    timeline = batch.workspace.timeline
+    first_at = defaultdict(list)
+    for video in (video for video in timeline.videos if video.row.first_path):
+        first_at[video.row.first_place].append(video.id)
+    media = (timeline.by_id[entry.video_id] for _, entry in said)
+    earlier = {v.id: ids for v in media if (ids := first_at.get((v.source.id, v.file))) and ids != [v.id]}
+    answered = {
+        key.split("\t")[2].partition(" ")[0] for key in batch.last_said(origin) if key.startswith(f"{target}\t")
+    }
+    old = {video_id for video_id, ids in earlier.items() if answered.intersection(map(str, ids))}
+    if files := [timeline.by_id[video_id].file for video_id in sorted(old)]:
+        notice(f"{path} was imported when other footage was called {named(files)}, and its answers stay with that.")
+    if files := [timeline.by_id[video_id].file for video_id in sorted(earlier.keys() - old)]:
+        notice(
+            f"{path}: other footage was once called {named(files)}. The rows went to what has those names now. If "
+            "they are about the earlier card, undo this, and write the names that `rarefind clock` shows."
+        )
+    return [(key, entry) for key, entry in said if entry.video_id not in old]
+
+
+def _pool_species(said: Sequence[tuple[str, Entry]]) -> None:
+    """Two rows for one photo are two animals in it, so each of their finds names both."""
+    finds = defaultdict(list)
+    for key, entry in said:
+        if isinstance(entry, Label) and entry.answer >= Answer.HARD and entry.species:
+            finds[key, entry.person].append(entry)
+    for labels in finds.values():
+        species = tuple(dict.fromkeys(name for label in labels for name in label.species))
+        for label in labels:
+            label.species = species
 
 
 def _details(batch: ImportBatch, row: Row, table: Table) -> dict[str, str]:
@@ -165,13 +205,18 @@ def _details(batch: ImportBatch, row: Row, table: Table) -> dict[str, str]:
     return details
 
 
-def _visits(said: Sequence[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+def _visits(said: Sequence[tuple[str, Entry]], timeline: Timeline) -> list[tuple[str, Entry]]:
     """Each row is a visit, unless a `visit` column gives several the same id."""
     joined: dict[object, VisitCheck] = {}
     for number, (own_id, visit) in enumerate(said):
         if isinstance(visit, VisitCheck):
-            first = joined.setdefault((own_id, visit.video_id, species_of(visit.details)) if own_id else number, visit)
-            first.start_s, first.end_s = first.covers = hull((first.start_s, first.end_s), (visit.start_s, visit.end_s))
+            video = timeline.by_id[visit.video_id]
+            place = -video.run if video.is_photo else video.id
+            first = joined.setdefault((own_id, place, species_of(visit.details)) if own_id else number, visit)
+            if first is not visit:
+                start_s, end_s = (timeline.by_id[first.video_id].from_run(video.in_run(s)) for s in visit.covers or ())
+                span = round(start_s, 3), round(end_s, 3)
+                first.start_s, first.end_s = first.covers = hull((first.start_s, first.end_s), span)
     visits: dict[str, Entry] = {}
     for visit in (each for whole in joined.values() for each in one_for_each_species(whole)):
         visit.visit = unused_name(visit.visit, visits)

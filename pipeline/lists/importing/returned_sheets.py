@@ -15,7 +15,7 @@ from ....labels.entries import VisitCheck
 from ....labels.fields import species_of
 from ....labels.formats.visit_sheets import EDITS, SheetReader, Visits, edited_visits, filled_cells, rows_by_id
 from ....labels.label_set import LabelSet
-from ....labels.merging import TOUCH_S, overlap
+from ....labels.merging import TOUCH_S, hull, overlap
 from ....labels.visits import Visit, as_check, find_visits, standing_checks
 from ...state.snapshot import Snapshot
 from ...store.database import account_name
@@ -35,7 +35,8 @@ def read_sheet(batch: ImportBatch, path: Path, table: Table) -> None:
         batch.summary.already_imported += len(rows_before)
         return
     snapshot = Snapshot(batch.workspace, target)
-    reader = SheetReader(_written(snapshot, record), snapshot.timeline, batch.fields, table.headings, {})
+    starts_at_s = record.design.get("starts_at_s", {}) if record else {}
+    reader = SheetReader(_written(snapshot, record), snapshot.timeline, batch.fields, table.headings, {}, starts_at_s)
     before = replace(reader, fields=batch.fields.lenient()).visits_after(rows_before)
     after = replace(reader, earlier=before).visits_after(rows)
     standing = standing_checks(
@@ -182,14 +183,17 @@ def keep_apart(edited: Sequence[VisitCheck], snapshot: Snapshot, rows: Mapping[s
     for visit in (visit for visit in edited if not visit.merged):
         video, species = timeline.by_id[visit.video_id], species_of(visit.details)
         span = video.in_run(visit.start_s), video.in_run(visit.end_s)
-        shared_s = np.minimum(places[:, 2], span[1]) - np.maximum(places[:, 1], span[0])
-        for other in (kept[n] for n in np.flatnonzero((places[:, 0] == video.run) & (shared_s > TOUCH_S))):
+        # What was trimmed off it is still its own, so it must leave another animal's finds alone there too.
+        reach = hull(span, (video.in_run(visit.covers[0]), video.in_run(visit.covers[1])) if visit.covers else span)
+        shared_s = np.minimum(places[:, 2], reach[1]) - np.maximum(places[:, 1], reach[0])
+        for number in np.flatnonzero((places[:, 0] == video.run) & (shared_s > TOUCH_S)):
+            other, is_overlapped = kept[number], overlap(span, (places[number, 1], places[number, 2]))
             if other.visit not in overlapped or visit.visit not in overlapped or other.visit == visit.visit:
                 continue  # a new part of the same visit
             was_apart, theirs = not overlap(overlapped[visit.visit], overlapped[other.visit]), species_of(other.details)
             if theirs not in ("", species):
                 visit.beside = sorted({*visit.beside, theirs})
-            elif was_apart and not visit.struck_out and visit.visit in rows:
+            elif is_overlapped and was_apart and not visit.struck_out and visit.visit in rows:
                 raise rows[visit.visit].error(
                     f"it would run into the visit {other.visit}. Merge that one too, or move the end back."
                 )

@@ -116,9 +116,9 @@ def _read(snapshot: Snapshot, records: Sequence[ListRecord]) -> AuditResult:
 
 
 def listed_stretches(snapshot: Snapshot, record: ListRecord) -> list[Stretch]:
-    """Less those whose footage has been replaced."""
+    """Less those whose footage is set aside."""
     rows, timeline = snapshot.workspace.lists.rows(record.id), snapshot.timeline
-    located = ((timeline.clips_in(row.video_id, row.start_ms / 1000, row.end_ms / 1000), row) for row in rows)
+    located = ((timeline.stretch(row.video_id, row.start_ms / 1000, row.end_ms / 1000), row) for row in rows)
     return [Stretch(record.id, clips, row.stratum) for clips, row in located if clips]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ....clips.catalogue import PhotoRoll, Video
+from ....clips.catalogue import Video
 from ....clips.deployments import Deployment
 from ....clips.moments import to_moment
 from ....clips.spans import Span
@@ -140,7 +140,7 @@ def _require_facts(snapshot: Snapshot) -> None:
         ("another name in deployments.csv", [d.name for d in deployments if d.name in READ_AS_MISSING]),
         (
             "a start time (`rarefind clock`)",
-            [v.file_at(s) for v in timeline.videos for s, _ in v.file_spans() if v.epoch_s(s) is None],
+            [video.file for video in timeline.videos if video.start_epoch_s is None],
         ),
     ):
         if lacking:
@@ -214,12 +214,8 @@ def _deployments(snapshot: Snapshot, doubted: Sequence[tuple[Video, float]]) -> 
         }
 
 
-def _media_id(video: Video, seconds: float) -> str:
-    return (
-        f"m{video.row.fingerprint}-{round(seconds * 1000)}"
-        if isinstance(video, PhotoRoll)
-        else f"m{video.row.fingerprint}"
-    )
+def _media_id(video: Video) -> str:
+    return f"m{video.row.former_place or video.row.fingerprint}"
 
 
 def _capture_method(snapshot: Snapshot, video: Video) -> str:
@@ -228,35 +224,30 @@ def _capture_method(snapshot: Snapshot, video: Video) -> str:
     return "timeLapse" if video.is_time_lapse else ""
 
 
-def _files(snapshot: Snapshot) -> list[tuple[Video, Span]]:
-    """Each video and each photo, as its span."""
-    return [(video, span) for video in snapshot.timeline.videos for span in video.file_spans()]
-
-
 def _public_footage(snapshot: Snapshot) -> list[tuple[str, Span]]:
     privacy = privacy_of(snapshot)
-    return [(video.row.fingerprint, span) for video, span in _files(snapshot) if not privacy.withholds(video, span)]
+    shown = (video for video in snapshot.timeline.videos if not privacy.withholds(video, video.whole_span))
+    return [(video.row.fingerprint, video.whole_span) for video in shown]
 
 
 def _media(snapshot: Snapshot) -> list[Cells]:
     rows = []
     privacy = privacy_of(snapshot)
-    for video, span in _files(snapshot):
-        start_s = span[0]
-        is_public = snapshot.settings.study.media_public == "yes" and not privacy.withholds(video, span)
-        suffix, path = video.path_at(start_s).suffix.lower(), snapshot.timeline.shared_path(video, start_s)
+    for video in snapshot.timeline.videos:
+        is_public = snapshot.settings.study.media_public == "yes" and not privacy.withholds(video, video.whole_span)
+        suffix, path = video.path.suffix.lower(), snapshot.timeline.shared_path(video)
         guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
         is_allowed = path[0] not in ".~=+-@" and ".." not in path
         rows.append({
-            "mediaID": _media_id(video, start_s),
+            "mediaID": _media_id(video),
             "deploymentID": video.deployment.name,
             "captureMethod": _capture_method(snapshot, video),
-            "timestamp": _clock(video, start_s),
+            "timestamp": _clock(video, 0),
             "filePath": path if is_allowed else "".join(f"%{ord(c):02X}" if c in ".~-" else c for c in quote(path)),
             "filePublic": "true" if is_public else "false",
-            "fileName": video.path_at(start_s).name,
+            "fileName": video.path.name,
             "fileMediatype": guessed if guessed.startswith(("video/", "image/")) else f"video/{suffix[1:]}",
-            "mediaComments": _comment(time_doubts(video, start_s)),
+            "mediaComments": _comment(time_doubts(video)),
         })  # fmt: skip
     return rows
 
@@ -264,9 +255,9 @@ def _media(snapshot: Snapshot) -> list[Cells]:
 def _visit_media(snapshot: Snapshot, media: Sequence[Cells]) -> list[Cells]:
     """R's readers link media to an event only by a timestamp inside it, so a video is listed again for each visit."""
     by_id, rows = {row["mediaID"]: row for row in media}, []
-    for visit in (visit for visit in snapshot.visits if not isinstance(visit.video, PhotoRoll)):
+    for visit in (visit for visit in snapshot.visits if not visit.video.is_photo):
         own = {"mediaID": f"m{visit.name}", "timestamp": _clock(visit.video, visit.start_s)}
-        row = by_id[_media_id(visit.video, 0)]
+        row = by_id[_media_id(visit.video)]
         comment = f"From {visit.start_s:g} s of the file. {row['mediaComments']}".strip()
         rows.append(row | own | {"mediaComments": comment})
     return rows
@@ -302,7 +293,8 @@ def _observations(snapshot: Snapshot) -> Iterator[Cells]:
         }
         yield event | times | {"observationID": visit.name, "observationLevel": "event"}
         parts = snapshot.timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s)
-        for part, (video, span) in enumerate(((v, own) for v, whole in parts for own in v.file_spans(whole)), 1):
+        for part, (video, own_span) in enumerate(parts, 1):
+            span = video.whole_span if video.is_photo else own_span
             times = {"eventStart": _clock(video, span[0]), "eventEnd": _clock(video, span[1], True)}
             yield (
                 event
@@ -310,6 +302,6 @@ def _observations(snapshot: Snapshot) -> Iterator[Cells]:
                 | {
                     "observationID": f"{visit.name}_{part}",
                     "observationLevel": "media",
-                    "mediaID": _media_id(video, span[0]),
+                    "mediaID": _media_id(video),
                 }
             )

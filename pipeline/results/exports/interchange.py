@@ -10,9 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ....clips.catalogue import PhotoRoll, Video
+from ....clips.catalogue import Video
+from ....clips.spans import Span
 from ....clips.timeline.doubts import marks, time_doubts
+from ....clips.timeline.timeline import Timeline
 from ....configs.io.files import admit, write_text
+from ....labels.visits import Visit
 from ....models.regions import Box
 from ...detectors.learned import scores_of
 from ...state.privacy import privacy_of
@@ -31,17 +34,15 @@ def corner_and_size(box: Box, width: float = 1, height: float = 1) -> list[float
 
 
 def write_boris(snapshot: Snapshot, out: Path) -> None:
-    """One observation for each video that has a visit."""
+    """One observation for each video that has a visit, and for each unbroken run of photos."""
     events, code = defaultdict[int, list[list[Any]]](list), "visit"
     last_ends_s: dict[int, dict[str, float]] = defaultdict(dict)  # by video and subject
     for visit in snapshot.visits:
         comment = "; ".join([visit.name, *(f"{name}: {value}" for name, value in visit.details.items())])
-        for video, (start_s, end_s) in snapshot.timeline.across_run(
-            visit.video.run, visit.start_run_s, visit.end_run_s
-        ):
+        for video, (start_s, end_s) in _observed_parts(snapshot.timeline, visit):
             subject, start_s = _free_subject(visit.species, start_s, last_ends_s[video.id])
             last_ends_s[video.id][subject] = end_s
-            first_photo = f"; {video.file_at(start_s)}" if isinstance(video, PhotoRoll) else ""
+            first_photo = f"; {visit.video.file}" if video.is_photo else ""
             first_frame, last_frame = video.frame_numbers([start_s, end_s])
             events[video.id] += [
                 [round(start_s, 3), subject, code, "", comment + first_photo, first_frame],
@@ -76,6 +77,16 @@ def write_boris(snapshot: Snapshot, out: Path) -> None:
     warn_of_doubted_visits(snapshot, "Those observations say so in their description.")
 
 
+def _observed_parts(timeline: Timeline, visit: Visit) -> list[tuple[Video, Span]]:
+    """A visit's span in each video. Its photos are one span, in real seconds after the first photo of their run."""
+    parts = list(timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s))
+    filmed = [(video, span) for video, span in parts if not video.is_photo]
+    if not (times_s := [photo.in_run(seconds) for photo, span in parts if photo.is_photo for seconds in span]):
+        return filmed
+    first = next(photo for photo in timeline.runs[visit.video.run] if photo.is_photo)
+    return [(first, (times_s[0] - first.run_offset_s, times_s[-1] - first.run_offset_s)), *filmed]
+
+
 def _free_subject(species: str, start_s: float, last_ends_s: Mapping[str, float]) -> tuple[str, float]:
     """One subject's starts and stops only alternate. So two animals at once are two, and none share an instant."""
     names = itertools.chain([species], (f"{species or 'animal'} {number}" for number in itertools.count(2)))
@@ -108,7 +119,7 @@ def _observation(video: Video, path: str, events: list[list[Any]]) -> dict[str, 
         "media_info": {**{name: {path: value} for name, value in facts.items()}, "offset": {"1": 0.0}},
     }
     # Photos cannot be played, so their events stand alone, timed from the observation's date.
-    return observation | {"type": "LIVE", "file": {}, "media_info": {}} if isinstance(video, PhotoRoll) else observation
+    return observation | {"type": "LIVE", "file": {}, "media_info": {}} if video.is_photo else observation
 
 
 def write_coco(snapshot: Snapshot, out: Path) -> None:
@@ -134,7 +145,7 @@ def write_coco(snapshot: Snapshot, out: Path) -> None:
         images.append(privacy.own_columns(deployment) | {
             "id": number, "file_name": f"images/{frame.name}", "width": width, "height": height,
             "location": deployment.name, "seq_id": str(snapshot.clip_id(frame.clip)),
-            "video": frame.video.file_at(frame.seconds), "seconds": round(frame.seconds, 3),
+            "video": frame.video.file, "seconds": round(frame.seconds, 3),
         })  # fmt: skip
         if frame.is_target:
             box = corner_and_size(frame.box, width, height)

@@ -25,5 +25,5 @@ def write_clips(snapshot: Snapshot, out: Path) -> None:
             f"In the table of visits: {', '.join(left_out)}."
         )
     mark_as_output(out)
-    jobs = [visit_job(snapshot.timeline, privacy.recording, visit, out / f"{visit.name}.mp4") for visit in visits]
+    jobs = [visit_job(snapshot.timeline, privacy, visit, out / f"{visit.name}.mp4") for visit in visits]
     cut_all(privacy, jobs, [visit.video for visit in visits])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ....clips.catalogue import PhotoRoll, Video
+from ....clips.catalogue import Video
 from ....clips.media.discovery import PHOTO_SUFFIXES
 from ....configs.io.files import write_text
 from ....configs.io.wording import named
@@ -34,12 +34,7 @@ def write_megadetector(snapshot: Snapshot, out: Path) -> None:
     timeline = snapshot.timeline
     privacy = privacy_of(snapshot)
     detections = _Detections(snapshot)
-    images: list[Entry] = []
-    for video in timeline.videos:
-        if isinstance(video, PhotoRoll):
-            images += [_photo(detections, video, photo) for photo in range(video.grid.count)]
-        else:
-            images.append(_video(detections, video))
+    images = [(_photo if video.is_photo else _video)(detections, video) for video in timeline.videos]
     if skipped := [image["file"] for image in images if Path(image["file"]).suffix.lower() not in TIMELAPSE_SUFFIXES]:
         notice(f"{named(skipped)}: Timelapse does not open this kind of file, and will skip its results.")
     footage = snapshot.workspace.footage
@@ -106,9 +101,9 @@ def _video(detections: _Detections, video: Video) -> Entry:
     }
 
 
-def _photo(detections: _Detections, roll: PhotoRoll, photo: int) -> Entry:
-    file = detections.timeline.shared_path(roll, roll.grid.span(photo)[0])
-    clip = roll.first_clip + photo
+def _photo(detections: _Detections, photo: Video) -> Entry:
+    file = detections.timeline.shared_path(photo)
+    clip = photo.first_clip
     if detections.is_detected[clip] and detections.timeline.read[clip]:
         return {"file": file, "detections": [detections.detection(clip)[1]]}
     return _failed(file, detections.why_unknown(slice(clip, clip + 1)))

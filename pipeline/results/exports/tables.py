@@ -44,7 +44,7 @@ def write_scores(snapshot: Snapshot, out: Path) -> None:
             for clip, (score, is_seen, answer) in enumerate(zip(*columns, strict=True)):
                 start_s, end_s = video.grid.span(clip)
                 yield [
-                    video.file_at(start_s),
+                    video.file,
                     round(start_s, 3),
                     round(end_s, 3),
                     f"{score:.6g}" if is_seen and not math.isnan(score) else "",
@@ -64,7 +64,7 @@ def _flags_of_every_target(snapshot: Snapshot) -> list[Entry]:
 
 
 def write_log(snapshot: Snapshot, out: Path) -> None:
-    """Every entry, oldest first: also those that were undone, or whose footage was replaced."""
+    """Every entry, oldest first: also those that were undone, or whose footage is set aside."""
     workspace, timeline = snapshot.workspace, snapshot.timeline
     files, undone = {row.id: row for row in workspace.footage.videos()}, workspace.log.undone(snapshot.as_of)
     sources = {source.id: source.name for source in workspace.footage.sources()}
@@ -101,9 +101,7 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             "target": entry.target,
             "deployment": deployment,
             "source": sources[file.source_id],
-            "file": video.file_at(entry.start_s)
-            if video and video.grid.overlapping(entry.start_s, entry.end_s)
-            else file.path,
+            "file": file.path,
             "start_s": round(entry.start_s, 3),
             "end_s": round(entry.end_s, 3),
             "clock": known_clock(video, entry.start_s) if video else "",

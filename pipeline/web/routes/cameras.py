@@ -1,5 +1,6 @@
 """The Cameras screen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,6 +28,7 @@ from ..requests import Name
 from .files import Upload, uploaded
 from .given import Done, PathText, TheProject
 
+MOST_PHOTOS_OFFERED = 500
 router = APIRouter(prefix="/api/cameras")
 MOST_PROBLEMS_SHOWN = 200
 
@@ -50,7 +52,7 @@ def tiles(project: TheProject) -> list[CameraTile]:
     for name, videos in workspace.timeline.by_deployment.items():
         own = details.get(name, {})
         found.append(CameraTile(
-            name, own.get("plant", ""), own.get("site", ""), sum(len(video.file_spans()) for video in videos),
+            name, own.get("plant", ""), own.get("site", ""), len(videos),
             sum(video.real_s for video in videos), videos[0].clock(0), videos[0].id,
             any(video.doubts or video.start_epoch_s is None for video in videos),
         ))  # fmt: skip
@@ -101,12 +103,22 @@ def camera(project: TheProject, name: str) -> Camera:
             v.id, timeline.shared_path(v), v.clock(0), v.clock_origin, v.grid.duration_s,
             bool(v.doubts) or v.start_epoch_s is None,
         )
-        for v in timeline.by_deployment[name]
+        for v in _files_to_offer(timeline.by_deployment[name])
     ]  # fmt: skip
     details = cameras.camera_details(workspace).get(name, dict.fromkeys(cameras.DETAILS, ""))
     names = ["", *timeline.deployments, ""]
     before, after = names[names.index(name) - 1], names[names.index(name) + 1]
     return Camera(details, files, settings.masks.get(name, []), settings.zones.get(name, {}), before, after)
+
+
+def _files_to_offer(media: Sequence[Video]) -> list[Video]:
+    """Every video. Of many photos, some from all over, and each at which the doubts about their clock change."""
+    step = 1 + len(media) // MOST_PHOTOS_OFFERED
+    return [
+        video
+        for number, video in enumerate(media)
+        if not (video.is_photo and number % step) or video.doubts != media[number - 1].doubts
+    ]
 
 
 def _video(project: OpenProject, number: int) -> Video:
@@ -127,7 +139,7 @@ def time_of_frame(project: TheProject, video: int, at: str = "0") -> dict[str, s
     project.snapshot()
     own = _video(project, video)
     seconds = playback_seconds(own, at)
-    return {"clock": own.clock(seconds), "file": f"{own.source.name}/{own.file_at(seconds)}"}
+    return {"clock": own.clock(seconds), "file": f"{own.source.name}/{own.file}"}
 
 
 class Details(BaseModel):

@@ -44,7 +44,7 @@ class VisitTile:
     def of(cls, snapshot: Snapshot, visit: Visit) -> "VisitTile":
         video, start_s = visit.video, visit.start_s
         return cls(
-            visit.name, visit.species, video.deployment.name, video.file_at(start_s), round(start_s, 3),
+            visit.name, visit.species, video.deployment.name, video.file, round(start_s, 3),
             marked_clock(video, start_s), known_duration_s(visit), Edge.UNCHECKED in (visit.start_edge, visit.end_edge),
             privacy_of(snapshot).has_person(visit),
         )  # fmt: skip

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rarefind.clips.deployments import Deployment, DeploymentTable, Trusted
-from rarefind.clips.moments import ClockSource, CreatedAs, Reading, creation_time
+from rarefind.clips.moments import ClockSource, CreatedAs, Doubt, Reading, creation_time
 from rarefind.clips.timeline.cautions import cautions
 from rarefind.clips.timeline.copies import find_copies
 from rarefind.clips.timeline.triggers import working_spans
+from rarefind.labels.visits import find_visits
 
-from made_up import arranged, file_row, starts
+from made_up import arranged, file_row, label_set, said, starts
 
 ECUADOR = [Deployment("cam", "cam", zone=ZoneInfo("America/Guayaquil"))]
 BERLIN = [Deployment("cam", "cam", zone=ZoneInfo("Europe/Berlin"))]
@@ -143,10 +144,9 @@ def test_a_guessed_frame_rate_is_named_until_it_is_given():
     assert list(cautions(arranged(row, table=[Deployment("cam", "cam", frame_rate=30)]))) == []
 
 
-def test_a_cards_folders_are_one_deployment_except_in_an_old_project():
+def test_a_cards_folders_are_one_deployment():
     rows = [file_row(f"trail/DCIM/10{n}MEDIA/a.mp4") for n in range(2)]
     assert list(arranged(*rows).deployments) == ["trail"]
-    assert list(arranged(*rows, old_project=True).deployments) == ["trail/DCIM/100MEDIA", "trail/DCIM/101MEDIA"]
 
 
 def test_a_row_fits_decomposed_accents_and_a_camera_below_a_date():
@@ -200,4 +200,20 @@ def test_a_triggered_camera_works_from_set_up_to_retrieval_less_its_outages():
 )
 def test_one_of_two_encodings_counts_and_labels_decide_which(paths, gone, in_use, copies):
     rows = [file_row(path, id=number) for number, path in enumerate(paths, 1)]
-    assert find_copies(rows, gone, in_use, lambda _: 100) == copies
+    assert find_copies(rows, {}, gone, in_use, in_use, lambda _: 100) == copies
+
+
+def test_seconds_that_two_files_share_count_once_and_so_does_the_animal_in_them():
+    timeline = arranged(file_row("cam/20260531_060000.mp4", 20), file_row("cam/20260531_060014.mp4", 20))
+    assert [timeline.read_spans(video) for video in timeline.videos] == [[(0, 14)], [(0, 20)]]
+    labels = label_set(timeline, said("ana", 16, "yes"), said("ana", 18, "yes"), said("ana", 2, "yes", video=2))
+    (visit,) = find_visits(labels, 0)
+    assert (visit.video.clock(visit.start_s)[11:], visit.duration_s, list(cautions(timeline))) == ("06:00:16", 4, [])
+
+
+def test_recordings_that_mostly_overlap_are_in_doubt():
+    timeline = arranged(
+        file_row("cam/20260531_060000.mp4", 600), *(file_row(f"cam/20260531_060{m}00.mp4") for m in "15")
+    )
+    assert [video.doubts for video in timeline.videos] == [set(), {Doubt.OVERLAPS}, {Doubt.OVERLAPS}]
+    assert "starts before the previous recording" in next(cautions(timeline))

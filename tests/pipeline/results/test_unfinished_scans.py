@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from rarefind.clips.catalogue import FileRow
 from rarefind.labels.entries import Answer
 from rarefind.pipeline import Project
 from rarefind.pipeline.detectors.learned import scores_of
@@ -135,7 +136,7 @@ def test_a_video_that_is_not_yet_opened_is_never_taken_for_empty(project):
         facts = project.status()
         assert "A scan is running. Starting: 0%." in in_words(facts)
         assert (facts["remaining"]["advice"], facts["remaining"]["next_step"]) == ("go on", "let the scan finish.")
-    workspace.footage.save_files([workspace.footage.files()[0]._replace(path="new.mp4", fingerprint="new")])
+    workspace.footage.save_files([FileRow(1, "new.mp4", 1, 1, "new", None)])
     workspace.database.close()
     facts = project.status()
     left = facts["remaining"]
@@ -151,7 +152,7 @@ def test_a_video_that_is_not_yet_opened_is_never_taken_for_empty(project):
 
 def test_an_audit_says_nothing_of_videos_that_are_not_yet_opened(project, capsys):
     workspace = Workspace(project.folder)
-    workspace.footage.save_files([workspace.footage.files()[0]._replace(path="new.mp4", fingerprint="new")])
+    workspace.footage.save_files([FileRow(1, "new.mp4", 1, 1, "new", None)])
     workspace.database.close()
     label(project, BIRDS[:1])
     project.import_files(fill(project.audit(20, previews=False, seed=0)[0], lambda _: "no"))

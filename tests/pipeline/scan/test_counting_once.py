@@ -105,8 +105,8 @@ def test_a_video_that_format_1_recorded_is_looked_at_again_and_keeps_its_labels(
     fresh.scan(videos)
     label(fresh, [("a.mov", 2, 4, "yes")])
     with closing(sqlite3.connect(fresh.folder / "rarefind.sqlite")) as database, database:
-        as_format_1 = "created = ?, created_as = '', info = json_remove(info, '$.longest_group')"
-        database.execute(f"UPDATE videos SET {as_format_1}", [tags["creation_time"]])
+        as_format_1 = "created = ?, created_as = '', pictures_key = '', info = json_remove(info, '$.longest_group')"
+        database.execute(f"UPDATE media SET {as_format_1}", [tags["creation_time"]])
     assert exported(fresh, "visits")[0]["start_clock"] == "2026-05-31T11:00:02"
     fresh.scan(videos)
     assert exported(fresh, "visits")[0]["start_clock"] == "2026-05-31T06:00:02"

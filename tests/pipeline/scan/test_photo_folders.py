@@ -8,7 +8,7 @@ import pytest
 from rarefind.pipeline import Project
 
 from drawing import bird, painter, read_video, write_photo, write_video
-from helpers import exported, fill, rows_of, write_rows
+from helpers import exported, fill, labels_of, rows_of, write_rows
 
 SIX = datetime(2026, 5, 31, 6)
 WITH_BIRD = ["cam/IMG_0010.JPG", "cam/IMG_0011.JPG"]
@@ -105,7 +105,7 @@ def test_labels_stay_on_their_photos_as_a_folder_grows_shrinks_and_moves(moved):
     facts = project.scan(videos)
     assert (facts["photos"], facts["labelled"], facts["deployments"]) == (24, 4, 2)
     assert finds(project) == [WITH_BIRD[0], "cam/bird.JPG"]
-    assert [problem["file"] for problem in facts["problems"]] == ["cam/IMG_0002.JPG"]
+    assert facts["problems"] == [] and facts["warnings"][-1].startswith("cam/IMG_0002.JPG: no longer there")
     assert [row["start"] for row in project.clocks()[:24]] == sorted(row["start"] for row in project.clocks()[:24])
 
 
@@ -119,9 +119,10 @@ def test_photos_that_are_copied_damaged_replaced_or_unreadable_are_named(moved, 
     facts = project.scan(videos)
     assert {problem["file"]: problem["reason"].split()[:3] for problem in facts["problems"]} == {
         "copy/IMG_0000.JPG": ["is", "a", "duplicate"], "cam/empty.jpg": ["is", "damaged,", "locked"],
-        "cam/a.HEIC": ["is", "in", "a"], WITH_BIRD[0]: ["was", "replaced", "by"],
+        "cam/a.HEIC": ["is", "in", "a"],
     }  # fmt: skip
-    assert (facts["photos"], finds(project)) == (20, WITH_BIRD[1:])
+    earlier, later = finds(project)  # the photo that has lost its name to another still counts
+    assert (facts["photos"], earlier[:22], later) == (21, "cam/IMG_0010 (earlier ", WITH_BIRD[1])
     (videos / "cam" / "back.JPG").write_bytes(original)
     project.scan(videos)
     assert finds(project) == ["cam/back.JPG", WITH_BIRD[1]]
@@ -137,8 +138,7 @@ def test_a_table_written_later_parts_the_photos_of_one_card(fresh, videos):
     fresh.import_files(write_rows(videos.parent / "log.csv", [{"file": "IMG_0006.JPG", "label": "yes"}]))
     rows = "salvia,card,,2026-05-31 06:03\ninga,card,2026-05-31 06:03,\n"
     (fresh.folder / "deployments.csv").write_text(f"deployment,path,start,end\n{rows}")
-    assert "outside their deployment" in fresh.status()["warnings"][0]
-    assert fresh.scan(videos)["warnings"] == []
+    assert fresh.status()["warnings"] == []
     assert [row["deployment"] for row in fresh.clocks()] == ["inga"] * 5 + ["salvia"] * 3
     assert finds(fresh) == ["card/IMG_0006.JPG"]
 
@@ -153,3 +153,50 @@ def test_an_audit_of_visits_shows_every_photo_and_the_visitor_longest(moved):
     project.import_files(fill(listed, lambda _: "yes"))
     (result,) = project.recall()["audits"]
     assert (result["recall"], result["known_visits_seen"]) == ((1, 1, 1), 1) and finds(project) == WITH_BIRD
+
+
+def test_rates_count_each_photos_labels_and_wait_for_the_search(labelled, tmp_path):
+    project = Project(shutil.copytree(labelled.folder, tmp_path / "project"))
+
+    def rate():
+        (row,) = (row for row in exported(project, "rates") if row["deployment"] == "cam")
+        return row["labels_spent"], row["seconds_read"], row["visits"]
+
+    assert rate() == (str(sum(file.startswith("cam") for file, _ in labels_of(project))), "600.0", "NA")
+    empty = [f"cam/IMG_{number:04}.JPG" for number in range(20) if number not in (10, 11)]
+    project.import_files(write_rows(tmp_path / "log.csv", [{"file": file, "label": "no"} for file in empty]))
+    assert rate() == ("20", "600.0", "1")
+
+
+def test_a_table_of_a_bursts_photos_and_its_own_export_give_one_visit(fresh, videos, tmp_path):
+    rows = [{"file": shoot(videos / "cam", n, n).name, "label": "yes", "species": "Fox", "sex": "f"} for n in range(3)]
+    shoot(videos / "cam", 3, 5000)
+    fresh.scan(videos)
+    fresh.import_files(write_rows(tmp_path / "log.csv", rows))
+    (visit,) = exported(fresh, "visits")
+    assert [visit[key] for key in ("species", "sex", "end_file", "duration_s")] == [
+        "Fox",
+        "f",
+        "cam/IMG_0002.JPG",
+        "4.0",
+    ]
+    fresh.undo()
+    own = {key: visit[key] for key in ("file", "start_s", "end_file", "end_s")}
+    fresh.import_files(write_rows(tmp_path / "visits-again.csv", [own]), as_yes=True)
+    assert finds(fresh) == [f"cam/IMG_000{number}.JPG" for number in range(3)]
+    sheet = fresh.second_pass()
+    times_s = [seconds for seconds, _ in read_video(sheet.parent / rows_of(sheet)[0]["video"])]
+    assert [round(seconds, 1) for seconds in times_s] == [0, 0.5, 1, 2]
+
+
+def test_trimming_one_animals_visit_leaves_anothers_in_the_part_cut_off(fresh, videos, tmp_path):
+    species = ["Tinamou", "Tinamou", "Agouti", "Tinamou"]
+    rows = [{"file": shoot(videos / "cam", n, n).name, "label": "yes", "species": s} for n, s in enumerate(species)]
+    fresh.scan(videos)
+    fresh.import_files(write_rows(tmp_path / "log.csv", rows))
+    sheet = fresh.second_pass()
+    fresh.import_files(write_rows(sheet, [rows_of(sheet)[0] | {"new_end_s": 1}]))
+    assert [(v["species"], v["duration_s"]) for v in exported(fresh, "visits")] == [
+        ("Tinamou", "1.0"),
+        ("Agouti", "1.0"),
+    ]

@@ -178,8 +178,9 @@ def test_labels_never_land_on_footage_that_took_a_files_place(fresh, videos, cap
     assert not any(row["preview"] for row in rows_of(fresh.next(count=1)[0]))
     assert "has changed since it was scanned" in capsys.readouterr().err
     facts = fresh.scan(videos)
-    assert (facts["videos"], facts["clips"], facts["labelled"]) == (1, 3, 0)
-    assert "1 label" in facts["problems"][0]["reason"]
+    ((earlier, _),) = labels_of(fresh)
+    assert (facts["videos"], facts["clips"], earlier[:11]) == (2, 4 + 3, "a (earlier ")
+    assert any(warning.startswith(f"{earlier}: no longer there") for warning in facts["warnings"])
     (videos / "back.mp4").write_bytes(original)
     assert fresh.scan(videos)["problems"] == []
     assert labels_of(fresh) == {("back.mp4", 2): "yes"}

@@ -13,6 +13,7 @@ import pytest
 
 from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.store import database
+from rarefind.pipeline.store.migrations import Migration
 from rarefind.pipeline.store.workspace import Workspace
 
 from drawing import bird, painter, write_video
@@ -133,9 +134,9 @@ def test_a_damaged_store_says_how_to_restore_and_that_works(project, archive, da
 def test_migrations_run_in_order_after_a_backup_and_a_newer_format_is_refused(project, monkeypatch):
     label(project, BIRDS)
     current = len(database.MIGRATIONS)
-    later = ["CREATE TABLE extra (a)", "INSERT INTO extra VALUES (1)"]
+    later = [Migration("CREATE TABLE extra (a)"), Migration("INSERT INTO extra VALUES (1)")]
     monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, *later])
-    assert project.status()["positives"] == 10 and len(list((project.folder / "backups").iterdir())) == 2
+    assert project.status()["positives"] == 10 and len(list((project.folder / "backups").iterdir())) == 3
     monkeypatch.undo()
     with pytest.raises(RarefindError, match=f"format {current + 2}, and this rarefind reads up to format {current}"):
         project.status()

@@ -2,7 +2,7 @@
 
 import io
 import struct
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -30,8 +30,8 @@ def time_of(folder, maker_note, original=None, modified=None):
     if modified:
         exif[0x0132] = modified
     Image.new("RGB", (32, 32)).save(folder / "a.jpg", exif=exif)
-    taken_s = probe_photo(folder / "a.jpg", "a.jpg", "").taken_s
-    return taken_s and datetime.fromtimestamp(taken_s, UTC).replace(tzinfo=None)
+    created = probe_photo(folder / "a.jpg").info.created
+    return datetime.fromisoformat(created) if created else None
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_turned_tiff_stands_as_a_turned_png_does(tmp_path, orientation, mode, 
     exif[0x0112] = orientation
     picture.save(tmp_path / "a.tif", exif=exif, compression=compression)
     picture.save(tmp_path / "a.png", exif=exif)
-    facts = probe_photo(tmp_path / "a.tif", "a.tif", "")
+    facts = probe_photo(tmp_path / "a.tif").info
     assert (facts.width, facts.height) == ((36, 64) if orientation > 4 else (64, 36))
     assert np.array_equal(load_photo(tmp_path / "a.tif", 10**6), load_photo(tmp_path / "a.png", 10**6))
 

@@ -1,4 +1,4 @@
-"""The stored format. Format N is what the first N migrations make. A released migration is never edited."""
+"""The migrations to formats 1 and 2."""
 
 FORMAT_1 = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -96,5 +96,3 @@ CREATE INDEX photos_by_path ON photos (source_id, folder, path);
 INSERT INTO facts SELECT 'each_folder_is_a_camera', 'yes' WHERE EXISTS (SELECT 1 FROM videos);
 ALTER TABLE pieces ADD COLUMN close_ups TEXT;
 """
-
-MIGRATIONS = [FORMAT_1, FORMAT_2]
