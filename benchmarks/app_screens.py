@@ -23,7 +23,7 @@ from rarefind.pipeline import Project
 from rarefind.pipeline.demo.footage import draw_recording, plan_recording
 from rarefind.pipeline.store.workspace import Workspace
 
-from common import COMMAND, QUIET, arguments
+from common import COMMAND, QUIET, add_as_scanned, arguments
 
 CAMERAS, VISITS_EACH, FILE, REPEATS = 500, 10, "20260531_060000.mp4", 3
 ANSWERS = [Answer.NO, Answer.YES, Answer.YES, Answer.NO]
@@ -48,10 +48,8 @@ def build(folder):
             (path := folder / "videos" / f"camera{number:03}" / FILE).parent.mkdir()
             path.write_bytes(first.read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4))  # a box that players skip
             name, stat = f"{path.parent.name}/{FILE}", path.stat()
-            workspace.footage.save_files(
-                [file := FileRow(source.id, name, stat.st_size, stat.st_mtime_ns, fingerprint(path), None)]
-            )
-            video = workspace.footage.add_video(file, info, None)
+            file = FileRow(source.id, name, stat.st_size, stat.st_mtime_ns, fingerprint(path), None)
+            video = add_as_scanned(workspace, file, info)
             copies += [c._replace(video_id=video, first_row=c.first_row + number * rows_each) for c in chunks]
         workspace.features.write((c.first_row, records[n % len(chunks)]) for n, c in enumerate(copies))
         workspace.footage.save_chunks(copies)

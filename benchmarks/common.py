@@ -28,6 +28,14 @@ def arguments(description, **paths):
     return parser
 
 
+def add_as_scanned(workspace, file, info, **facts):
+    """Record a file that is never opened, under a camera that is named after its folder. Returns its medium's id."""
+    folder = file.path.rpartition("/")[0]
+    known = workspace.database.run("SELECT id FROM cameras WHERE name = ?", [folder])
+    camera_id = known[0][0] if known else workspace.footage.add_camera(folder, file.source_id, folder).id
+    return workspace.footage.add_video(file, info, camera_id, pictures_key=file.fingerprint, **facts)
+
+
 def measured(*words):
     """Seconds that a command takes, and the peak memory in GB of its largest process."""
     started, peak = time.perf_counter(), 0

@@ -11,7 +11,7 @@ from rarefind.clips.media.discovery import fingerprint
 from rarefind.pipeline import Project
 from rarefind.pipeline.store.workspace import Workspace
 
-from common import arguments, measured
+from common import add_as_scanned, arguments, measured
 
 
 def repeated(source, target, seconds):
@@ -56,10 +56,8 @@ def rerun(video, scratch, count):
             (path := scratch / "many" / str(number % 100) / f"{number}.mp4").parent.mkdir(exist_ok=True)
             path.write_bytes(data[:2000] + str(number).encode())
             facts = {"size_bytes": path.stat().st_size, "modified_ns": path.stat().st_mtime_ns}
-            workspace.footage.save_files(
-                [row := file._replace(path=f"{number % 100}/{number}.mp4", fingerprint=fingerprint(path), **facts)]
-            )
-            workspace.footage.add_video(row, info, None)
+            row = file._replace(path=f"{number % 100}/{number}.mp4", fingerprint=fingerprint(path), **facts)
+            add_as_scanned(workspace, row, info)
             workspace.footage.save_chunks([piece._replace(video_id=number + 1)])
     started = time.perf_counter()
     for folder, _, names in os.walk(scratch / "many"):

@@ -12,7 +12,7 @@ from rarefind.clips.media.video.info import VideoInfo
 from rarefind.pipeline import Project
 from rarefind.pipeline.store.workspace import Workspace
 
-from common import COMMAND
+from common import COMMAND, add_as_scanned
 
 CAMERAS, FILES_EACH = 1000, 20
 
@@ -40,8 +40,7 @@ def make_project(folder):
             row = FileRow(
                 source.id, f"cam{camera:04}/{start_of(camera, file):%Y%m%d_%H%M%S}.mp4", 1, 1, f"{number:016x}", None
             )
-            workspace.footage.save_files([row])
-            video_id = workspace.footage.add_video(row, info, None)
+            video_id = add_as_scanned(workspace, row, info)
             workspace.footage.save_chunks([Chunk(video_id, 0, 300, 2.0, "", "", False, None, None, "", "")])
 
 

@@ -39,8 +39,8 @@ def bee(project, folder):
     snapshot, hits = Snapshot(Workspace(project.folder)), []
     for row in rows_of(folder.with_suffix(".labels.tsv"), delimiter="\t"):
         if row["label (model-labelled)"] == "bee":
-            roll, _, photo = snapshot.timeline.find_file(row["file"])
-            left, top, right, bottom = scores_of(snapshot).sighting(roll.first_clip + photo).box
+            photo = snapshot.timeline.find_video(row["file"])
+            left, top, right, bottom = scores_of(snapshot).sighting(photo.first_clip).box
             hits.append(left <= int(row["x"]) / 1920 <= right and top <= int(row["y"]) / 1080 <= bottom)
     print(f"the bee lies in the marked region in {sum(hits)} of {len(hits)} photos")
 

@@ -22,7 +22,7 @@ from rarefind.models.regions import CLIP_RECORD, EMBEDDING_SIZE, REGION, SLOTS, 
 from rarefind.pipeline.store.features import checksum_of
 from rarefind.pipeline.store.workspace import Workspace
 
-from common import arguments, fill, measured
+from common import add_as_scanned, arguments, fill, measured
 
 VIDEO_CLIPS, PIECE_CLIPS, CAMERAS = 300, 100, 40
 LABELS, POSITIVES = 60_000, 7_500
@@ -43,8 +43,7 @@ def build(folder, clips, rng):
             file = FileRow(
                 source.id, f"{number % CAMERAS}/{start:%Y%m%d_%H%M%S}.mp4", 1, 1, f"{number:016x}"[::-1], None
             )
-            workspace.footage.save_files([file])
-            workspace.footage.add_video(file, INFO, None)
+            add_as_scanned(workspace, file, INFO)
 
         def blocks():
             for row in range(0, videos * VIDEO_CLIPS, PIECE_CLIPS):

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rarefind.clips.media.discovery import fingerprint
 from rarefind.clips.media.recording import Recording
 from rarefind.clips.media.skimming import FRAMES_PER_SECOND, SPEED_UP, SkimJob, skim
 from rarefind.clips.media.video.probing import probe
@@ -24,7 +23,7 @@ def main(archive, count, folder):
     print("visit | seconds in the footage, on screen, at an even pace | CPU seconds to cut")
     for (name, file), spans in list(visits.items())[:: max(1, len(visits) // count)]:
         path, first_s = archive / "videos" / file, spans[0][0] // STRETCH_S * STRETCH_S
-        recording, started_s = Recording(path, fingerprint(path), probe(path)), time.process_time()
+        recording, started_s = Recording(path, "", probe(path)), time.process_time()
         last_s = min(first_s + STRETCH_S, recording.info.duration_s)
         job = SkimJob(
             recording, (first_s, last_s), 1 / FRAMES_PER_SECOND, (last_s - first_s) / SPEED_UP, folder / f"{name}.mp4"
