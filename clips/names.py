@@ -156,6 +156,7 @@ def date_of_folder(folder: str) -> date | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def camera_folder(source_name: str, folder: str) -> str:
     """A folder within a source, without the parts that a card makes or that only give a date or an hour."""
     whole = f"{source_name}/{folder}/" if folder else f"{source_name}/"

@@ -1,7 +1,7 @@
 """Putting each medium in its deployment, on the clock, and in order."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from itertools import pairwise
@@ -14,7 +14,7 @@ from ..clocks.weighing import STATED, compare_neighbours, pictured, weigh
 from ..deployments import Deployment, DeploymentTable
 from ..grid import ClipGrid, photo_grid
 from ..moments import ClockSource, Reading, Stamp
-from ..names import chapter_of, start_from_path
+from ..names import camera_folder, chapter_of, start_from_path
 from .runs import is_next_chapter, line_up, number_clips
 
 SHORTEST_LAPSE_S = 0.25  # frames closer than this are ordinary video, whose header has the wrong rate
@@ -30,15 +30,16 @@ class Holdings:
     cameras: Mapping[int, Camera]
     readings: Mapping[int, Sequence[Reading]] = field(default_factory=dict)
 
-    def paths_of(self, row: VideoRow, place: tuple[int, str]) -> list[str]:
-        """The ways in which a row of deployments.csv may name a medium that lies at this place."""
+    def paths_of(self, row: VideoRow, place: tuple[int, str]) -> Iterator[list[str]]:
+        """How a row of deployments.csv may name a medium at this place: by that, or else by its camera."""
         source_id, path = place
-        paths = [path, f"{self.sources[source_id].name}/{path}"]
+        source_name, (folder, _, name) = self.sources[source_id].name, path.rpartition("/")
+        seen_through = camera_folder(source_name, folder)
+        yield [path, f"{source_name}/{path}", *([] if path.startswith(seen_through) else [f"{seen_through}/{name}"])]
         camera = self.cameras[row.camera_id]
-        if camera.source_id == source_id and path.startswith(camera.folder):
-            return paths
-        in_its_folder = f"{camera.folder}/{path.rpartition('/')[2]}".lstrip("/")
-        return [*paths, in_its_folder, f"{self.sources[camera.source_id].name}/{in_its_folder}"]
+        if (camera.source_id, camera.folder) != (source_id, seen_through):
+            in_its_folder = f"{camera.folder}/{name}".lstrip("/")
+            yield [in_its_folder, f"{self.sources[camera.source_id].name}/{in_its_folder}"]
 
     def named_start(self, row: VideoRow, pattern: str) -> Stamp | None:
         source_id, path = row.first_place
@@ -87,9 +88,10 @@ def _placed(holdings: Holdings, table: Sequence[Deployment], settings: Settings)
 
     def place(row: VideoRow, where: tuple[int, str]) -> Video:
         named = holdings.named_start(row, pattern)
-        paths = holdings.paths_of(row, where) if table else []
-        deployment = rows_by_path.row_for(paths, lambda each: under(row, named, each).start_epoch_s)
-        return under(row, named, deployment or by_camera[row.camera_id])
+        for paths in holdings.paths_of(row, where) if table else ():
+            if deployment := rows_by_path.row_for(paths, lambda each: under(row, named, each).start_epoch_s):
+                return under(row, named, deployment)
+        return under(row, named, by_camera[row.camera_id])
 
     media = [place(row, row.first_place) for row in holdings.rows]
     cameras_of = defaultdict(set)

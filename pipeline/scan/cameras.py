@@ -14,6 +14,7 @@ class CameraBook:
         self._workspace = workspace
         self._source_names = {source.id: source.name for source in workspace.footage.sources()}
         cameras = workspace.footage.cameras()
+        self._cameras = {camera.id: camera for camera in cameras}
         self._names = {_composed(camera.name) for camera in cameras}
         self._by_own_folder = {(camera.source_id, _composed(camera.folder)): camera.id for camera in reversed(cameras)}
         self._camera_folders: dict[Place, Place] = {}
@@ -42,14 +43,22 @@ class CameraBook:
         own = self._camera_folder(source_id, folder)
         if camera_id := self._by_own_folder.get((source_id, _composed(folder))) or self._by_own_folder.get(own):
             return camera_id
-        if len(self._seen_in[own]) == 1:
+        if len(self._seen_in[own]) == 1 and not self._has_strayed(min(self._seen_in[own]), own):
             return min(self._seen_in[own])
         name = own[1] or _composed(self._source_names[source_id])
         while name in self._names:
             name = f"{_composed(self._source_names[source_id])}/{name}"
         self._names.add(name)
-        self._by_own_folder[own] = self._workspace.footage.add_camera(name, *own).id
-        return self._by_own_folder[own]
+        camera = self._workspace.footage.add_camera(name, *own)
+        self._cameras[camera.id], self._by_own_folder[own] = camera, camera.id
+        return camera.id
+
+    def _has_strayed(self, camera_id: int, to: Place) -> bool:
+        """Whether a camera's files lie in a folder of another name, while its own is still in use beside it."""
+        camera = self._cameras[camera_id]
+        home = self._camera_folder(camera.source_id, camera.folder)
+        is_namesake = home[1].rpartition("/")[2] == to[1].rpartition("/")[2]
+        return home[0] == to[0] and camera_id in self._seen_in[home] and not is_namesake
 
 
 def _composed(name: str) -> str:

@@ -198,3 +198,17 @@ def test_the_photos_of_a_burst_that_are_named_after_their_second_are_no_copies(f
     for ending in ("", "-2", " (3)", "_b"):
         write_photo(videos / "cam" / f"20260531_060000{ending}.jpg", SIX, paint(0))
     assert fresh.scan(videos)["photos"] == 4
+
+
+def test_a_file_that_strayed_into_a_new_folder_does_not_claim_it_but_a_renamed_folder_keeps_its_camera(fresh, videos):
+    files = shoot(videos / "north")
+    fresh.scan(videos)
+    shoot(videos / "south", 1, scene=1, day=1)
+    files[2].rename(videos / "south" / files[2].name)
+    fresh.scan(videos)
+    write_photo((videos / "north").rename(videos / "upper") / "later.JPG", SIX + timedelta(9))
+    fresh.scan(videos)
+    assert [(row["deployment"], row["file"]) for row in fresh.clocks()] == [
+        ("north", "upper/IMG_0.JPG"), ("north", "upper/IMG_1.JPG"), ("north", "south/IMG_2.JPG"),
+        ("north", "upper/later.JPG"), ("south", "south/IMG_0.JPG"),
+    ]  # fmt: skip
