@@ -78,6 +78,7 @@ class ProjectBase(ProjectFolder):
         if any(self.folder.resolve() == listing.root for listing in listings):
             raise RarefindError("The project cannot be the folder of videos itself. Give --project another folder.")
         with self._open(create=True) as workspace:
+            kept = KeptStatus(workspace, self._target)
             with workspace.scans.running():
                 if backbone:
                     name = Path(backbone).resolve().as_posix() if Path(backbone).exists() else str(backbone)
@@ -85,7 +86,7 @@ class ProjectBase(ProjectFolder):
                     save_settings(workspace.settings_path, {"scan": {"backbone": name}})
                     workspace.refresh()
                 scan(workspace, listings, options, promise_of)
-            return status.status(Snapshot(workspace, self._target))
+            return kept.after_a_scan()
 
     def run(
         self,

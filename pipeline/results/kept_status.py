@@ -17,7 +17,8 @@ from ..state.snapshot import Snapshot
 from ..store.workspace import Workspace
 from .status import open_lists, status
 
-STATUS_VERSION = 1  # raise it when the status changes, so that a kept one is not reused
+MANY_FILES = 10_000  # putting so many in order takes a good part of a second
+STATUS_VERSION = 2  # raise it when the status changes, so that a kept one is not reused
 USERS_TABLES = ("deployments.csv", "edges.csv")
 
 
@@ -37,6 +38,14 @@ class KeptStatus:
         self._keep(facts)
         return facts
 
+    def after_a_scan(self) -> dict[str, Any]:
+        """A scan that has read anything has changed what this one began with."""
+        if not self._is_overtaken():
+            return self.get()
+        anew = KeptStatus(self._workspace, self._target)
+        self._workspace.refresh()
+        return anew.get()
+
     def load(self) -> dict[str, Any] | None:
         if not self._cache.holds("status") or self._workspace.scans.progress():
             return None
@@ -49,7 +58,7 @@ class KeptStatus:
     def renew(self) -> None:
         """After new labels. They are saved by now, so nothing that goes wrong here may pass for their loss."""
         with suppress(RarefindError, OSError):
-            if self._is_worth_keeping():
+            if self._is_worth_keeping() and self._workspace.timeline.clip_count > estimating.MOST_CLIPS_TO_RESCORE:
                 notice("The labels are saved. Estimating what is left, for `rarefind status`.")
                 self._keep(status(Snapshot(self._workspace, self._target)))
 
@@ -60,13 +69,17 @@ class KeptStatus:
             self._keep(before | {"open_lists": open_lists(snapshot)})
 
     def _is_worth_keeping(self) -> bool:
-        workspace = self._workspace
-        return workspace.timeline.clip_count > estimating.MOST_CLIPS_TO_RESCORE and not workspace.scans.progress()
+        timeline = self._workspace.timeline
+        is_large = timeline.clip_count > estimating.MOST_CLIPS_TO_RESCORE or len(timeline.videos) > MANY_FILES
+        return is_large and not self._workspace.scans.progress()
+
+    def _is_overtaken(self) -> bool:
+        return (self._files, self._commits) != (self._files_digest(), self._workspace.database.commits_by_others())
 
     def _keep(self, facts: dict[str, Any]) -> None:
         if self._is_worth_keeping() and not facts["scan"]:
             key, text = self._key(), np.frombuffer(json.dumps(facts).encode(), np.uint8)
-            if (self._files, self._commits) == (self._files_digest(), self._workspace.database.commits_by_others()):
+            if not self._is_overtaken():
                 self._cache.save("status", key, {"facts": text, "scores": np.array(self._scores)})
 
     def _key(self) -> str:

@@ -29,6 +29,7 @@ class Inventory:
         self.places = Places(self._footage.sources())
         self._is_in_sight = self.places.test_for(listing.root)
         self.unopened: list[FileRow] = []
+        self._followed: set[int] = set()
         self._parts_of_others: list[tuple[int, int]] = []
         known = {file[:2]: file for file in self._footage.files() if self._is_in_sight(file[:2])}
         changed = []
@@ -50,7 +51,12 @@ class Inventory:
         return {file.video_id for file in self._footage.files() if file.video_id and self._is_in_sight(file[:2])}
 
     def changed_files(self) -> list[FileRow]:
-        return [file for file in self._workspace.identities.changed_files() if self._is_in_sight(file[:2])]
+        """Those in this folder, and those elsewhere to which its media have just been pointed."""
+        return [
+            file
+            for file in self._workspace.identities.changed_files()
+            if self._is_in_sight(file[:2]) or (file.video_id in self._followed and self.places.path(file[:2]).exists())
+        ]
 
     def _files_in(self, listing: Listing) -> Iterator[FileRow]:
         for path, reason in listing.failures.items():
@@ -120,6 +126,7 @@ class Inventory:
                 continue
             if updated != row:
                 changed.append(updated)
+                self._followed.add(video_id)
         with self._workspace.database.transaction():
             self._footage.save_videos(changed)
             self._footage.remove_files(vacated)

@@ -4,9 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from ...clips.catalogue import FileRow
 from ...clips.media.discovery import is_photo_name
+from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
+from ...models.embedding.backbone import exported
 from ..runtime.cluster import open_pool
 from ..runtime.progress import notice
 from ..runtime.workers import Pool
@@ -16,6 +20,7 @@ from .copies import propose_copies, set_copies_aside
 from .inventory import Inventory
 from .listing import Listing
 from .order import spread_order
+from .planning import RECIPE_VERSION
 from .probing import Opener
 from .reading import Depth, Promise, Reading
 
@@ -43,12 +48,31 @@ def scan(workspace: Workspace, listings: Sequence[Listing], options: ScanOptions
     with open_pool(workspace.settings, options.cluster) as pool:
         workspace.database.set_fact("clip_seconds", str(workspace.settings.clips.seconds))
         in_sight = [_take_in(workspace, pool, listing, options) for listing in listings]
-        _read(workspace, pool, set().union(*in_sight), options.depth, promise)
+        video_ids = set[int]().union(*in_sight)
+        if options.depth == Depth() and workspace.cache().load("finished", _scan_key(workspace, video_ids)):
+            return
+        _read(workspace, pool, video_ids, options.depth, promise)
         if propose_copies(workspace, pool):
             set_copies_aside(workspace)
             workspace.refresh()
-    for listing, video_ids in zip(listings, in_sight, strict=True):
-        _require_something_read(workspace, listing, video_ids)
+    for listing, own_ids in zip(listings, in_sight, strict=True):
+        _require_something_read(workspace, listing, own_ids)
+    if options.depth == Depth() and video_ids.isdisjoint(workspace.timeline.irregular):
+        _note_as_finished(workspace, video_ids)
+
+
+def _scan_key(workspace: Workspace, video_ids: Collection[int]) -> str:
+    """Of all that decides whether these media have been read as they should be."""
+    rules = RECIPE_VERSION, exported(workspace.backbone_name)[1], workspace.settings.model_dump_json()
+    stored = workspace.database.revision, workspace.features.stamp(), workspace.deployments_table()
+    return digest(rules, stored, sorted(video_ids))
+
+
+def _note_as_finished(workspace: Workspace, video_ids: Collection[int]) -> None:
+    """So that a rerun with nothing new need not put every file on the timeline to see that."""
+    key = _scan_key(workspace, video_ids)
+    if workspace.timeline_is_current():
+        workspace.cache().save("finished", key, {"count": np.array(len(video_ids))})
 
 
 def scan_again(workspace: Workspace, video_ids: Collection[int]) -> None:

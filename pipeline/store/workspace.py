@@ -63,6 +63,7 @@ class Workspace:
         self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
         self.identities, self.scans = Identities(self.database), Scans(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
+        self._timeline_rests_on: object = None
         self.id = self.database.fact("project")
         self._require_same_clip_length()
         if self.database.format_when_opened == 1 and self.database.has_facts("detector "):
@@ -89,7 +90,12 @@ class Workspace:
 
     @cached_property
     def timeline(self) -> Timeline:
+        self._timeline_rests_on = self.database.commits_by_others(), self.deployments_table()
         return self.timeline_as_of(None)
+
+    def timeline_is_current(self) -> bool:
+        """Whether no other command, and no edit of deployments.csv, has come after it."""
+        return self._timeline_rests_on == (self.database.commits_by_others(), self.deployments_table())
 
     def deployments_table(self) -> list[Deployment]:
         return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 from rarefind.pipeline import Project, RarefindError
+from rarefind.pipeline.results import kept_status
 from rarefind.pipeline.scan import reading
+from rarefind.pipeline.store import workspace
 
 from drawing import bird, painter, read_video, write_video
 from helpers import cli, exported, fill, label, labels_of, rows_of, scan_with_faults
@@ -308,3 +310,22 @@ def test_a_scan_reports_to_its_caller_and_carries_on_after_being_cancelled(tmp_p
     assert project.status()["seconds_read"] == 4 and project.scan(videos)["seconds_read"] == 16
     assert shares == pytest.approx([0, 0.25, 0, 1 / 3, 2 / 3, 1])
     assert "Scanning 6 clips in 3 videos" in notices[-1] and capsys.readouterr().err == ""
+
+
+def test_a_rerun_skips_the_timeline_only_while_nothing_has_changed(fresh, videos, monkeypatch, capsys):
+    def rerun():
+        made.clear()
+        capsys.readouterr()
+        return fresh.scan(videos)["seconds_read"], bool(made), "Scanning" in capsys.readouterr().err
+
+    made, arrange = [], workspace.arrange_videos
+    monkeypatch.setattr(workspace, "arrange_videos", lambda *given: made.append(1) or arrange(*given))
+    monkeypatch.setattr(kept_status, "MANY_FILES", 0)
+    write_video(videos / "cam" / "a.mp4", 4)
+    assert [rerun(), rerun()] == [(4, True, True), (4, False, False)]
+    (fresh.folder / "deployments.csv").write_text("deployment,frame_interval_s\ncam,1\n")
+    assert [rerun(), rerun()] == [(16, True, True), (16, False, False)]
+    fresh.mask("cam", [[0, 0, 30, 30]])
+    assert rerun() == (16, True, True)
+    shutil.rmtree(fresh.folder / "cache")
+    assert rerun() == (16, True, True)
