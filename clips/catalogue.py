@@ -49,6 +49,10 @@ class FileRow(NamedTuple):
     problem: str | None
     video_id: int | None = None  # the medium that it holds, once it has been opened
 
+    @property
+    def place(self) -> tuple[int, str]:
+        return self.source_id, self.path
+
 
 class VideoRow(NamedTuple):
     """A medium as it is stored."""
@@ -81,9 +85,13 @@ class VideoRow(NamedTuple):
         return self.path.rpartition("/")[0]
 
     @property
+    def place(self) -> tuple[int, str]:
+        return self.source_id, self.path
+
+    @property
     def first_place(self) -> tuple[int, str]:
         """The source and path at which it was first seen. Its clock and deployment go by these, wherever it moves."""
-        return (self.first_source_id, self.first_path) if self.first_path else (self.source_id, self.path)
+        return (self.first_source_id, self.first_path) if self.first_path else self.place
 
     @property
     def first_folder(self) -> str:

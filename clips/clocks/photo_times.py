@@ -99,7 +99,8 @@ def _carried_along(
 
     A printed clock holds only between two photos from which it was read.
     """
-    said, shown = {}, {}
+    said = {}
+    shown = {}
     for number, (_, row) in enumerate(stretch):
         for reading in readings.get(row.id, ()):
             if reading.source is ClockSource.PICTURE and is_timed:

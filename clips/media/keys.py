@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 JPEG_END = b"\xff\xd9"
-START_OF_SCAN, SEVERAL_PICTURES = 0xDA, b"MPF\0"
+START_OF_SCAN = 0xDA
+SEVERAL_PICTURES = b"MPF\0"
 JPEG_BLOCK_BYTES = 16_384
 UNFINISHED_PACKETS = 2  # a copy that was cut short may end within a packet
 

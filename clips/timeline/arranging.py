@@ -33,7 +33,8 @@ class Holdings:
     def paths_of(self, row: VideoRow, place: tuple[int, str]) -> Iterator[list[str]]:
         """How a row of deployments.csv may name a medium at this place: by that, or else by its camera."""
         source_id, path = place
-        source_name, (folder, _, name) = self.sources[source_id].name, path.rpartition("/")
+        source_name = self.sources[source_id].name
+        (folder, _, name) = path.rpartition("/")
         seen_through = camera_folder(source_name, folder)
         yield [path, f"{source_name}/{path}", *([] if path.startswith(seen_through) else [f"{seen_through}/{name}"])]
         camera = self.cameras[row.camera_id]
@@ -71,7 +72,8 @@ def _placed(holdings: Holdings, table: Sequence[Deployment], settings: Settings)
 
     A row may also name the place to which it has moved, unless that row is another camera's.
     """
-    pattern, rows_by_path = settings.clock.pattern, DeploymentTable(table)
+    pattern = settings.clock.pattern
+    rows_by_path = DeploymentTable(table)
     by_camera = _default_deployments(holdings, table, default_zone(settings))
 
     def wall_s(row: VideoRow) -> float | None:
@@ -81,7 +83,8 @@ def _placed(holdings: Holdings, table: Sequence[Deployment], settings: Settings)
 
     def under(row: VideoRow, named: Stamp | None, deployment: Deployment) -> Video:
         """The medium as it would be in a deployment, whose settings shape its clock and clips."""
-        source, readings = holdings.sources[row.source_id], holdings.readings.get(row.id, ())
+        source = holdings.sources[row.source_id]
+        readings = holdings.readings.get(row.id, ())
         if row.is_photo:
             return _photo(row, source, deployment, named, readings, carried.get(row.id, ()))
         return _video(row, source, deployment, named, readings, settings)
@@ -99,7 +102,7 @@ def _placed(holdings: Holdings, table: Sequence[Deployment], settings: Settings)
         cameras_of[video.deployment.name].add(video.row.camera_id)
     for number, video in enumerate(media if table else ()):
         if video.row.first_path and video.deployment is by_camera[video.row.camera_id]:
-            moved = place(video.row, (video.row.source_id, video.row.path))
+            moved = place(video.row, video.row.place)
             if cameras_of[moved.deployment.name] <= {video.row.camera_id}:
                 media[number] = moved
     return media

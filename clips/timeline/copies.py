@@ -34,7 +34,9 @@ def find_copies(
 
     Cameras side by side give equal names and lengths too, so something more must tie two videos together.
     """
-    namesakes, alike, copies = defaultdict(list), defaultdict(list), dict[int, int]()
+    namesakes = defaultdict(list)
+    alike = defaultdict(list)
+    copies = dict[int, int]()
     for row in (row for row in rows if not row.replaced):
         alike[_first_alike(row.id, lookalikes)].append(row)
         if not row.is_photo:

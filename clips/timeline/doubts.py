@@ -135,7 +135,8 @@ def other_possible_deployments(footage: Iterable[tuple[Video, float]], table: Se
     }
     found = {}
     for video in samples.values():
-        path, camera = video.row.first_place[1], camera_folder(video.source.name, video.row.first_folder)
+        path = video.row.first_place[1]
+        camera = camera_folder(video.source.name, video.row.first_folder)
         paths = path, f"{video.source.name}/{path}", f"{camera}/{path.rpartition('/')[2]}"
         for row in dated:
             if row.name != video.deployment.name and any(map(row.matches, paths)):

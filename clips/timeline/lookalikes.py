@@ -37,7 +37,8 @@ def _longest_within(stem: str, stems: Collection[str]) -> str:
 
 
 def _sharing(rows: Sequence[VideoRow], key_of: Callable[[VideoRow], str]) -> list[list[VideoRow]]:
-    counts, groups = Counter(map(key_of, rows)), defaultdict(list)
+    counts = Counter(map(key_of, rows))
+    groups = defaultdict(list)
     for row in rows:
         if (key := key_of(row)) and counts[key] > 1:
             groups[key, row.is_photo].append(row)
@@ -81,7 +82,8 @@ def _shares_alike(
     row: VideoRow, others: Sequence[VideoRow], looks: Mapping[int, bytes]
 ) -> list[tuple[VideoRow, float]]:
     """Those that look like it, most alike first. One with no look, whose place and time it has, is taken to."""
-    unseen = [(o, 1.0) for o in others if o.id not in looks and o.first_place == row.first_place and row.created]
+    displaced = (other for other in others if other.first_place == row.first_place and other.id not in looks)
+    unseen = [(other, 1.0) for other in displaced if _has_time(row)]
     seen = [other for other in others if other.id in looks]
     shares = likeness([looks[other.id] for other in seen], looks[row.id]).tolist() if seen else []
     alike = (pair for pair in zip(seen, shares, strict=True) if pair[1] >= SHARE_NOT_DRAWN_ON)
@@ -95,7 +97,7 @@ def _may_be_one(one: VideoRow, other: VideoRow) -> bool:
         is_same_time = True
     elif one.created and other.created and not is_same_time:
         return False
-    if not (is_same_time or one.created or other.created) and one.first_place == other.first_place:
+    if not (_has_time(one) or _has_time(other)) and one.first_place == other.first_place:
         return False  # the next card of a camera that keeps no time
     return have_same_length(one, other) or (is_same_time and is_same_name)
 
@@ -112,7 +114,7 @@ def _are_namesakes(one: VideoRow, other: VideoRow) -> bool:
 def _is_reworked(one: VideoRow, other: VideoRow, pixels: Callable[[int], int]) -> bool:
     """Whether the two differ as a copy does from its original: in size, format or name, or by a folder."""
     # With no time, a file of another card that has been renamed would pass for a copy.
-    is_placed = one.created or other.created or start_from_path(_name(one)) or _folder(one) == _folder(other)
+    is_placed = _has_time(one) or _has_time(other) or _folder(one) == _folder(other)
     is_renamed = _name(one).casefold() != _name(other).casefold() and (is_placed or _stem(one) == _stem(other))
     if is_renamed or pixels(one.id) != pixels(other.id):
         return True
@@ -135,6 +137,10 @@ def _in_folders_of_copies(pairs: Sequence[tuple[VideoRow, VideoRow]], rows: Iter
             matched[_folder(smaller)].add(smaller.id)
     copies = {video_id for folder, own in matched.items() if len(own) == sizes[folder] for video_id in own}
     return {row.id: other.id for row, other in pairs if {row.id, other.id} & copies}
+
+
+def _has_time(row: VideoRow) -> bool:
+    return bool(row.created or start_from_path(_name(row)))
 
 
 def _folder(row: VideoRow) -> tuple[int, str]:

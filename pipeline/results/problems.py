@@ -37,10 +37,11 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
 
 
 def _odd_files(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
-    files, by_id = workspace.footage.odd_files(), workspace.timeline.by_id
+    files = workspace.footage.odd_files()
+    by_id = workspace.timeline.by_id
     yield from ((file.source_id, file.path, file.problem, None) for file in files if file.problem)
     copies = [(file, by_id[file.video_id]) for file in files if file.video_id in by_id and not file.problem]
-    for (file, original), more in _one_for_each_folder(copies, lambda pair: (pair[0][:2], pair[1].is_photo)):
+    for (file, original), more in _one_for_each_folder(copies, lambda pair: (pair[0].place, pair[1].is_photo)):
         reason = f"is a duplicate copy of {sources[original.source.id]}/{original.file}, and is counted only once."
         yield file.source_id, file.path, reason + more, 0
 
@@ -79,7 +80,8 @@ def _read_in_part(timeline: Timeline) -> Iterator[Problem]:
 def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
     """Media that are proposed as copies of others, or that an earlier format set aside."""
     footage = workspace.footage
-    rows, gone = footage.set_aside(), footage.gone()
+    rows = footage.set_aside()
+    gone = footage.gone()
     label_counts = workspace.log.label_counts() if any(row.replaced for row in rows) else {}
     for row in rows:
         if row.replaced and (count := label_counts.get(row.id)):
@@ -88,9 +90,7 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
                 "and count again when it is scanned somewhere."
             )
             yield row.source_id, row.path, reason, 0
-    for row, more in _one_for_each_folder(
-        footage.proposed_copies(), lambda row: ((row.source_id, row.path), row.is_photo)
-    ):
+    for row, more in _one_for_each_folder(footage.proposed_copies(), lambda row: (row.place, row.is_photo)):
         original = footage.video(row.copy_of or 0)
         reason = f"is taken for another encoding of {sources[original.source_id]}/{original.path}, and not counted."
         advice = "If it is not, use `rarefind copies --different`."
@@ -108,7 +108,8 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
 
 def _cards_apart(workspace: Workspace) -> Iterator[str]:
     """Cameras of one folder name, in several sources, of which one began when the other had ended."""
-    namesakes, by_deployment = defaultdict(list), workspace.timeline.by_deployment
+    namesakes = defaultdict(list)
+    by_deployment = workspace.timeline.by_deployment
     for camera in workspace.footage.cameras():
         media = by_deployment.get(camera.name, ())
         if media and not media[0].deployment.path_pattern:

@@ -39,7 +39,8 @@ class CameraBook:
 
     def camera_for(self, place: Place) -> int:
         """The camera that was first seen in this folder, or the one that has moved there, or else a new one."""
-        source_id, folder = place[0], place[1].rpartition("/")[0]
+        source_id = place[0]
+        folder = place[1].rpartition("/")[0]
         own = self._camera_folder(source_id, folder)
         if camera_id := self._by_own_folder.get((source_id, _composed(folder))) or self._by_own_folder.get(own):
             return camera_id
@@ -50,7 +51,8 @@ class CameraBook:
             name = f"{_composed(self._source_names[source_id])}/{name}"
         self._names.add(name)
         camera = self._workspace.footage.add_camera(name, *own)
-        self._cameras[camera.id], self._by_own_folder[own] = camera, camera.id
+        self._cameras[camera.id] = camera
+        self._by_own_folder[own] = camera.id
         return camera.id
 
     def _has_strayed(self, camera_id: int, to: Place) -> bool:

@@ -14,7 +14,8 @@ LOOKED_AT_PIXELS = 320 * 180
 
 
 def set_copies_aside(workspace: Workspace) -> None:
-    footage, lookalikes = workspace.footage, workspace.identities.lookalikes()
+    footage = workspace.footage
+    lookalikes = workspace.identities.lookalikes()
     rows = {row.id: row for row in footage.videos("NOT replaced AND (NOT is_photo OR copy_of IS NOT NULL)")}
     rows |= {video_id: footage.video(video_id) for video_id in {*lookalikes, *lookalikes.values()} - rows.keys()}
     counts_anyway = footage.in_use() | workspace.identities.distinct()

@@ -72,7 +72,8 @@ def photo_task(
 
 
 def _photos_beside(workspace: Workspace, photos: Sequence[Video]) -> list[Video]:
-    timeline, reach = workspace.timeline, COMPANIONS // 2
+    timeline = workspace.timeline
+    reach = COMPANIONS // 2
     before = timeline.media_of(timeline.photos_around(photos[0].first_clip, reach, 0))
     after = timeline.media_of(timeline.photos_around(photos[-1].first_clip, 0, reach))
     return [*before[:-1], *after[1:]]

@@ -77,7 +77,8 @@ def plan_video(video: Video, settings: Settings, backbone_digest: str) -> Plan:
 
 
 def plan_videos(workspace: Workspace, video_ids: Collection[int], backbone_digest: str) -> list[Plan]:
-    videos, reach = [video for video in workspace.timeline.videos if not video.is_photo], COMPANIONS // 2
+    videos = [video for video in workspace.timeline.videos if not video.is_photo]
+    reach = COMPANIONS // 2
     return [
         replace(
             plan_video(video, workspace.settings, backbone_digest),

@@ -13,7 +13,9 @@ from ..store.workspace import Workspace
 from .places import Places
 from .recognising import Opened, Recogniser
 
-VIDEOS_PER_SAVE, PHOTOS_PER_SAVE, PHOTOS_PER_TASK = 200, 6000, 100
+VIDEOS_PER_SAVE = 200
+PHOTOS_PER_SAVE = 6000
+PHOTOS_PER_TASK = 100
 Probed = tuple[str, str, VideoInfo] | Failure  # the keys of its bytes, for a photo, and of its pictures
 
 
@@ -39,7 +41,9 @@ def probe_files(paths: tuple[Path, ...]) -> list[Probed]:
 
 class Opener:
     def __init__(self, workspace: Workspace, pool: Pool, places: Places) -> None:
-        self._workspace, self._pool, self._places = workspace, pool, places
+        self._workspace = workspace
+        self._pool = pool
+        self._places = places
         self._recogniser = Recogniser(workspace)
 
     def open_new(self, files: Sequence[FileRow]) -> None:
@@ -74,7 +78,7 @@ class Opener:
         same_bytes = defaultdict(list)
         for file in files:
             same_bytes[file if is_photo_name(file.path) else file.fingerprint].append(file)
-        copies = {self._places.path(same[0][:2]): same for same in same_bytes.values()}
+        copies = {self._places.path(same[0].place): same for same in same_bytes.values()}
         paths = tuple(copies)
         tasks = [paths[first : first + per_task] for first in range(0, len(paths), per_task)]
         while tasks:
@@ -91,7 +95,8 @@ class Opener:
             tasks = again
 
     def _save(self, outcomes: dict[FileRow, Probed], take: Callable[[Sequence[Opened]], None]) -> None:
-        opened, failed = [], []
+        opened = []
+        failed = []
         for file in sorted(outcomes, key=lambda file: (file.source_id, file.path.split("/"))):
             outcome = outcomes[file]
             if not isinstance(outcome, Failure):
@@ -105,6 +110,6 @@ class Opener:
 
     def _bytes_key(self, file: FileRow) -> str | None:
         try:
-            return file.fingerprint or photo_fingerprint(self._places.path(file[:2]))
+            return file.fingerprint or photo_fingerprint(self._places.path(file.place))
         except OSError:
             return None

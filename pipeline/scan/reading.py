@@ -46,7 +46,8 @@ class Reading:
         self, workspace: Workspace, pool: Pool, video_ids: Collection[int], depth: Depth, promise: Promise | None
     ) -> None:
         self._workspace, self._pool, self._depth, self._promise = workspace, pool, depth, promise
-        self._video_ids, self._watch = video_ids, GpuWatch(pool, on_cpu)
+        self._video_ids = video_ids
+        self._watch = GpuWatch(pool, on_cpu)
         self._device: str = workspace.settings.scan.device
         self._backbone = exported(workspace.backbone_name)[1]
         workspace.database.set_fact("backbone", self._backbone)
@@ -145,7 +146,8 @@ class Reading:
     def _read_photos(self, groups: Sequence[tuple[PhotoGroup, set[int]]]) -> None:
         if not groups:
             return
-        close_ups, device = self._load_close_ups(), self._choose_device()
+        close_ups = self._load_close_ups()
+        device = self._choose_device()
         spread = (groups[number] for number in spread_order([group.deployment for group, _ in groups]))
         tasks = (photo_task(self._workspace, group, wanted, bool(close_ups), device) for group, wanted in spread)
         try:

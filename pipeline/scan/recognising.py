@@ -25,7 +25,9 @@ class Opened(NamedTuple):
 
 class Recogniser:
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._footage, self._identities = workspace, workspace.footage, workspace.identities
+        self._workspace = workspace
+        self._footage = workspace.footage
+        self._identities = workspace.identities
         self._sources = {source.id: source for source in self._footage.sources()}
         self._places = Places(list(self._sources.values()))
         self._cameras = CameraBook(workspace)
@@ -40,7 +42,8 @@ class Recogniser:
 
     def update(self, row: VideoRow, opened: Opened) -> None:
         """Record what a medium's own file holds now. Times that were stripped from it are not forgotten."""
-        bytes_key, info = opened.file.fingerprint or "", opened.info
+        bytes_key = opened.file.fingerprint or ""
+        info = opened.info
         if bytes_key != self._footage.bytes_key(row.id):
             self._footage.forget_scan(row.id, only_if_faulty=_is_same_shape(self._footage.info(row.id), info))
         elif not row.is_photo:
@@ -54,18 +57,19 @@ class Recogniser:
         if row is None:
             return False
         self._footage.save_files([opened.file._replace(video_id=row.id)])
-        self._cameras.note_known(opened.file[:2], row.camera_id)
-        if (row.source_id, row.path) == opened.file[:2] or self._has_left(row):
-            self._footage.save_videos([moved(row, opened.file[:2])])
+        self._cameras.note_known(opened.file.place, row.camera_id)
+        if row.place == opened.file.place or self._has_left(row):
+            self._footage.save_videos([moved(row, opened.file.place)])
             self.update(row, opened)
         return True
 
     def _add(self, opened: Opened) -> None:
-        file, uid = opened.file, self._uid(opened)
+        file = opened.file
+        uid = self._uid(opened)
         while self._identities.with_uid(uid):
             uid = digest(uid)
         self._footage.add_video(
-            file, opened.info, self._cameras.camera_for(file[:2]), self._sources[file.source_id].frame_interval_s,
+            file, opened.info, self._cameras.camera_for(file.place), self._sources[file.source_id].frame_interval_s,
             uid=uid, pictures_key=opened.pictures_key, is_photo=is_photo_name(file.path),
         )  # fmt: skip
 
@@ -90,7 +94,7 @@ class Recogniser:
         rows = self._identities.with_pictures(opened.pictures_key)
         if len(rows) < 2:
             return next((row for row in rows if not self._is_another_exposure(row, opened)), None)
-        rows = [row for row, key in self._identities.at(*opened.file[:2]) if key == opened.pictures_key]
+        rows = [row for row, key in self._identities.at(*opened.file.place) if key == opened.pictures_key]
         rows += self._identities.with_pictures(opened.pictures_key, opened.info.created) if opened.info.created else []
         for row in rows:
             times = self._times(row, opened)
@@ -111,21 +115,22 @@ class Recogniser:
 
     def _with_its_start(self, opened: Opened) -> VideoRow | None:
         """The video that lay at this path while it was still being written."""
-        if packets := opened.info.packets:
-            return next((row for row, key in self._identities.at(*opened.file[:2]) if packets.goes_on_from(key)), None)
-        return None
+        if not (packets := opened.info.packets):
+            return None
+        earlier = self._identities.at(*opened.file.place)
+        return next((row for row, key in earlier if packets.goes_on_from(key)), None)
 
     def _times(self, row: VideoRow, opened: Opened) -> tuple[str, str]:
         """The times of both, from their tags if both have one there, or if neither has one in its name."""
         written = row.created, opened.info.created
         if all(written):
             return written
-        named = self._named_time(*row.first_place), self._named_time(*opened.file[:2])
+        named = self._named_time(*row.first_place), self._named_time(*opened.file.place)
         return named if any(named) else written
 
     def _has_left(self, row: VideoRow) -> bool:
         """Whether its path no longer holds what was read there."""
-        return not holds(self._places.path((row.source_id, row.path)), self._footage.bytes_key(row.id), row.is_photo)
+        return not holds(self._places.path(row.place), self._footage.bytes_key(row.id), row.is_photo)
 
 
 def _has_same_name(row: VideoRow, file: FileRow) -> bool:

@@ -74,7 +74,9 @@ class ChunkSaver:
         if isinstance(outcome, Failure):
             records, unread, problem = None, task.grid.covered(task.clips), outcome.reason
         else:
-            records, unread, problem = outcome.records, outcome.unread, _problem(outcome)
+            records = outcome.records
+            unread = outcome.unread
+            problem = _problem(outcome)
             if 0 in outcome.looks:
                 self._looks[task.video_id] = outcome.looks[0]
         chunk = Chunk(
@@ -112,7 +114,8 @@ class ChunkSaver:
             self._stored[chunk.video_id].append(chunk)
         for photo_id in self._photo_ids:
             self._stored.pop(photo_id, None)
-        self._photo_ids, self._looks = [], {}
+        self._photo_ids = []
+        self._looks = {}
         self._saved_at = time.monotonic()
 
     def _row_for(self, clips: range, old: Sequence[Chunk]) -> int:

@@ -14,7 +14,8 @@ MEDIA_SAMPLED = 40
 
 def follow_sources(workspace: Workspace, listing: Listing) -> None:
     """Find the sources that have moved to the listed folder or into it, and make a source of it if it is none."""
-    footage, top = workspace.footage, listing.top
+    footage = workspace.footage
+    top = listing.top
     sources = footage.sources()
     if any(top.is_relative_to(source.path) for source in sources):
         return
@@ -26,7 +27,8 @@ def follow_sources(workspace: Workspace, listing: Listing) -> None:
             footage.save_source(source._replace(path=str(root)))
             footage.choose_folders(each for each in footage.chosen_folders() if not each.is_relative_to(source.path))
     if all(Path(source.path) != top for source in footage.sources()):
-        base, names = top.name or top.drive.strip(":\\") or "videos", {source.name for source in sources}
+        base = top.name or top.drive.strip(":\\") or "videos"
+        names = {source.name for source in sources}
         name = next(n for n in (base, *(f"{base}-{k}" for k in range(2, len(names) + 3))) if n not in names)
         footage.add_source(name, str(top))
 
@@ -38,7 +40,8 @@ def _new_root(workspace: Workspace, source: Source, listing: Listing, gone: set[
     sample = own[:: 1 + len(own) // MEDIA_SAMPLED]
     if any(Path(source.path, row.path).exists() for row in sample):
         return None
-    wanted, namesakes = {PurePosixPath(row.path).name for row in sample}, defaultdict(list)
+    wanted = {PurePosixPath(row.path).name for row in sample}
+    namesakes = defaultdict(list)
     for folder, names in listing.names.items():
         for name in wanted.intersection(names):
             namesakes[name].append(folder / name)

@@ -96,7 +96,8 @@ def scan_chunk(task: ChunkTask) -> Scanned:
     hardware = hardware_decoder() if task.hardware_decoding else ""
     reader = task.recording.reader(rough=True, hardware=hardware, on_progress=heartbeat)
     samples: list[Sample] = []
-    times_s, looks = [], {}
+    times_s = []
+    looks = {}
     for seconds, frame in reader.frames(*task.span, task.spacing_s, keys_only=task.quick):
         picture, clip = to_i420(frame, task.recording.info, size), min(grid.clip_at(seconds), task.clips[-1])
         moment = (seconds - grid.span(clip)[0]) / grid.clip_s

@@ -36,7 +36,8 @@ def build_graph(workspace: Workspace, timeline: Timeline) -> ProximityGraph:
 
 
 def _times(timeline: Timeline, name: str) -> tuple[range, NDArray[np.float64], NDArray[np.float64]]:
-    clips, grids = timeline.deployment_clips(name), [video.grid for video in timeline.by_deployment[name]]
+    clips = timeline.deployment_clips(name)
+    grids = [video.grid for video in timeline.by_deployment[name]]
     starts_s = timeline.epochs_s[clips.start : clips.stop]
     if np.isnan(starts_s).all():
         raise RarefindError(f"no video of '{name}' has a start time. Set one with `rarefind clock`.")

@@ -137,7 +137,8 @@ class Database:
 
     def rows(self, table: str, columns: str, where: str = "1") -> Iterator[Any]:
         """A table's rows, a page at a time, so that a million are never all in memory. The first column is a key."""
-        key, page = columns.partition(",")[0], list[Any]()
+        key = columns.partition(",")[0]
+        page = list[Any]()
         sql = f"SELECT {columns} FROM {table} WHERE ({where}) AND {key} > ? ORDER BY {key} LIMIT {ROWS_AT_ONCE}"
         while page := self.run(sql, [page[-1][0] if page else -1]):
             yield from page

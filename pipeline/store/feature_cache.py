@@ -35,7 +35,8 @@ class FeatureCache:
     def index(self) -> FeatureIndex:
         workspace = self._workspace
         close_ups = workspace.database.fact("close_ups")
-        stamp, chunks = workspace.features.stamp(), workspace.footage.every_chunk()
+        stamp = workspace.features.stamp()
+        chunks = workspace.footage.every_chunk()
         index = FeatureIndex.of(self._timeline, chunks, workspace.backbone_digest, close_ups)
         return replace(index, key=digest(index.key, stamp)) if index.is_changing else index
 

@@ -97,7 +97,8 @@ class FeatureFile:
                 os.fsync(file.fileno())
 
     def damaged(self, chunks: Iterable[Chunk]) -> list[Chunk]:
-        stored, damaged = (chunk for chunk in chunks if chunk.checksum is not None), []
+        stored = (chunk for chunk in chunks if chunk.checksum is not None)
+        damaged = []
         while some := list(islice(stored, CHUNKS_CHECKED_AT_ONCE)):
             records = self.read(
                 np.concatenate([(chunk.first_row or 0) + np.arange(chunk.clip_count) for chunk in some])
@@ -141,8 +142,11 @@ class FeatureIndex:
 
     @classmethod
     def of(cls, timeline: Timeline, chunks: Iterable[Chunk], backbone: str, close_ups: str) -> "FeatureIndex":
-        rows, has_close_ups = np.full(timeline.clip_count, NO_ROW, np.int32), np.zeros(timeline.clip_count, bool)
-        checksums, unread, is_changing = np.zeros(timeline.clip_count, np.int64), [], False
+        rows = np.full(timeline.clip_count, NO_ROW, np.int32)
+        has_close_ups = np.zeros(timeline.clip_count, bool)
+        checksums = np.zeros(timeline.clip_count, np.int64)
+        unread = []
+        is_changing = False
         for chunk in chunks:
             is_changing |= chunk.checksum is None and chunk.first_row is not None
             video = timeline.by_id.get(chunk.video_id)

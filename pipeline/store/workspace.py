@@ -61,7 +61,8 @@ class Workspace:
             notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
         self.database = Database(self.folder)
         self.footage, self.log, self.lists = Footage(self.database), Log(self.database), Lists(self.database)
-        self.identities, self.scans = Identities(self.database), Scans(self.database)
+        self.identities = Identities(self.database)
+        self.scans = Scans(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
         self._timeline_rests_on: object = None
         self.id = self.database.fact("project")
@@ -118,7 +119,8 @@ class Workspace:
 
     def _irregular_chunks(self, videos: Sequence[Video]) -> dict[int, list[Chunk]]:
         """Only the chunks of videos that were not read whole are loaded, which keeps a large project quick."""
-        by_id, clips_read = {video.id: video for video in videos if not video.is_photo}, Counter[int]()
+        by_id = {video.id: video for video in videos if not video.is_photo}
+        clips_read = Counter[int]()
         for video_id, clip_s, count in self.footage.clips_read(self.backbone_digest):
             if video_id in by_id and by_id[video_id].is_cut_into(clip_s):
                 clips_read[video_id] += count

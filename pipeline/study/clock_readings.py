@@ -117,6 +117,7 @@ def list_clocks(timeline: Timeline) -> list[dict[str, str]]:
         starts = [(0.0, video.clock_origin)]
         starts += [(jump.at_s, f"{video.clock_origin}, from {round(jump.at_s, 3):.10g} s on") for jump in video.jumps]
         for seconds, origin in starts:
-            file, clock = timeline.shared_path(video), video.clock(seconds)
+            file = timeline.shared_path(video)
+            clock = video.clock(seconds)
             rows.append({"deployment": video.deployment.name, "file": file, "start": clock, "from": clock and origin})
     return rows

@@ -43,7 +43,7 @@ def say_same(workspace: Workspace, place: str) -> int:
         for row in (footage.video(row.id) for row in named):
             if not row.copy_of:
                 raise RarefindError(f"{row.path} has answers or is on a list, so it must count. `rarefind exclude` it.")
-            if file := footage.file_at(row.source_id, row.path):
+            if file := footage.file_at(*row.place):
                 footage.save_files([file._replace(video_id=row.copy_of)])
     workspace.refresh()
     return len(named)

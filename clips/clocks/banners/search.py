@@ -86,7 +86,8 @@ def search_clock(search: ClockSearch, on_progress: Callable[[], None]) -> list[F
     def read_photo(number: int) -> Found:
         if not (printed := read(number * PHOTO_S)):
             return Found(search.video_ids[number])
-        trace, size = Trace({0: printed}), sizes[number * PHOTO_S]
+        trace = Trace({0: printed})
+        size = sizes[number * PHOTO_S]
         return Found(search.video_ids[number], trace, size, taken_s=search.taken_s[number])
 
     if not search.taken_s:

@@ -187,7 +187,8 @@ def keep_apart(edited: Sequence[VisitCheck], snapshot: Snapshot, rows: Mapping[s
         reach = hull(span, (video.in_run(visit.covers[0]), video.in_run(visit.covers[1])) if visit.covers else span)
         shared_s = np.minimum(places[:, 2], reach[1]) - np.maximum(places[:, 1], reach[0])
         for number in np.flatnonzero((places[:, 0] == video.run) & (shared_s > TOUCH_S)):
-            other, is_overlapped = kept[number], overlap(span, (places[number, 1], places[number, 2]))
+            other = kept[number]
+            is_overlapped = overlap(span, (places[number, 1], places[number, 2]))
             if other.visit not in overlapped or visit.visit not in overlapped or other.visit == visit.visit:
                 continue  # a new part of the same visit
             was_apart, theirs = not overlap(overlapped[visit.visit], overlapped[other.visit]), species_of(other.details)

@@ -36,7 +36,8 @@ def edit_visit(
     Unlike in a sheet, a field that is given as empty is taken back.
     """
     workspace, shown = snapshot.workspace, find_visit(snapshot, name)
-    details, place = shown.details, f"{shown.video.file} at {format_duration(shown.start_s)}"
+    details = shown.details
+    place = f"{shown.video.file} at {format_duration(shown.start_s)}"
     written = {visit.name: as_check(visit, snapshot.target) for visit in snapshot.visits}
     rows = rows_by_id(
         _Edit(Path(), 0, {tidy_name(c): cell.strip() for c, cell in e.items()} | {"visit": name}) for e in edits

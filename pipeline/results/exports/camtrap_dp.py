@@ -235,7 +235,8 @@ def _media(snapshot: Snapshot) -> list[Cells]:
     privacy = privacy_of(snapshot)
     for video in snapshot.timeline.videos:
         is_public = snapshot.settings.study.media_public == "yes" and not privacy.withholds(video, video.whole_span)
-        suffix, path = video.path.suffix.lower(), snapshot.timeline.shared_path(video)
+        suffix = video.path.suffix.lower()
+        path = snapshot.timeline.shared_path(video)
         guessed = MEDIA_TYPES.get(suffix) or mimetypes.guess_type(f"video{suffix}")[0] or ""
         is_allowed = path[0] not in ".~=+-@" and ".." not in path
         rows.append({

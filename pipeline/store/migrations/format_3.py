@@ -99,7 +99,8 @@ def _store_cameras(connection: sqlite3.Connection) -> dict[int, int]:
     source_names = dict(run("SELECT id, name FROM sources").fetchall())
     keeps_folders = bool(run("SELECT 1 FROM facts WHERE name = 'each_folder_is_a_camera' AND value != ''").fetchall())
     columns = "id, source_id, path, replaced OR copy_of IS NOT NULL"
-    places, counted = {}, set()
+    places = {}
+    counted = set()
     for video_id, source_id, path, is_aside in run(f"SELECT {columns} FROM media UNION SELECT {columns} FROM rolls"):
         folder = path.rpartition("/")[0]
         places[video_id] = source_id, folder if keeps_folders else camera_folder(source_names[source_id], folder)

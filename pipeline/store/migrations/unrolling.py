@@ -22,7 +22,9 @@ from ....configs.io.digests import digest
 from ....configs.io.files import replacing
 from ..features import FeatureFile, checksum_of
 
-PHOTO_MS, PHOTO_S, SLACK_S = 20, 0.02, 0.0011
+PHOTO_MS = 20
+PHOTO_S = 0.02
+SLACK_S = 0.0011
 THERE, REPLACED = 0, 2  # of a photo's presence
 Part = tuple[int, float, float]  # a photo's id, and a span in seconds after it
 LISTED_ROW = re.compile(r"(\w+\t[^\t]*)\t(\d+)\t(\d+)\t(\d+)")
@@ -158,7 +160,8 @@ def _entries_for(entry: dict[str, Any], roll: Roll | None) -> Iterator[dict[str,
     if roll is None:
         yield entry
         return
-    kind, span = entry["kind"], (entry["start_s"], entry["end_s"])
+    kind = entry["kind"]
+    span = (entry["start_s"], entry["end_s"])
     if kind == "visit":
         fields = json.loads(entry["fields"])
         visit = _moved_visit(entry | {"covers": fields.get("covers")}, roll)[0]
