@@ -97,6 +97,8 @@ def _may_be_one(one: VideoRow, other: VideoRow) -> bool:
         is_same_time = True
     elif one.created and other.created and not is_same_time:
         return False
+    if not is_same_time and not any(map(str.isdigit, _stem(one))):
+        return False  # a name with no number, such as video.mp4, may be in every camera's folder
     if not (_has_time(one) or _has_time(other)) and one.first_place == other.first_place:
         return False  # the next card of a camera that keeps no time
     return have_same_length(one, other) or (is_same_time and is_same_name)

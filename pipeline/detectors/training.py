@@ -43,6 +43,7 @@ class Trained:
     held_out_videos: int
     precision: float | None  # among held-out clips with a confidence of 0.5 or more
     average_precision: float | None
+    held_out_kind: str = "video"
 
     def __str__(self) -> str:
         frames = f"{self.positive_frames:,} frames with the target and {self.negative_frames:,} without"
@@ -54,7 +55,7 @@ class Trained:
         )
         return (
             f"{text} A trial model was trained on fewer. On the labelled clips of "
-            f"{counted(self.held_out_videos, 'file')} that it did not train on, "
+            f"{counted(self.held_out_videos, self.held_out_kind)} that it did not train on, "
             f"{precision}, and average precision is {self.average_precision:.2f}."
         )
 
@@ -132,8 +133,9 @@ class TrainedDetector(PretrainedDetector):
         precisions = placed.run(check) if held_out else (None, None)
         final = placed.run(lambda spec: self._train("the model", spec, examples).model.cpu())
         path = model_path(self.workspace, setup.target, spec.name)
+        kind = "file" if any(frame.video.is_photo for frame in frames) else "video"
         trained = Trained(
-            spec.name, spec.size, version, positives, len(examples) - positives, len(held_out), *precisions
+            spec.name, spec.size, version, positives, len(examples) - positives, len(held_out), *precisions, kind
         )
         path.with_suffix(".json").unlink(missing_ok=True)  # or a kill could pair the new weights with the old version
         save_weights(final, path)

@@ -25,7 +25,6 @@ def test_its_media_cameras_clocks_and_answers_are_there(stored):
     starts = {row["file"]: (row["deployment"], row["start"]) for row in stored.clocks()}
     assert starts["birds/best.JPG"] == ("trail", "2026-06-01T10:00:02")
     assert starts["trail/IMG_0005 (earlier e90043e6).JPG"] == ("trail", "2026-06-03T17:33:20")
-    assert [problem["file"] for problem in facts["problems"]] == ["small/IMG_0001.JPG"]
     assert [batch["undone"] for batch in stored.log()].count(True) == 1
 
 
@@ -36,6 +35,7 @@ def test_its_results_are_the_same_and_work_goes_on_in_it(stored):
         ("v4e2092e6-6", "2026-05-31T06:00:04", "4.0", "", "Salvia"),
         ("v3d82058e-0", "2026-06-01T10:00:01", "3.0", "feeds", "Heliconia"),
     ]
+    assert stored.copies() == [{"file": "videos/small/IMG_0001.JPG", "copy_of": "videos/trail/IMG_0001.JPG"}]
     assert stored.check() == [] and stored.round(previews=False).imported.batch is None
     for number in ("002", "003"):
         stored.import_files(fill(stored.folder / "lists" / number / "list.csv", lambda _: "no"))
