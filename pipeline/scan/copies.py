@@ -18,10 +18,9 @@ def set_copies_aside(workspace: Workspace) -> None:
     lookalikes = workspace.identities.lookalikes()
     rows = {row.id: row for row in footage.videos("NOT replaced AND (NOT is_photo OR copy_of IS NOT NULL)")}
     rows |= {video_id: footage.video(video_id) for video_id in {*lookalikes, *lookalikes.values()} - rows.keys()}
-    counts_anyway = footage.in_use() | workspace.identities.distinct()
-    copies = find_copies(
-        list(rows.values()), lookalikes, footage.gone(), footage.in_use(), counts_anyway, _pixels_in(workspace)
-    )
+    in_use = footage.in_use()
+    counts_anyway = in_use | workspace.identities.distinct()
+    copies = find_copies(list(rows.values()), lookalikes, footage.gone(), in_use, counts_anyway, _pixels_in(workspace))
     changed = (row for row in rows.values() if row.copy_of != copies.get(row.id))
     footage.save_videos(row._replace(copy_of=copies.get(row.id)) for row in changed)
 

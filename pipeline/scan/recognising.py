@@ -1,6 +1,5 @@
 """Deciding which medium a newly opened file holds: a known one, by its bytes or its pictures, or a new one."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from ...clips.catalogue import FileRow, VideoRow
 from ...clips.media.discovery import holds, is_photo_name
+from ...clips.media.keys import short_hash
 from ...clips.media.video.info import VideoInfo
 from ...clips.names import start_from_path
 from ...configs.io.digests import digest
@@ -79,7 +79,7 @@ class Recogniser:
         if opened.info.created or not is_photo_name(file.path):
             return file.fingerprint or ""
         name = self._named_time(file.source_id, file.path) or PurePosixPath(file.path).name
-        return hashlib.sha256(f"{file.fingerprint}{name}".encode()).hexdigest()[:16]
+        return short_hash(f"{file.fingerprint}{name}".encode())
 
     def _named_time(self, source_id: int, path: str) -> str:
         stamp = start_from_path(f"{self._sources[source_id].name}/{path}", self._workspace.settings.clock.pattern)
