@@ -35,7 +35,7 @@ SCREENS = {
 }  # fmt: skip
 
 
-def build(folder):
+def build(folder, cameras=CAMERAS):
     draw_recording(plan_recording(first := folder / "videos" / "camera000" / FILE, 0, 0, 300, 3))
     Project(folder / "project").scan(folder / "videos")
     workspace = Workspace(folder / "project")
@@ -44,7 +44,7 @@ def build(folder):
     rows_each = max(chunk.first_row + chunk.clip_count for chunk in chunks)
     with workspace.database.transaction():
         copies = []
-        for number in range(1, CAMERAS):
+        for number in range(1, cameras):
             (path := folder / "videos" / f"camera{number:03}" / FILE).parent.mkdir()
             path.write_bytes(first.read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4))  # a box that players skip
             name, stat = f"{path.parent.name}/{FILE}", path.stat()
@@ -56,14 +56,14 @@ def build(folder):
         workspace.database.set_fact("features_stamp", workspace.features.stamp())
         labels = [
             Label("default", video, start_s, start_s + 2, "simulated", answer=answer, species=species)
-            for video in range(1, CAMERAS + 1)
+            for video in range(1, cameras + 1)
             for visit in range(VISITS_EACH)
             for clip, answer in enumerate(ANSWERS)
             for start_s, species in [(30.0 * visit + 2 * clip, (f"Species {visit}",) if answer == Answer.YES else ())]
         ]
         workspace.log.append("made up", labels)
     workspace.database.close()
-    rows = "".join(f"camera{n:03},Plant {n % 40},America/Guayaquil\n" for n in range(CAMERAS))
+    rows = "".join(f"camera{n:03},Plant {n % 40},America/Guayaquil\n" for n in range(cameras))
     (folder / "project" / "deployments.csv").write_text(f"deployment,plant,time_zone\n{rows}")
 
 

@@ -18,7 +18,7 @@ LABELS = (50, 75, 100)
 
 def scores_and_finds(archive, scanned, species):
     board = board_of(scanned, archive, species)
-    order = play(board, "auto", Game([], budget=max(LABELS), as_lists=True), seed=0)
+    order = [clips[0] for clips in play(board, "auto", Game([], budget=max(LABELS), as_lists=True), seed=0)]
     for count in LABELS:
         (history := History(board.available.copy())).record(dict.fromkeys(order[:count]), board.truth[order[:count]])
         if (history.answers == Answer.YES).any():

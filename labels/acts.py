@@ -2,16 +2,20 @@
 
 import operator
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .entries import DrawnBox, Entry, Label, Note, PersonFlag, Signature
+from .entries import UNRECORDED, DrawnBox, Entry, Label, Note, PersonFlag, Recorded, Signature
 
 Act = Label | Note | PersonFlag | DrawnBox
 ActKind = TypeVar("ActKind", bound=Entry)
 ActKey = tuple[type[Entry], str, int, int, int]
+LogPlace = tuple[Recorded, int]  # as `in_order_recorded` gives it
+BEFORE_ALL: LogPlace = (UNRECORDED, -1)
 TICK_S = 0.001  # how finely acts are timed
-in_order_given = operator.attrgetter("given_at_s", "id")
+in_order_recorded = operator.attrgetter("recorded", "id")
+in_order_given = operator.attrgetter("turn_s", "recorded", "id")
 
 
 def act_key(act: Entry) -> ActKey:
@@ -47,19 +51,17 @@ def standing(acts: Iterable[ActKind]) -> list[ActKind]:
     return sorted(latest.values(), key=in_order_given)
 
 
-def just_after(acts: Iterable[Entry], time_s: float) -> float:
-    """`time_s`, unless another computer's fast clock would put an act that is known to be later before these."""
-    return max([time_s, *(act.given_at_s + TICK_S for act in acts)])
-
-
 def with_signatures(entries: list[Entry]) -> list[Entry]:
     """The entries, oldest first, each under the name that it was last signed with."""
-    for signature in [entry for entry in entries if isinstance(entry, Signature)]:
-        for entry in entries:
-            if entry is signature:
-                break
-            if (entry.list_id, entry.person) == (signature.list_id, signature.earlier):
-                entry.person, entry.is_signed = signature.person, True
+    signatures = [entry for entry in entries if isinstance(entry, Signature)]
+    by_list = defaultdict(list)
+    for entry in entries if signatures else ():
+        by_list[entry.list_id].append(entry)
+    for signature in signatures:
+        for entry in by_list[signature.list_id]:
+            if entry.person == signature.earlier and signature.knew_of(entry) and not isinstance(entry, Signature):
+                entry.person = signature.person
+                entry.is_signed = True
     return entries
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..configs.io.messages import Message, Remedy, Step
 from ..configs.io.wording import counted, named
 from .audits import AuditResult, percentages
 from .remaining import GOAL, Remaining
@@ -16,11 +17,12 @@ LEAST_SEEN = 0.75  # of the known visits in an audit
 BLIND_SPOT = (
     "That is a model's estimate: it cannot see visits that look unlike any found, or that hardly change the picture."
 )
-GO_ON = "label more, in `rarefind review` or in the next list from `rarefind run`."
-LET_IT_FINISH = "let the scan finish."
-CARRY_ON = (
-    "carry on scanning, with `rarefind scan VIDEOS` and no --quick or --share, or `rarefind exclude` what is gone."
+GO_ON = Remedy(Step.LABEL, "Label more")
+LET_IT_FINISH = "Let the scan finish."
+CARRY_ON = Message(
+    Remedy(Step.SCAN, "Carry on scanning, in full"), Remedy(Step.EXCLUDE, "Leave out any footage that is gone")
 )
+WRITE_UP = Remedy(Step.REPORT, "Write up the results")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Progress:
     unopened_videos: int = 0  # listed by a scan, and of unknown length
     undecided_clips: int = 0  # unsure, or disputed
     disputed_clips: int = 0
+    disputed_visits: int = 0
     unfinished_visits: int = 0
     audits: Sequence[AuditResult] = ()
 
@@ -51,7 +54,7 @@ class Progress:
 class Advice:
     should_stop: bool
     reason: str
-    next_step: str
+    next_step: Message
     progress: Progress
 
     @property
@@ -68,12 +71,12 @@ class Advice:
 
 def advise(progress: Progress) -> Advice:
     if progress.is_scanning and not progress.has_clips:
-        return Advice(False, "the scan has read nothing yet.", "wait for its first clips.", progress)
+        return Advice(False, "the scan has read nothing yet.", Message("Wait for its first clips."), progress)
     so_far = _on_what_is_read(progress)
     if not progress.is_partly_read:
         if progress.is_scanning and so_far.should_stop:
             reason = f"a scan is running, which may add footage. In what has been read so far, {so_far.reason}"
-            return Advice(False, reason, LET_IT_FINISH, progress)
+            return Advice(False, reason, Message(LET_IT_FINISH), progress)
         return so_far
     if progress.unopened_videos:  # so no share of the whole is known
         reason = f"the scan has still to open {counted(progress.unopened_videos, 'video')}"
@@ -84,7 +87,7 @@ def advise(progress: Progress) -> Advice:
         reason += " What was read first looked promising, so it is no fair sample of the rest."
     reason += f" In what has been read so far, {so_far.reason}" if progress.found else " Nothing has been found yet."
     scan = LET_IT_FINISH if progress.is_scanning else CARRY_ON
-    step = scan if so_far.should_stop else f"{scan} Meanwhile, {so_far.next_step}"
+    step = Message(scan) if so_far.should_stop else Message(scan, so_far.next_step)
     return Advice(False, reason, step, progress)
 
 
@@ -93,24 +96,26 @@ def _on_what_is_read(progress: Progress) -> Advice:
     if progress.is_all_labelled:
         return Advice(True, "every clip that was read is labelled.", _after_the_search(progress), progress)
     if not progress.found:
-        step = f"{GO_ON} A photo (--example) or a few words (--looks-like) can help the search to start."
+        step = Message(GO_ON, Remedy(Step.GIVE_HEAD_START, "Help the search to start, by a photo or a few words"))
         return Advice(False, "nothing has been found yet, so what is left cannot be estimated.", step, progress)
     if remaining is None:
         reason = "what is left cannot be estimated until the footage has been scored."
-        step = GO_ON if progress.is_scanning else "`rarefind run` scans what is missing, and scores it."
+        step = Message(GO_ON if progress.is_scanning else Remedy(Step.RUN, "Scan what is missing, and score it"))
         return Advice(False, reason, step, progress)
     estimate = f"{_in_words(remaining, progress)} {BLIND_SPOT}"
     if audit := _contrary_audit(progress.audits):
         most = percentages(audit.recall)[2] if audit.recall else ""
         visits = "the visits" if audit.coverage.share == 1 else "the visits in its part of the footage"
         reason = f"audit {audit.list:03} shows that at most {most} of {visits} are found, whatever the model says."
-        return Advice(False, f"{reason} By the model, {estimate}", GO_ON, progress)
+        return Advice(False, f"{reason} By the model, {estimate}", Message(GO_ON), progress)
     if remaining.risk > MOST_RISK or remaining.tries < FEWEST_TRIES:
-        step = "`rarefind run` scans the clips that have no score again." if remaining.unscored_clips else GO_ON
+        step = Message(
+            Remedy(Step.RUN, "Scan the clips that have no score again") if remaining.unscored_clips else GO_ON
+        )
         doubt = " The search has had too few misses to trust that." if remaining.risk <= MOST_RISK else ""
         return Advice(False, estimate + doubt, step, progress)
     if remaining.dry_share < LEAST_DRY_SHARE:
-        return Advice(False, f"{estimate} New visits were still turning up lately.", GO_ON, progress)
+        return Advice(False, f"{estimate} New visits were still turning up lately.", Message(GO_ON), progress)
     reason = f"at least {GOAL:.0%} of the visits are probably found; {estimate}"
     return Advice(True, reason, _after_the_search(progress), progress)
 
@@ -140,25 +145,31 @@ def _contrary_audit(audits: Sequence[AuditResult]) -> AuditResult | None:
     return next((audit for audit in answered[-1:] if audit.recall and audit.recall.high < GOAL), None)
 
 
-def _after_the_search(progress: Progress) -> str:
-    if progress.disputed_clips:
-        return f"people disagree on {counted(progress.disputed_clips, 'clip')}. Use `rarefind settle`."
+def _after_the_search(progress: Progress) -> Message:
+    if disputes := disputed_in_words(progress.disputed_clips, progress.disputed_visits):
+        return Message(f"People disagree on {disputes}.", Remedy(Step.SETTLE, "Settle that"))
     if progress.unfinished_visits:
-        return f"an end is unchecked in {counted(progress.unfinished_visits, 'visit')}. Use `rarefind finish`."
+        cause = f"An end or a hole is unchecked in {counted(progress.unfinished_visits, 'visit')}."
+        return Message(cause, Remedy(Step.FINISH, "Check those"))
     if progress.is_all_labelled and not progress.undecided_clips:
-        return "write up the results with `rarefind report`."
+        return Message(WRITE_UP)
     if progress.audits and not progress.audits[-1].is_answered:
-        return f"answer audit {progress.audits[-1].list:03}, which measures what was missed."
+        return Message(f"Answer audit {progress.audits[-1].list:03}, which measures what was missed.")
     latest = progress.audits[-1] if progress.audits else None
     if isinstance(latest, VisitAuditResult) and latest.known_visits_seen < LEAST_SEEN * latest.known_visits_shown:
-        return (
-            f"audit {latest.list:03} shows little, since only {latest.known_visits_seen:,} of its "
-            f"{counted(latest.known_visits_shown, 'known visit')} got a mark. Draw another, and watch it at half speed."
+        return Message(
+            f"Audit {latest.list:03} shows little, since only {latest.known_visits_seen:,} of its "
+            f"{counted(latest.known_visits_shown, 'known visit')} got a mark.",
+            Remedy(Step.AUDIT, "Draw another, to be watched at half speed"),
         )
     coverages = [audit.coverage for audit in progress.audits if audit.is_answered]
     if not coverages:
-        return "measure what was missed, with `rarefind audit --minutes 30`."
+        return Message(Remedy(Step.AUDIT, "Measure what was missed"))
     outside = [n for n in coverages[0].deployments_outside if all(n in c.deployments_outside for c in coverages)]
     if outside:
-        return f"no audit speaks for all of {named(outside)}. Draw one with `rarefind audit --minutes 30`."
-    return "write up the results with `rarefind report`."
+        return Message(f"No audit speaks for all of {named(outside)}.", Remedy(Step.AUDIT, "Draw one"))
+    return Message(WRITE_UP)
+
+
+def disputed_in_words(clips: int, visits: int) -> str:
+    return " and ".join(counted(count, noun) for count, noun in ((clips, "clip"), (visits, "visit")) if count)

@@ -21,7 +21,6 @@ class AuditDesign(TypedDict):
     id: str
     strata: list[tuple[int, int]]  # the size of each, and of its sample
     deployments: list[str]
-    batch: int  # the point of the log
     videos: list[int]
     # What was unread or excluded in those videos, as a video's id and a span. Format 1 did not keep it.
     left_out: NotRequired[list[tuple[int, float, float]]]
@@ -104,6 +103,8 @@ def audited_clips(design: AuditDesign, labels: LabelSet, before: LabelSet) -> Fl
 
 
 def deployments_with(flags: Flags, timeline: Timeline) -> list[str]:
+    if not flags.any():
+        return []
     return [name for name, (_, clips) in timeline.deployments.items() if flags[clips.start : clips.stop].any()]
 
 

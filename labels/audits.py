@@ -8,6 +8,7 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from ..clips.timeline.timeline import Timeline
+from ..configs.io.messages import Message, joined_messages
 from ..configs.io.wording import counted
 from .audit_scope import AuditDesign, Coverage, audited_clips, coverage_of
 from .audit_statistics import Interval, Stratum, estimate_positives, exact_share_interval, recall_of, still_missed
@@ -44,9 +45,13 @@ class AuditResult:
         return self.undecided < self.sampled
 
     def __str__(self) -> str:
+        return str(self.message)
+
+    @property
+    def message(self) -> Message:
         name = f"Audit {self.list:03}{' of ' + ', '.join(self.deployments) if self.deployments else ''}"
         if not self.is_answered:
-            return f"{name} has no answers yet."
+            return Message(f"{name} has no answers yet.")
         lines = [f"{name}: {self._sample_in_words()}.", self.coverage.in_words(), self._assumption()]
         if self.recall:
             of = "visits" if self.unit == "visits" else "clips (not of visits)"
@@ -64,7 +69,7 @@ class AuditResult:
             lines.append(
                 f"{hit['file']} at {hit['start_s']:g} s is {'a new' if hit['new_visit'] else 'part of a known'} visit."
             )
-        return "\n".join(filter(None, lines))
+        return joined_messages(lines, "\n")
 
     def _sample_in_words(self) -> str:
         return f"{counted(len(self.hits), 'hit')} in {counted(self.sampled, 'sampled clip')}"
@@ -136,8 +141,12 @@ class FullWatchCheck:
     found_by_search: int
 
     def __str__(self) -> str:
+        return str(self.message)
+
+    @property
+    def message(self) -> Message:
         low, high = exact_share_interval(self.found_by_search, self.visits)
-        return (
+        return Message(
             f"Footage watched in full has {counted(self.visits, 'visit')}, and the search had found "
             f"{self.found_by_search} ({self.found_by_search / self.visits:.0%}, 95% interval {low:.0%} to {high:.0%}). "
             "This is fair only if that log was imported after the search."

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 from ..configs.io.errors import suggest
 from ..configs.io.values import FALSE_WORDS, TRUE_WORDS
+from .numbers import Numbers
 from .reasons import Reason
 
 
@@ -44,6 +46,19 @@ PERSON_TAG = re.compile(r"#person\b", re.IGNORECASE)  # flags a person, for thos
 ANY_TARGET = ""  # exclusions and clocks hold whatever is being looked for
 
 
+class Recorded(NamedTuple):
+    """A batch's place in the log. These sort alike in every copy of a project, and after all that their log had."""
+
+    turn: int = 0
+    uid: str = ""
+    at_s: float = 0  # by the clock of the computer that recorded it
+    # The batches that its log had, where that is not simply all those with a lower number.
+    had: Numbers | None = None
+
+
+UNRECORDED = Recorded()
+
+
 @dataclass(slots=True)
 class Entry:
     """One thing that a person said about a span of a video, in playback seconds."""
@@ -54,13 +69,30 @@ class Entry:
     end_s: float
     person: str = ""
     list_id: int | None = None
-    # Given by the log:
+    # Given by the log, and true only of this copy of the project:
     id: int = 0
     batch_id: int = 0
-    # When the person said it, in seconds since 1970. Format 1 did not keep that: its entries have 0, and go by id.
+    # When the person said it, in seconds since 1970. Format 1 did not keep that: its entries have 0.
     given_at_s: float = 0
     is_dated: bool = False  # if not, `given_at_s` is only when its file was saved
     is_signed: bool = True  # if not, nobody gave a name, and `person` is the computer's account
+    _: KW_ONLY
+    # Given by the ledger:
+    uid: str = ""
+    replaces: str = ""  # the uid of the entry that it corrects
+    shift_s: float = 0  # how far its turn is from `given_at_s`, where what it corrects has a later time
+    recorded: Recorded = UNRECORDED
+
+    @property
+    def turn_s(self) -> float:
+        return self.given_at_s + self.shift_s
+
+    def knew_of(self, other: "Entry") -> bool:
+        """Whether the log had the other when this was recorded. Not so for two that were given in different copies."""
+        if self.batch_id == other.batch_id:
+            return other.id < self.id
+        had = self.recorded.had
+        return other.batch_id < self.batch_id if had is None else other.batch_id in had
 
 
 @dataclass(slots=True)
@@ -72,6 +104,7 @@ class Label(Entry):
     reason_detail: str = ""
     species: Sequence[str] = ()  # with a `no`, other visitors than the target
     for_event: bool = False  # one answer for a whole event, so any one of its clips may show little
+    names_anew: bool = False  # the species was chosen just now, and not left over from their earlier answer
 
 
 @dataclass(slots=True)
@@ -127,7 +160,7 @@ class Exclusion(Entry):
 
 @dataclass(slots=True)
 class VisitCheck(Entry):
-    """A visit as a person left it. The latest with each id counts."""
+    """A visit as a person left it. `visit_checks.py` says what several of one visit add up to."""
 
     visit: str = ""
     details: dict[str, str] = field(default_factory=dict)
@@ -138,6 +171,7 @@ class VisitCheck(Entry):
     beside: Sequence[str] = ()  # species that are there at the same time, as other visits
     merged: str = ""  # the visit that it became part of
     struck_out: bool = False
+    changed: Sequence[str] | None = None  # the parts that its author set. None if it was stated whole
 
 
 @dataclass(slots=True)

@@ -10,8 +10,10 @@ from itertools import pairwise
 import numpy as np
 
 from ..clips.spans import Span
+from .acts import BEFORE_ALL, LogPlace, in_order_recorded
 from .entries import VisitCheck
-from .fields import species_of
+from .names import species_of
+from .visit_checks import StandingCheck
 
 TOUCH_S = 0.01
 
@@ -23,10 +25,10 @@ class Find:
     clip: int
     start_s: float
     end_s: float
-    order: int  # when it was labelled; the earliest find names the visit, so the name outlives growth
+    order: LogPlace  # when it was labelled; the earliest find names the visit, so the name outlives growth
     name: str
     species: str = ""
-    named_order: int = 0  # when its species was given
+    named_at: LogPlace = BEFORE_ALL  # when its species was given
     burst: int | None = None  # the finds of one trigger are one visit, however far apart
 
     def shares_burst(self, other: "Find") -> bool:
@@ -35,12 +37,20 @@ class Find:
 
 @dataclass(frozen=True)
 class Check:
-    """A `VisitCheck`, placed on its run."""
+    """A visit's standing check, placed on its run."""
 
-    entry: VisitCheck
+    standing: StandingCheck
     start_s: float
     end_s: float
     covers: Span | None
+
+    @property
+    def entry(self) -> VisitCheck:
+        return self.standing.entry
+
+    def outdates(self, find: Find) -> bool:
+        """Whether the check's word on the species came after the find's."""
+        return self.standing.named_at > find.named_at
 
     @property
     def reach(self) -> Span:
@@ -103,8 +113,9 @@ def merge_visits(finds: Sequence[Find], checks: Sequence[Check], gap_s: float) -
             _extend(grown, group, species)  # found after the check
             continue
         visit = MergedVisit(min(group, key=lambda find: find.order).name, group, species)
-        for check in sorted((c for find in group for c in details[find.clip, find.name]), key=lambda c: c.entry.id):
-            visit.details |= check.entry.details
+        entries = (check.entry for find in group for check in details[find.clip, find.name])
+        for entry in sorted(entries, key=in_order_recorded):
+            visit.details |= entry.details
         visits.append(visit)
     return sorted(visits, key=lambda visit: (visit.start_s, visit.name))
 
@@ -117,7 +128,9 @@ def _own_finds(check: Check, within: Sequence[Find]) -> list[Find]:
     """Not those of another animal: one that was beside it then, or that has been named there since."""
     species = species_of(check.entry.details)
     own = [find for find in within if find.species not in check.entry.beside]
-    others = {f for f in own if species and f.species not in ("", species) and f.named_order > check.entry.id}
+    others = {
+        f for f in own if species and f.species not in ("", species) and f.named_at > in_order_recorded(check.entry)
+    }
     return [find for find in own if find not in others] or own  # if all were named anew, that is a correction
 
 
@@ -126,21 +139,17 @@ def _checked_visit(check: Check, own: list[Find]) -> MergedVisit:
     start_s, end_s = None if entry.open_start else check.start_s, None if entry.open_end else check.end_s
     span = -math.inf if start_s is None else start_s, math.inf if end_s is None else end_s
     shown = [find for find in own if overlap((find.start_s, find.end_s), span)] or own
-    named = Counter(f.species for f in shown if f.species and (not species or f.named_order > entry.id))
-    visit = MergedVisit(
-        entry.visit, shown, named.most_common(1)[0][0] if named else species, dict(entry.details), start_s, end_s, check
-    )
+    named = Counter(find.species for find in shown if find.species and not check.outdates(find))
+    if named:
+        species = named.most_common(1)[0][0]
+    visit = MergedVisit(entry.visit, shown, species, dict(entry.details), start_s, end_s, check)
     if visit.end_s < visit.start_s:  # the finds at its open end have been taken back
         visit.set_start_s, visit.set_end_s = check.start_s, check.end_s
     return visit
 
 
 def _with_species(find: Find, checks: Sequence[Check]) -> Find:
-    named = [
-        species
-        for check in checks
-        if (species := species_of(check.entry.details)) and check.entry.id > find.named_order
-    ]
+    named = [species_of(check.entry.details) for check in checks if check.outdates(find)]
     return replace(find, species=named[-1]) if named else find
 
 

@@ -5,7 +5,7 @@ manner of capture and recapture, from the chance that each find had before its o
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from ..clips.grid import SLACK_S
 from ..clips.timeline.timeline import Clips, Flags, Timeline
 from .entries import Answer
-from .label_set import LabelSet
+from .label_set import REASON_CODES
 from .reasons import Reason
-from .visits import Visit
+from .visit_set import VisitSet
 
 Floats = NDArray[np.float64]
 Outcomes = NDArray[np.int8]
@@ -30,7 +30,8 @@ DISPERSION = 1.5  # the negative binomial's shape; a smaller one gives a wider r
 NEARLY_ALL_SEARCHED = 0.25  # with less than this share left, there is ever less room for a visit to hide in
 LAST_FEW = 12  # one new visit in so many
 NOT_SEARCH = {None, Reason.RANDOM, Reason.AUDIT, Reason.STRETCH, Reason.VISIT_LOG}
-LONGEST_BURST_S = 60
+IS_SEARCH = np.array([reason not in NOT_SEARCH for reason in REASON_CODES])
+NO_VISIT = -1
 
 
 class Signs(NamedTuple):
@@ -65,32 +66,6 @@ class Remaining:
     dry_share: float = 1
 
 
-def unsearched_clips(timeline: Timeline, undecided: Flags, visits: Sequence[Visit], gap_s: float) -> Flags:
-    """Where a new visit may be: the undecided clips that are too far from a known visit to join it."""
-    flags = undecided.copy()
-    for visit in visits:
-        (first, (start_s, _)), (last, (_, end_s)) = timeline.locate(visit.clips[0]), timeline.locate(visit.clips[-1])
-        before = timeline.clips_in(first.id, max(0, start_s - gap_s / first.grid.speed - 3 * SLACK_S), start_s)
-        after = timeline.clips_in(last.id, end_s, end_s + gap_s / last.grid.speed + 3 * SLACK_S)
-        flags[min(before.start, visit.clips[0]) : max(after.stop, visit.clips[-1])] = False
-        if first.is_photo or last.is_photo:
-            flags[_photos_that_would_join(timeline, first.in_run(start_s), last.in_run(end_s), first.run, gap_s)] = (
-                False
-            )
-    return flags
-
-
-def _photos_that_would_join(timeline: Timeline, start_s: float, end_s: float, run: int, gap_s: float) -> list[int]:
-    """The clips of those that were taken within the gap of a span of a run, or in a burst that it touches."""
-    bursts = {video.burst for video, _ in timeline.across_run(run, start_s, end_s)} - {None}
-    reach_s = max(gap_s, LONGEST_BURST_S) + 3 * SLACK_S
-    return [
-        photo.first_clip
-        for photo, _ in timeline.across_run(run, start_s - reach_s, end_s + reach_s)
-        if photo.is_photo and (photo.burst in bursts or start_s - gap_s <= photo.run_offset_s <= end_s + gap_s)
-    ]
-
-
 def event_peaks(timeline: Timeline, clips: Clips, chances: Floats, gap_s: float) -> Flags:
     """Of sorted clips, those with the best chance within `gap_s`. Each stands for one possible visit."""
     located = map(timeline.locate, clips.tolist())
@@ -102,20 +77,21 @@ def event_peaks(timeline: Timeline, clips: Clips, chances: Floats, gap_s: float)
     return np.asarray(np.array(bests) == np.arange(len(clips)))
 
 
-def outcomes_of(labels: LabelSet, visits: Sequence[Visit]) -> Outcomes:
+def outcomes_of(visits: VisitSet) -> Outcomes:
     """Of each answer in turn. Clips that the search did not choose say nothing of how it is going."""
-    visit_of = {clip: place for place, visit in enumerate(visits) for clip in visit.clips}
-    known, outcomes = set[int](), dict[int, Outcome]()
-    for clip, label in labels.asked_in_order:
-        is_search, visit = label.reason not in NOT_SEARCH, visit_of.get(clip)
-        if is_search and visit is not None and visit not in known:
-            outcomes[label.id] = Outcome.NEW_VISIT
-        elif is_search and (visit is not None or label.answer == Answer.NO):
-            # One answer may cover a whole event.
-            outcomes.setdefault(label.id, Outcome.MISS if visit is None else Outcome.KNOWN_VISIT)
-        if visit is not None:
-            known.add(visit)
-    return np.array(list(outcomes.values()), np.int8)
+    asked = visits.labels.asked
+    visit_of = np.full(visits.labels.timeline.clip_count, NO_VISIT, np.int32)
+    visit_of[visits.finds[:, 0]] = visits.finds[:, 1]
+    visit = visit_of[asked["clip"]]
+    in_visit = np.flatnonzero(visit != NO_VISIT)
+    outcomes = np.where(visit == NO_VISIT, Outcome.MISS, Outcome.KNOWN_VISIT).astype(np.int8)
+    outcomes[in_visit[np.unique(visit[in_visit], return_index=True)[1]]] = Outcome.NEW_VISIT
+    counts = IS_SEARCH[asked["reason"]] & ((visit != NO_VISIT) | (asked["answer"] == Answer.NO))
+    outcomes = outcomes[counts]
+    # One answer may cover a whole event.
+    starts = np.flatnonzero(np.diff(asked["label"][counts], prepend=-1))
+    has_new_visit = np.logical_or.reduceat(outcomes == Outcome.NEW_VISIT, starts)
+    return np.where(has_new_visit, Outcome.NEW_VISIT, outcomes[starts]).astype(np.int8)
 
 
 def tries_in(outcomes: Outcomes) -> Outcomes:

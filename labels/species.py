@@ -1,57 +1,146 @@
-"""Which species count for which target, so that naming another visitor is a find for that visitor's search."""
+"""The species book: each name's spelling, the target that it counts for, and its number key."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
 
-from .entries import Answer, Borrowed, Entry, Label, VisitCheck
-from .fields import plain, species_of, split_species
-from .label_set import LabelSet
+from ..configs.io.messages import Message, Remedy, Step
+from .entries import Entry, Label, VisitCheck
+from .names import SPECIES, plain, split_species
+
+NUMBER_KEYS = 9
+
+
+class Use(NamedTuple):
+    """How a name is used by the answers and visits that stand."""
+
+    since_s: float
+    is_find: bool  # anywhere; if not, it was named only as another visitor
+
+    def with_other(self, other: "Use") -> "Use":
+        return Use(min(self.since_s, other.since_s), self.is_find or other.is_find)
+
+
+class GivenKeys(NamedTuple):
+    """The number keys that a target's pages were last given, and the listed species at that time."""
+
+    listed: Sequence[str] = ()
+    numbers: Mapping[str, int] = {}
 
 
 class SpeciesBook:
-    """Those that the user listed, and then those that were named while labelling, in that order."""
+    """Those that the user listed, and then those in use. A name that nothing stands under any more is forgotten."""
 
-    def __init__(self, listed: Mapping[str, Sequence[str]], entries: Iterable[Entry]) -> None:
-        self._targets: dict[str, set[str]] = {}  # by species
+    def __init__(self, listed: Mapping[str, Sequence[str]], uses: Mapping[str, Mapping[str, Use]]) -> None:
+        """Both are by target."""
+        self._listed = listed
+        self._spellings: dict[str, str] = {}
+        self._targets: dict[str, set[str]] = {}
         for target, names in listed.items():
             for name in names:
-                self._targets.setdefault(name, set()).add(target)
-        self._listed = set(self._targets)  # no answer changes whose these are
-        for entry in sorted(entries, key=lambda entry: entry.given_at_s):
-            if isinstance(entry, Label):
-                self._learn(entry.species, [entry.target] if entry.answer >= Answer.HARD else [])
-            elif isinstance(entry, VisitCheck):
-                self._learn(split_species(species_of(entry.details)), [entry.target])
+                self._add(name).add(target)
+        listed_names = set(self._targets)  # no answer changes whose these are
+        in_use = ((use, name, target) for target, own in uses.items() for name, use in own.items())
+        for use, name, target in sorted(in_use, key=lambda each: (each[0].since_s, *each[1:])):
+            targets = self._add(name)
+            if use.is_find and plain(name) not in listed_names:
+                targets.add(target)
 
-    def _learn(self, names: Iterable[str], targets: Sequence[str]) -> None:
-        for name in names:
-            if name not in self._listed:
-                self._targets.setdefault(name, set()).update(targets)
+    def _add(self, name: str) -> set[str]:
+        self._spellings.setdefault(plain(name), name)
+        return self._targets.setdefault(plain(name), set())
 
     @property
     def names(self) -> list[str]:
-        return list(self._targets)
+        return list(self._spellings.values())
 
     def counts_for(self, name: str, target: str) -> bool:
-        return target in self._targets.get(name, ()) or plain(name).removesuffix("s") == plain(target).removesuffix("s")
+        is_namesake = plain(name).removesuffix("s") == plain(target).removesuffix("s")
+        return is_namesake or target in self._targets.get(plain(name), ())
 
     def belongs_elsewhere(self, name: str, target: str) -> bool:
-        return bool(self._targets.get(name)) and not self.counts_for(name, target)
+        return bool(self._targets.get(plain(name))) and not self.counts_for(name, target)
 
-    def keys_for(self, target: str) -> list[tuple[str, bool]]:
-        """Each species, and whether it is the target. Naming a new one never moves the others' keys."""
-        keys = [(name, self.counts_for(name, target)) for name in self._targets]
-        return sorted(keys, key=lambda key: not (key[0] in self._listed and key[1]))
+    def keys_for(self, target: str, given: GivenKeys) -> GivenKeys:
+        """A name keeps its number while it is in the book, unless the user lists the species in a new order."""
+        listed = list(self._listed.get(target, ()))
+        numbers = {name: given.numbers[plain(name)] for name in self.names if plain(name) in given.numbers}
+        if listed[: len(given.listed)] != list(given.listed) or (listed and not given.listed):
+            numbers = {name: number for name, number in numbers.items() if number > len(listed) and name not in listed}
+        free = (number for number in count(1) if number not in numbers.values())
+        for name in [*(self._spellings[plain(name)] for name in listed), *self.names]:
+            if name not in numbers:
+                numbers[name] = next(free)
+        return GivenKeys(listed, {plain(name): numbers[name] for name in sorted(numbers, key=numbers.__getitem__)})
 
-    def finds_for(self, target: str, other: LabelSet) -> list[Borrowed]:
-        """The target's species, where they were named in another search."""
-        finds = []
-        for clip, said in other.opinions.items():
-            for label in said.values():
-                if names := [name for name in label.species if self.counts_for(name, target)]:
-                    video, span = other.timeline.locate(clip)
-                    answer = Answer.HARD if label.answer == Answer.HARD else Answer.YES
-                    finds.append(Borrowed(
-                        target, video.id, *span, label.person, None, label.id, label.batch_id, label.given_at_s,
-                        answer=answer, species=names, for_event=label.for_event,
-                    ))  # fmt: skip
-        return finds
+    def spelled(self, name: str) -> str:
+        return self._spellings.get(plain(name), name)
+
+
+class Speller:
+    """Spells the names of one request as the book does, or one species would pass for three."""
+
+    def __init__(self, known: Iterable[str], as_typed: bool) -> None:
+        self._spellings = {plain(name): name for name in reversed(list(known))}
+        self._as_typed = as_typed
+
+    def lenient(self) -> "Speller":
+        """For what has been recorded already, perhaps under other rules."""
+        return Speller(self._spellings.values(), as_typed=True)
+
+    def names(self, text: str, said_before: Collection[str] = ()) -> tuple[str, ...]:
+        """Raises ValueError for a likely slip. A name that is like no other is a new species."""
+        spelled = []
+        for name in split_species(text):
+            if plain(name) not in self._spellings and name not in said_before:
+                if not self._as_typed and (meant := near_miss(name, self._spellings.values())):
+                    keep = Remedy(Step.AS_TYPED, "If it is another species, keep your spelling")
+                    raise ValueError(Message(f"looks like a slip for '{meant}'. Correct it.", keep))
+                self._spellings[plain(name)] = name
+            spelled.append(self._spellings.get(plain(name), name))
+        return tuple(dict.fromkeys(spelled))
+
+
+def names_in(entry: Entry) -> Sequence[str]:
+    if isinstance(entry, VisitCheck):
+        return [
+            name for field, text in entry.details.items() if field.casefold() == SPECIES for name in split_species(text)
+        ]
+    return entry.species if isinstance(entry, Label) else ()
+
+
+def respell(entries: Sequence[Entry], listed: Iterable[str]) -> None:
+    """Give each name one spelling: the listed one, or else the latest. Copies of a project may each have their own."""
+    naming = [entry for entry in entries if names_in(entry)]
+    names = [*(name for entry in naming for name in names_in(entry)), *listed]
+    plains = {name: plain(name) for name in set(names)}
+    if len(set(plains.values())) == len(plains):
+        return
+    spellings = {plains[name]: name for name in names}
+    for entry in naming:
+        spelled = tuple(dict.fromkeys(spellings[plains[name]] for name in names_in(entry)))
+        if isinstance(entry, Label):
+            entry.species = spelled
+        elif isinstance(entry, VisitCheck):
+            entry.details |= {field: " + ".join(spelled) for field in entry.details if field.casefold() == SPECIES}
+
+
+def near_miss(typed: str, names: Iterable[str]) -> str | None:
+    """The name that `typed` is probably a slip for, or short for. "sp. 1" is no slip for "sp. 2"."""
+    from rapidfuzz.distance import OSA
+
+    words = plain(typed).split()
+    for name in sorted(names, key=lambda name: OSA.distance(plain(typed), plain(name))):
+        others = plain(name).split()
+        differing = [pair for pair in zip(words, others, strict=False) if pair[0] != pair[1]]
+        if len(words) == len(others) and len(differing) == 1:
+            short, long = sorted(differing[0], key=len)
+            if len(words) > 1 and words[0] != others[0] and re.fullmatch(r"\w\.?", short) and short[0] == long[0]:
+                return name  # a genus by its initial
+            if len(long) < 4 or re.sub(r"\d", "", short) == re.sub(r"\d", "", long):
+                continue
+        longest = max(len(plain(typed)), len(plain(name)))
+        if OSA.distance(plain(typed), plain(name)) <= (2 if longest >= 10 else 1 if longest >= 5 else 0):
+            return name
+    return None

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..clips.timeline.timeline import Clips, Flags, Timeline
+from ..configs.io.messages import Message, Remedy, Step
 from ..configs.io.wording import counted
 from .audit_scope import AuditDesign, audited_clips, coverage_of
 from .audit_statistics import Interval, StretchStratum, estimate_visits, exact_share_interval, recall_of, still_missed
@@ -71,7 +72,7 @@ class VisitAuditResult(AuditResult):
                 "lacks. Open the audit's page, mark a moment, and import it again."
             )
         if self.hits_unfinished:
-            lines.append("`rarefind finish` asks for the ends of the new visits, which narrows the interval.")
+            lines.append(Message(Remedy(Step.FINISH, "To narrow the interval, check the ends of the new visits")))
         return lines
 
     def _assumption(self) -> str:

@@ -3,7 +3,7 @@
 import itertools
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -12,12 +12,14 @@ import numpy as np
 from ..clips.catalogue import Video
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span
-from ..clips.timeline.timeline import Flags, Timeline
-from .entries import Answer, Entry, VisitCheck
-from .fields import SPECIES, species_of
+from ..clips.timeline.timeline import Clips, Timeline
+from .acts import BEFORE_ALL, in_order_recorded
+from .entries import Answer, VisitCheck
 from .label_set import LabelSet
-from .merging import Check, Find, MergedVisit, hull, merge_visits
+from .merging import TOUCH_S, Check, Find, MergedVisit, hull, merge_visits
+from .names import SPECIES, species_of
 from .reasons import Reason
+from .visit_checks import StandingCheck, standing_checks
 
 
 class Edge(Enum):
@@ -51,6 +53,7 @@ class Visit:
     start_from: Timing
     end_from: Timing
     covers_run_s: Span  # the span whose finds are its own
+    disputes: Mapping[str, Sequence[VisitCheck]]  # see `StandingCheck`
 
     @property
     def species(self) -> str:
@@ -75,16 +78,6 @@ def visit_name(video: Video, start_s: float) -> str:
     return f"v{(roll or video.row.fingerprint)[:8]}-{round(seconds, 2):.10g}"
 
 
-def standing_checks(entries: Iterable[Entry]) -> dict[str, VisitCheck]:
-    """The latest word on each visit, oldest first."""
-    latest: dict[str, VisitCheck] = {}
-    for entry in entries:
-        if isinstance(entry, VisitCheck):
-            latest.pop(entry.visit, None)
-            latest[entry.visit] = entry
-    return latest
-
-
 def as_check(visit: Visit, target: str) -> VisitCheck:
     """What would hold the visit as it is now."""
     start_s, end_s, *covers = (
@@ -98,29 +91,38 @@ def as_check(visit: Visit, target: str) -> VisitCheck:
     )
 
 
-def _checks_by_run(labels: LabelSet) -> dict[int, list[Check]]:
-    checks = defaultdict(list)
-    for entry in standing_checks(labels.entries).values():
-        if (video := labels.timeline.by_id.get(entry.video_id)) and not entry.merged:
+def _checks_by_run(checks: Iterable[StandingCheck], timeline: Timeline) -> dict[int, list[Check]]:
+    by_run = defaultdict(list)
+    for standing in checks:
+        entry = standing.entry
+        if (video := timeline.by_id.get(entry.video_id)) and not entry.merged:
             covers = (video.in_run(entry.covers[0]), video.in_run(entry.covers[1])) if entry.covers else None
-            checks[video.run].append(Check(entry, video.in_run(entry.start_s), video.in_run(entry.end_s), covers))
-    return checks
+            by_run[video.run].append(Check(standing, video.in_run(entry.start_s), video.in_run(entry.end_s), covers))
+    return by_run
 
 
-def find_visits(
-    labels: LabelSet, gap_s: float, seen_in: Callable[[int], Span | None] = lambda _: None, among: Flags | bool = True
+def find_visits(labels: LabelSet, gap_s: float) -> list[Visit]:
+    """All the visits, timed by their clips alone."""
+    checks = standing_checks(labels.visit_checks).values()
+    return visits_among(np.flatnonzero(labels.positive), labels, checks, gap_s, {})
+
+
+def visits_among(
+    finds: Clips, labels: LabelSet, checks: Iterable[StandingCheck], gap_s: float, seen: Mapping[int, Span]
 ) -> list[Visit]:
-    """`seen_in` says when, in playback seconds, the animal's track is in a clip. `among` marks whole deployments."""
-    checks, visits, names = _checks_by_run(labels), [], set[str]()
-    reaches = {run: np.array([check.reach for check in own]) for run, own in checks.items()}
-    for run, finds, bounds in _unbroken_stretches(labels, among):
+    """`finds` are all the positive clips of some runs. `seen` says when, in playback seconds, a clip's track is."""
+    by_run = _checks_by_run(checks, labels.timeline)
+    reaches = {run: np.array([check.reach for check in own]) for run, own in by_run.items()}
+    visits = []
+    names = set[str]()
+    for run, own_finds, bounds in _unbroken_stretches(labels, finds[~labels.excluded[finds]], by_run):
         spans = reaches.get(run, np.zeros((0, 2)))
         near = np.flatnonzero((spans[:, 0] < bounds[1]) & (spans[:, 1] >= bounds[0]))
-        for merged in merge_visits(finds, [checks[run][place] for place in near], gap_s):
+        for merged in merge_visits(own_finds, [by_run[run][place] for place in near], gap_s):
             if merged.name in names:  # an exclusion has parted it, or two species share their first clip
                 merged.name = unused_name(merged.finds[0].name, names)
             names.add(merged.name)
-            visits.append(_placed(merged, labels, labels.timeline.runs[run], bounds, seen_in))
+            visits.append(_placed(merged, labels, labels.timeline.runs[run], bounds, seen.get))
     return visits
 
 
@@ -146,8 +148,10 @@ def _placed(
     covers = hull((merged.start_s, merged.end_s), merged.check.reach if merged.check else (start_s, end_s))
     clips = sorted({find.clip for find in merged.finds})
     covers = max(covers[0], bounds[0]), min(covers[1], bounds[1])
+    edges = _edges(labels, merged)
+    disputes = merged.check.standing.disputes if merged.check else {}
     return Visit(
-        merged.name, first, last, start_s, end_s, clips, details, *_edges(labels, merged), start_from, end_from, covers
+        merged.name, first, last, start_s, end_s, clips, details, *edges, start_from, end_from, covers, disputes
     )
 
 
@@ -175,10 +179,11 @@ def _end_of(
     return (find.start_s, find.end_s)[side], Timing.CLIP
 
 
-def _unbroken_stretches(labels: LabelSet, among: Flags | bool) -> Iterator[tuple[int, list[Find], Span]]:
+def _unbroken_stretches(
+    labels: LabelSet, clips: Clips, checked_runs: Collection[int]
+) -> Iterator[tuple[int, list[Find], Span]]:
     """The finds, parted wherever the recording has a gap or an exclusion, with how far a visit among them may reach."""
     timeline, stretches = labels.timeline, list[list[int]]()
-    clips = np.flatnonzero(labels.positive & ~labels.excluded & among)
     breaks = np.flatnonzero(~timeline.linked | labels.excluded)
     numbers, runs = (
         breaks.searchsorted(clips).tolist(),
@@ -200,7 +205,10 @@ def _unbroken_stretches(labels: LabelSet, among: Flags | bool) -> Iterator[tuple
         last = int(breaks[after]) - int(labels.excluded[breaks[after]])
         (video, span), last_video = timeline.locate(first), timeline.locate(last)[0]
         # Where two files overlap, the order of clips is not that of time.
-        finds = sorted((find for clip in own for find in _finds_in(clip, labels)), key=lambda find: find.start_s)
+        finds = sorted(
+            (find for clip in own for find in _finds_in(clip, labels, last_video.run in checked_runs)),
+            key=lambda find: find.start_s,
+        )
         yield (
             last_video.run,
             finds,
@@ -208,13 +216,15 @@ def _unbroken_stretches(labels: LabelSet, among: Flags | bool) -> Iterator[tuple
         )
 
 
-def _finds_in(clip: int, labels: LabelSet) -> Iterator[Find]:
+def _finds_in(clip: int, labels: LabelSet, has_checks: bool) -> Iterator[Find]:
     video, (start_s, end_s) = labels.timeline.locate(clip)
     end_s = video.grid.reach(clip - video.first_clip)[1]
-    ids, name = [label.id for label in labels.opinions[clip].values()], visit_name(video, start_s)
+    name = visit_name(video, start_s)
+    order = min(map(in_order_recorded, labels.opinions[clip].values()))
+    named_at = labels.named_at(clip) if has_checks else BEFORE_ALL  # it is only ever compared with a check's
     for number, species in enumerate(labels.species_in(clip) or [""], 1):
         own_name = name if number == 1 else f"{name}-{number}"
-        yield Find(clip, video.in_run(start_s), video.in_run(end_s), min(ids), own_name, species, max(ids), video.burst)
+        yield Find(clip, video.in_run(start_s), video.in_run(end_s), order, own_name, species, named_at, video.burst)
 
 
 def _outer_clips(timeline: Timeline, clips: Sequence[int]) -> tuple[int | None, int | None]:
@@ -231,12 +241,22 @@ def _edges(labels: LabelSet, visit: MergedVisit) -> tuple[Edge, Edge]:
     return start, end
 
 
-def unfinished_clips(visits: Sequence[Visit], timeline: Timeline) -> dict[int, Reason]:
-    """The clips at each visit's unchecked edges and between its finds, in time order."""
+def unfinished_clips(visit: Visit, timeline: Timeline, gap_s: float) -> dict[int, Reason]:
+    """The clips at a visit's unchecked edges, and between its finds. A long pause that a person bridged is no hole."""
     reasons: dict[int, Reason] = {}
-    for visit in visits:
-        for clip, edge in zip(_outer_clips(timeline, visit.clips), (visit.start_edge, visit.end_edge), strict=True):
-            if clip is not None and edge is Edge.UNCHECKED:
-                reasons[clip] = Reason.EDGE
-        reasons |= dict.fromkeys(range(visit.clips[0], visit.clips[-1]), Reason.HOLE)
-    return dict(sorted(reasons.items()))
+    for clip, edge in zip(_outer_clips(timeline, visit.clips), (visit.start_edge, visit.end_edge), strict=True):
+        if clip is not None and edge is Edge.UNCHECKED:
+            reasons[clip] = Reason.EDGE
+    for before, after in itertools.pairwise(visit.clips):
+        if after > before + 1 and _would_merge(timeline, before, after, gap_s):
+            reasons |= dict.fromkeys(range(before + 1, after), Reason.HOLE)
+    return reasons
+
+
+def _would_merge(timeline: Timeline, before: int, after: int, gap_s: float) -> bool:
+    first = timeline.locate(before)[0]
+    last, (start_s, _) = timeline.locate(after)
+    if first.burst is not None and first.burst == last.burst:
+        return True
+    end_s = first.grid.reach(before - first.first_clip)[1]
+    return last.in_run(start_s) - first.in_run(end_s) <= gap_s + TOUCH_S

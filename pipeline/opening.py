@@ -26,7 +26,10 @@ class ProjectFolder:
         on_progress: Callable[[Progress], object] | None = None,
         on_notice: Callable[[str], object] | None = None,
         cancel: threading.Event | None = None,
+        by: str = "",
     ):
+        """`by` is the name under which undos, exclusions and clocks are logged: by default the computer's account."""
+        self._by = by
         self.folder, self._target, self._preset = Path(folder), target, preset
         self._listener = Listener(on_progress, on_notice, cancel)
 
@@ -34,7 +37,9 @@ class ProjectFolder:
     def _open(self, *, writing: bool = False, create: bool = False) -> Iterator[Workspace]:
         try:
             with ExitStack() as stack, listening(self._listener):
-                workspace = Workspace(self.folder, create=create, preset=self._preset if create else None)
+                workspace = Workspace(
+                    self.folder, create=create, preset=self._preset if create else None, person=self._by
+                )
                 stack.callback(workspace.database.close)
                 if writing:
                     stack.enter_context(workspace.database.writing())

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..configs.io.errors import RarefindError, require_choice
+from ..configs.io.messages import Remedy, Step
 from ..configs.settings import save_settings
+from ..labels.acts import person_name
 from ..labels.agreement import agreement
-from ..labels.returns import Order
 from ..models.embedding.backbone import exported
 from .detectors import detecting
 from .detectors.heads import start_from
@@ -16,9 +17,13 @@ from .detectors.learned import setup_of
 from .detectors.starts import add_examples
 from .detectors.table import make_detector
 from .detectors.words import remember_words
+from .ledger.asking import Order, Replies
+from .ledger.merging.merge import merge
+from .ledger.merging.summary import MergeSummary
+from .ledger.summary import ImportSummary
 from .lists import kinds, second_pass, undoing
-from .lists.importing.batch import ImportOptions, ImportSummary
 from .lists.importing.files import import_files, returned_lists
+from .lists.importing.options import ImportOptions
 from .lists.taking_back import try_taking_back
 from .lists.writing import ListOptions, write_lists
 from .loop.promise import promise_of
@@ -39,7 +44,7 @@ from .scan.reading import Depth
 from .scan.scanning import ScanOptions, scan
 from .state.privacy import privacy_of
 from .state.snapshot import Snapshot
-from .store.database import account_name
+from .store.lists import ListKind
 from .store.outputs import Reserved
 from .store.scans import ScanRunning
 from .store.workspace import find_list
@@ -86,7 +91,7 @@ class ProjectBase(ProjectFolder):
                     save_settings(workspace.settings_path, {"scan": {"backbone": name}})
                     workspace.refresh()
                 scan(workspace, listings, options, promise_of)
-            return kept.after_a_scan()
+            return kept.get()
 
     def run(
         self,
@@ -130,7 +135,7 @@ class ProjectBase(ProjectFolder):
         with self._open(writing=True) as workspace:
             imported = import_files(workspace, returned_lists(workspace), ImportOptions(automatic=True))
             if imported.batch:
-                notice(str(imported))
+                notice(imported.message)
             try_taking_back(workspace)
             detecting.retrain_and_rescore(Snapshot(workspace, self._target), cluster)
             snapshot = Snapshot(workspace, self._target)
@@ -174,17 +179,18 @@ class ProjectBase(ProjectFolder):
         skip_missing: bool = False,
         as_typed: bool = False,
         by: str = "",
+        reassign: bool = False,
     ) -> ImportSummary:
-        """`person` gave the answers. `by` imports them, and is by default the computer's account."""
+        """`person` gave the answers that bear no name, and with `reassign` all of them. `by` imports them."""
+        if reassign and not person:
+            raise RarefindError("Reassigning answers needs a name.", Remedy(Step.NAME_PERSON, "Give it"))
         with self._open() as workspace:
             options = ImportOptions(
                 self._target,
-                person,
                 as_yes,
                 watched,
                 list_number=list_number,
-                order=order,
-                unnamed_by=unnamed,
+                replies=Replies(person_name(person or ""), reassign, order, person_name(unnamed or "")),
                 columns=columns or {},
                 skip_missing=skip_missing,
                 as_typed=as_typed,
@@ -236,7 +242,7 @@ class ProjectBase(ProjectFolder):
             try_taking_back(workspace)
             record = find_list(workspace, number)
             snapshot, options = Snapshot(workspace, record.target), ListOptions(None, previews, people, overlap)
-            if record.has_stretches:
+            if record.kind is ListKind.VISIT_AUDIT:
                 from .results.audits.stretch_audit import split_stretch_audit
 
                 return split_stretch_audit(snapshot, record, options)
@@ -247,9 +253,14 @@ class ProjectBase(ProjectFolder):
         with self._results() as snapshot:
             return [asdict(pair) for pair in agreement(snapshot.labels.own_opinions)]
 
-    def settle(self, *, out: StrPath | None = None, previews: bool = True) -> list[Path]:
+    def settle(self, *, out: StrPath | None = None, previews: bool = True, visits: bool = True) -> list[Path]:
+        """A list of the disputed clips, and a sheet of the `visits` that were edited differently in two copies."""
         with self._results(writing=True) as snapshot:
-            return kinds.verdict_list(snapshot, ListOptions(_path(out), previews))
+            tables = kinds.verdict_list(snapshot, ListOptions(_path(out), previews))
+            sheet = second_pass.write_sheet(
+                snapshot, [visit for visit in snapshot.visits if visits and visit.disputes], previews
+            )
+            return [*tables, sheet] if sheet else tables
 
     def finish(self, *, out: StrPath | None = None, previews: bool = True) -> list[Path]:
         with self._results(writing=True) as snapshot:
@@ -257,7 +268,8 @@ class ProjectBase(ProjectFolder):
 
     def second_pass(self, *, videos: bool = True, everything: bool = False) -> Path | None:
         with self._results(writing=True) as snapshot:
-            return second_pass.write_sheet(snapshot, videos, everything)
+            visits = snapshot.visits if everything else second_pass.unchecked_visits(snapshot)
+            return second_pass.write_sheet(snapshot, visits, videos)
 
     def audit(
         self,
@@ -284,7 +296,7 @@ class ProjectBase(ProjectFolder):
             if dry_run:
                 return []
             if minutes is None:
-                return write_lists(snapshot, plan.picks, "audit", options, design=plan.design)
+                return write_lists(snapshot, plan.picks, ListKind.CLIP_AUDIT, options, design=plan.design)
             return write_stretch_lists(snapshot, plan.picks, plan.design, options)
 
     def recall(self) -> dict[str, Any]:
@@ -301,7 +313,15 @@ class ProjectBase(ProjectFolder):
 
     def undo(self, batch: int | None = None) -> str:
         with self._open(writing=True) as workspace:
-            return undoing.undo(workspace, batch, account_name()).description
+            return undoing.undo(workspace, batch).description
+
+    def merge(self, other: StrPath, *, dry_run: bool = False) -> MergeSummary:
+        """Bring in what people said in another copy of the project, which is only read."""
+        with self._open(writing=True) as workspace:
+            summary = merge(workspace, Path(other), dry_run)
+            if summary.batch:
+                try_taking_back(workspace)
+            return summary
 
     def clocks(self) -> list[dict[str, str]]:
         with self._open() as workspace:
@@ -396,9 +416,10 @@ class ProjectBase(ProjectFolder):
         budget: int = 3000,
         initial: int = 0,
         as_lists: bool = False,
+        events: bool | None = None,
     ) -> Simulation:
         with self._open() as workspace:
-            game = Game(selectors, seeds, count, budget, initial, as_lists)
+            game = Game(selectors, seeds, count, budget, initial, as_lists, events)
             simulation = simulate(project_board(Snapshot(workspace, self._target), Path(truth)), game)
             return replace(simulation, reserved=Reserved.of(workspace, [Path(truth)]))
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from rarefind.labels.entries import Answer
-from rarefind.labels.reasons import Reason
 from rarefind.pipeline import Project
+from rarefind.pipeline.ledger.ledger import Ledger
+from rarefind.pipeline.ledger.live import take_live
 from rarefind.pipeline.runtime.workers import attempt
 from rarefind.pipeline.scan import scanning
 from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
-from rarefind.pipeline.web.live_labels import LiveLabels
+from rarefind.pipeline.web.page_acts import act_of
 from rarefind.pipeline.web.requests import ActRequest
 
 from drawing import bird, painter, write_video
@@ -200,11 +201,10 @@ class Study:
         request = ActRequest(
             clip=str(snapshot.clip_id(clip, len(act.clips))), part=act.part, given_at_ms=act.at_ms, **values
         )
-        live = LiveLabels(snapshot, act.person)
-        if fresh := live.new_acts([request], lambda _: Reason.CORRECTION):
-            workspace.log.append("review", fresh)
-            live.take_in(fresh)
-        assert not live.new_acts([request], lambda _: Reason.CORRECTION)  # as when a reply is lost
+        for is_new in (True, False):  # the second time as when a reply is lost
+            ledger = Ledger(workspace)
+            take_live(ledger, [act_of(snapshot, request, act.person, ledger.started_at_s)])
+            assert bool(ledger.commit("review", is_live=True)) == is_new
         self.recorded(workspace.log.latest_batch(), {act})
         workspace.database.close()
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from ...configs.io.messages import Message, Remedy, Step
 from ...configs.io.wording import named
 from ..catalogue import Video
 from ..clocks.weighing import FOLLOW_S
@@ -21,9 +22,9 @@ def warning_about(videos: Sequence[Video], text: str) -> Iterator[str]:
     for video in videos:
         cameras[video.deployment.name].append(video.file)
     if len(cameras) > CAMERAS_APART:
-        yield f"{named([video.file for video in videos])}, of {len(cameras):,} cameras: {text}"
+        yield Message(f"{named([video.file for video in videos])}, of {len(cameras):,} cameras:", text)
     else:
-        yield from (f"{named(files)}: {text}" for files in cameras.values())
+        yield from (Message(f"{named(files)}:", text).about_camera(name) for name, files in cameras.items())
 
 
 def doubt_warnings(footage: Iterable[tuple[Video, float]]) -> Iterator[str]:
@@ -39,7 +40,7 @@ def doubt_warnings(footage: Iterable[tuple[Video, float]]) -> Iterator[str]:
 def field_date_warnings(timeline: Timeline) -> Iterator[str]:
     """The triggered cameras whose working time is unknown, and the step that supplies it."""
     if names := [name for name in sorted(timeline.triggered) if lacks_field_dates(timeline.deployments[name][0])]:
-        yield f"{named(names)}: {NO_FIELD_DATES.advice}"
+        yield Message(f"{named(names)}:", NO_FIELD_DATES.advice).about_camera("" if names[1:] else names[0])
 
 
 def cautions(timeline: Timeline) -> Iterator[str]:
@@ -47,13 +48,17 @@ def cautions(timeline: Timeline) -> Iterator[str]:
     cameras = timeline.by_deployment.values()
     yield from warning_about(
         [photo for media in cameras for photo in _among_another_cameras(media)],
-        "these photos were taken among those of another folder of their deployment. If they come from another "
-        "camera, part the two in deployments.csv.",
+        Message(
+            "these photos were taken among those of another folder of their deployment.",
+            Remedy(Step.EDIT_CAMERA_TABLE, "If they come from another camera, part the two"),
+        ),
     )
     yield from warning_about(
         [photo for media in cameras for photo in _also_filmed(media)],
-        "these photos were taken while their deployment was also filming, so that time counts twice. Part the photos "
-        "from the videos in deployments.csv, with a path such as cam/*.jpg.",
+        Message(
+            "these photos were taken while their deployment was also filming, so that time counts twice.",
+            Remedy(Step.EDIT_CAMERA_TABLE, "Part the photos from the videos, by a path such as cam/*.jpg"),
+        ),
     )
     yield from _about_triggers(timeline)
 
@@ -61,9 +66,10 @@ def cautions(timeline: Timeline) -> Iterator[str]:
 def _about_triggers(timeline: Timeline) -> Iterator[str]:
     deployments = [timeline.deployments[name][0] for name in sorted(timeline.triggered)]
     if guessed := [deployment.name for deployment in deployments if deployment.triggered is None]:
-        yield (
+        yield Message(
             f"{named(guessed)}: this looks like a triggered camera, so its effort is the time that it stood ready, and "
-            "its rates are by camera-day. Put yes or no under triggered in deployments.csv to settle it."
+            "its rates are by camera-day.",
+            Remedy(Step.DESCRIBE_CAMERA, "To settle it, say yes or no", "triggered", "" if guessed[1:] else guessed[0]),
         )
     yield from field_date_warnings(timeline)
 

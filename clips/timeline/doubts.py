@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ...configs.io.messages import Message, Remedy, Step
 from ..catalogue import Video
 from ..deployments import Deployment
 from ..moments import ClockSource, Doubt
@@ -13,77 +14,84 @@ class TimeDoubt(NamedTuple):
     """Something that nobody knows for sure about a time, a duration or an effort."""
 
     mark: str  # for a cell of a table
-    advice: str  # what is missing, and the step that supplies it. `advice_on` fills in {rate}
+    advice: Message  # what is missing, and the step that supplies it
 
 
-SET_IT = "Set the true time with `rarefind clock`"
+def _doubt(mark: str, *advice: str | Remedy) -> TimeDoubt:
+    return TimeDoubt(mark, Message(*advice))
+
+
+SET_IT = Remedy(Step.SET_CLOCK, "Set the true time")
+CONFIRM_IT = Remedy(Step.SET_CLOCK, "Even if it is the one shown, set the true time")
+CORRECT_IT = Remedy(Step.DESCRIBE_CAMERA, "Or give the seconds to add", "clock_correction_s")
+GIVE_INTERVAL = Remedy(Step.GIVE_INTERVAL, "If it is time-lapse, give the interval")
 CLOCK_DOUBTS = {
-    Doubt.SOURCES_DISAGREE: TimeDoubt(
+    Doubt.SOURCES_DISAGREE: _doubt(
         "name and metadata disagree",
-        "the time in the name and the time in the metadata disagree. `rarefind clock` shows which was used. Put name "
-        "or metadata under clock_from in deployments.csv to say which is right.",
+        "the time in the name and the time in the metadata disagree.",
+        Remedy(Step.SET_CLOCK, "See which was used"),
+        Remedy(Step.DESCRIBE_CAMERA, "Say which is right, name or metadata", "clock_from"),
     ),
-    Doubt.PICTURE_DISAGREES: TimeDoubt(
+    Doubt.PICTURE_DISAGREES: _doubt(
         "picture's clock disagrees",
-        "the clock in the picture, which was used, disagrees with the name or the metadata. "
-        f"{SET_IT}, even if it is the one shown.",
+        "the clock in the picture, which was used, disagrees with the name or the metadata.",
+        CONFIRM_IT,
     ),
-    Doubt.FAR_FROM_FOLDER_DATE: TimeDoubt(
-        "far from folder's date",
-        f"the time is months from the date in its folder's name. {SET_IT}, even if it is the one shown.",
+    Doubt.FAR_FROM_FOLDER_DATE: _doubt(
+        "far from folder's date", "the time is months from the date in its folder's name.", CONFIRM_IT
     ),
-    Doubt.UTC_WITHOUT_ZONE: TimeDoubt(
+    Doubt.UTC_WITHOUT_ZONE: _doubt(
         "UTC with no time zone",
-        "the time is in UTC, and is shown so. Give time_zone in deployments.csv or rarefind.toml to get local time.",
+        "the time is in UTC, and is shown so.",
+        Remedy(Step.DESCRIBE_CAMERA, "To get local time, give the time zone", "time_zone"),
     ),
-    Doubt.RESET: TimeDoubt(
-        "clock reset",
-        f"the camera's clock seems to have been reset, as by a change of batteries. {SET_IT}, or give "
-        "clock_correction_s in deployments.csv.",
+    Doubt.RESET: _doubt(
+        "clock reset", "the camera's clock seems to have been reset, as by a change of batteries.", SET_IT, CORRECT_IT
     ),
-    Doubt.FUTURE: TimeDoubt(
-        "in the future",
-        f"the time is over a year in the future. {SET_IT}, or give clock_correction_s in deployments.csv.",
-    ),
-    Doubt.REPEATED_HOUR: TimeDoubt(
+    Doubt.FUTURE: _doubt("in the future", "the time is over a year in the future.", SET_IT, CORRECT_IT),
+    Doubt.REPEATED_HOUR: _doubt(
         "hour comes twice",
         "this falls in the hour that comes twice when summer time ends, and the first was assumed. "
-        f"{SET_IT}, with its offset, like 2026-10-25T02:30+01:00.",
+        "A time with its offset, like 2026-10-25T02:30+01:00, settles it.",
+        SET_IT,
     ),
-    Doubt.PAUSED: TimeDoubt(
+    Doubt.PAUSED: _doubt(
         "timestamps jump",
-        "its own timestamps jump. A jump forward was taken for a pause, and one back was ignored. "
-        "Check a time after it, and set that with `rarefind clock --at`, even if it is the one shown.",
+        "its own timestamps jump. A jump forward was taken for a pause, and one back was ignored.",
+        Remedy(Step.SET_CLOCK, "Even if it is the one shown, set the true time of a frame after it"),
     ),
-    Doubt.OVERLAPS: TimeDoubt(
+    Doubt.OVERLAPS: _doubt(
         "overlaps another recording",
-        "starts before the previous recording of its deployment ends. If it is from another camera, part the two "
-        "in deployments.csv. If not, correct one of them with `rarefind clock`.",
+        "starts before the previous recording of its deployment ends.",
+        Remedy(Step.EDIT_CAMERA_TABLE, "If it is from another camera, part the two"),
+        Remedy(Step.SET_CLOCK, "If not, correct one of them"),
     ),
 }
-NO_CLOCK = TimeDoubt(
+NO_CLOCK = _doubt(
     "no clock",
-    "the start time is unknown. Try `rarefind clock --from-picture`, or see `rarefind clock --help`.",
+    "the start time is unknown.",
+    Remedy(Step.READ_CLOCKS, "If it is printed on the picture, read it"),
+    Remedy(Step.SET_CLOCK, "If not, set it"),
 )
-NO_INTERVAL = TimeDoubt(
-    "may be time-lapse",
-    "this looks like time-lapse, so its times and durations are unknown. If it is, scan with --frame-interval "
-    "SECONDS. If it is ordinary video, put {rate} under frame_rate in deployments.csv.",
+NO_INTERVAL = _doubt(
+    "may be time-lapse", "this looks like time-lapse, so its times and durations are unknown.", GIVE_INTERVAL
 )
-NO_PHOTO_INTERVAL = TimeDoubt(
+NO_PHOTO_INTERVAL = _doubt(
     "no interval",
-    "nothing says how far apart these photos were taken. If they are time-lapse, scan with --frame-interval SECONDS. "
-    "If not, put yes under triggered in deployments.csv.",
+    "nothing says how far apart these photos were taken.",
+    GIVE_INTERVAL,
+    Remedy(Step.DESCRIBE_CAMERA, "If motion set the camera off, say yes", "triggered"),
 )
-NO_FRAME_RATE = TimeDoubt(
+NO_FRAME_RATE = _doubt(
     "no frame rate",
-    "this states no frame rate, so 25 a second is a guess, and its times and durations are unknown. Give frame_rate "
-    "in deployments.csv, and scan again.",
+    "this states no frame rate, so 25 a second is a guess, and its times and durations are unknown.",
+    Remedy(Step.DESCRIBE_CAMERA, "Give the true rate", "frame_rate"),
+    Remedy(Step.SCAN, "Then scan again"),
 )
-NO_FIELD_DATES = TimeDoubt(
+NO_FIELD_DATES = _doubt(
     "no set-up or retrieval date",
-    "nothing says for how long this triggered camera was working, so it has no effort and no rates. Give the set-up "
-    "and retrieval as start and end in deployments.csv.",
+    "nothing says for how long this triggered camera was working, so it has no effort and no rates.",
+    Remedy(Step.DESCRIBE_CAMERA, "Give the set-up and retrieval", "start and end"),
 )
 
 
@@ -144,9 +152,12 @@ def other_possible_deployments(footage: Iterable[tuple[Video, float]], table: Se
     return list(found.values())
 
 
-def advice_on(doubt: TimeDoubt, video: Video) -> str:
+def advice_on(doubt: TimeDoubt, video: Video) -> Message:
+    if doubt is not NO_INTERVAL:
+        return doubt.advice
     # With every digit of the rate, stating it leaves the clips as they were scanned.
-    return doubt.advice.format(rate=f"{video.row.frame_rate:.10g}") if doubt is NO_INTERVAL else doubt.advice
+    words = f"If it is ordinary video, give the frame rate as {video.row.frame_rate:.10g}"
+    return Message(doubt.advice, Remedy(Step.DESCRIBE_CAMERA, words, "frame_rate"))
 
 
 def marks(doubts: Iterable[TimeDoubt]) -> str:

@@ -3,9 +3,14 @@
 import difflib
 from collections.abc import Iterable
 
+from .messages import Message, Remedy
+
 
 class RarefindError(Exception):
     """A problem that the user can put right. Its message names the cause and what to do."""
+
+    def __init__(self, *parts: str | Remedy) -> None:
+        super().__init__(Message(*parts))
 
 
 def suggest(typed: str, valid: Iterable[str]) -> str:

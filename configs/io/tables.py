@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from .errors import RarefindError
 from .files import MEGABYTE, replacing, require_small
+from .messages import Message, Remedy, message_of
 
 MAX_BYTES = 100 * MEGABYTE
 MAX_ROWS = 500_000
@@ -45,15 +46,15 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
-    def error(self, cause: str) -> RarefindError:
-        return RarefindError(f"{self.path}, row {self.number}: {cause}")
+    def error(self, cause: str, *remedies: Remedy) -> RarefindError:
+        return RarefindError(Message(cause, *remedies).after(f"{self.path}, row {self.number}: "))
 
     def parse(self, column: str, parser: Callable[[str], Value]) -> Value | None:
         """The cell's value, or None if it is empty. `parser` raises ValueError with advice."""
         try:
             return parser(self[column]) if self[column] else None
         except ValueError as error:
-            raise self.error(f"{column} '{self[column][:80]}' {error}") from error
+            raise self.error(message_of(error).after(f"{column} '{self[column][:80]}' ")) from error
 
     def require(self, column: str, parser: Callable[[str], Value]) -> Value:
         value = self.parse(column, parser)

@@ -1,6 +1,7 @@
 """The list file: its columns, its clip ids, and what a filled-in row says."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +11,7 @@ from ...configs.io.tables import Row
 from ...configs.io.values import parse_flag
 from ..acts import Act
 from ..entries import Answer, Entry, FinalSay, Label, Note, PersonFlag, parse_answer
-from ..fields import split_species
+from ..names import split_species
 
 LIST_COLUMNS = [
     "clip", "label", "note", "file", "start_s", "end_s", "clock", "score", "reason", "preview", "source", "person",
@@ -56,17 +57,31 @@ def read_acts(row: Row, about: Entry, is_final: bool) -> list[Act]:
     label = (FinalSay if is_final else Label)(*shared, answer=answer, species=species)
     note = Note(*shared, note=row["note"])
     flag = PersonFlag(*shared, person_in_picture=bool(row.parse(PERSON_FLAG, parse_flag)))
-    parts: list[tuple[Act, str, str, str]] = [
-        (label, row["label"], row["answered"], " ".join([answer.word or "none", row["species"]]).strip()),
-        (note, row["note"], row["noted"], f"{len(row['note'].encode())} bytes"),
-        (flag, row[PERSON_FLAG], row["flagged"], "yes" if flag.person_in_picture else "no"),
+    parts: list[tuple[Act, str, str]] = [
+        (label, row["label"], " ".join([answer.word or "none", row["species"]]).strip()),
+        (note, row["note"], f"{len(row['note'].encode())} bytes"),
+        (flag, row[PERSON_FLAG], "yes" if flag.person_in_picture else "no"),
     ]
     acts = []
-    for act, cell, stamp, mark in parts:
-        act.is_signed, act.given_at_s = about.is_signed, about.given_at_s
-        if (stamped := STAMP.fullmatch(stamp)) and stamped[1].casefold() == mark.casefold():
-            with suppress(ValueError):
-                act.given_at_s, act.is_dated = datetime.fromisoformat(stamped[2].upper()).timestamp(), True
+    for act, cell, mark in parts:
+        act.is_signed = about.is_signed
+        act.given_at_s = about.given_at_s
+        if (stamp := _stamp_for(act, row)) and stamp[0].casefold() == mark.casefold():
+            act.given_at_s = stamp[1]
+            act.is_dated = True
         if cell or act.is_dated:
             acts.append(act)
     return acts
+
+
+def stamps_typed_over(row: Row, acts: Iterable[Act]) -> list[tuple[Act, float]]:
+    """The acts that were typed where the page had put another, each with the time of that one."""
+    return [(act, stamp[1]) for act in acts if not act.is_dated and (stamp := _stamp_for(act, row))]
+
+
+def _stamp_for(act: Act, row: Row) -> tuple[str, float] | None:
+    column = "answered" if isinstance(act, Label) else "noted" if isinstance(act, Note) else "flagged"
+    with suppress(ValueError):
+        if stamped := STAMP.fullmatch(row[column]):
+            return stamped[1], datetime.fromisoformat(stamped[2].upper()).timestamp()
+    return None

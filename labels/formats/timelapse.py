@@ -13,10 +13,12 @@ from ...clips.catalogue import Video
 from ...clips.deployments import folded
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import Remedy, Step
 from ...configs.io.tables import Row, Table, tidy_name
 from ...configs.io.values import parse_count
 from ..entries import ANSWER_WORDS, Answer, parse_answer
-from ..fields import COUNT, SPECIES, split_species
+from ..fields import COUNT
+from ..names import SPECIES, split_species
 from .lists import PERSON_FLAG
 from .visit_logs import TIME_COLUMNS, NoFootage, file_of
 
@@ -60,8 +62,9 @@ class TimelapseTable:
             own = [typed for name, typed in table.headings.items() if name not in {"file", *BOOKKEEPING}]
             raise RarefindError(
                 f"{path} is a table from Timelapse, and it is not clear which column says what a photo shows. "
-                f"Its own columns are: {', '.join(own)[:400] or 'none'}. Name the one that holds the species, like "
-                "--column species=Taxa, or the flag or counter for your target, like --column label=Deer."
+                f"Its own columns are: {', '.join(own)[:400] or 'none'}.",
+                Remedy(Step.NAME_COLUMNS, "Name the one that holds the species", "species=Taxa"),
+                Remedy(Step.NAME_COLUMNS, "Or name the flag or counter for your target", "label=Deer"),
             )
         self._used = {*BOOKKEEPING, *self._species_columns, *self._empty_flags, *self._person_flags}
         self._used.update(self._animal_flags)

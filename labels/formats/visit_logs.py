@@ -12,6 +12,7 @@ from ...clips.moments import to_epoch, to_moment
 from ...clips.spans import Span
 from ...clips.timeline.timeline import NoSuchVideo, Timeline
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import Remedy, Step
 from ...configs.io.tables import Row, Table
 from ...configs.io.values import format_duration, parse_moment, parse_number, parse_seconds
 
@@ -97,6 +98,14 @@ def spans_of(row: Row, table: Table, timeline: Timeline) -> list[tuple[Video, Sp
     return _with_whole_photos(timeline.across_run(video.run, video.in_run(start_s), video.in_run(end_s)))
 
 
+def goes_by_the_clock(row: Row, video: Video) -> bool:
+    """Whether a row's footage, which starts in this video, would be other footage under another clock."""
+    start = next((start for start, _ in TIME_COLUMNS if row[start]), "")
+    if start == "start" and row["file"]:
+        return not video.is_photo and _is_clock_time(row, video)
+    return start in ("start", "start_clock")
+
+
 def _from_photo_on(row: Row, photo: Video, timeline: Timeline) -> list[tuple[Video, Span]]:
     """A row that names a photo is about it alone, unless it also has the last one, or clock times."""
     if row["end_file"]:
@@ -132,7 +141,10 @@ def _playback_span(row: Row, columns: tuple[str, str], video: Video) -> Span:
     if start == "start_s" or (start == "start" and not _is_clock_time(row, video)):
         return both(parse_seconds)
     if video.start_epoch_s is None:
-        raise row.error(f"it has clock times, but the start of {video.file} is unknown. Set it with `rarefind clock`.")
+        raise row.error(
+            f"it has clock times, but the start of {video.file} is unknown.",
+            Remedy(Step.SET_CLOCK, "Set it", camera=video.deployment.name),
+        )
     start_s = row.require(start, lambda text: _first_epoch_s(text, video))
     end_s = row.require(end, lambda text: _epoch_s(text, video, start_s)) if end != start else start_s
     return video.seconds_at(start_s), video.seconds_at(end_s)

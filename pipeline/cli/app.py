@@ -13,7 +13,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         results.status, searching.demo],
     "Labelling": [
         labelling.review, labelling.finish, labelling.second_pass, labelling.split, labelling.agreement,
-        labelling.settle, labelling.release,
+        labelling.settle, labelling.release, labelling.merge,
     ],
     "Results": [results.export, results.report, results.audit, results.recall],
     "The footage and the log": [upkeep.clock, upkeep.copies, upkeep.exclude, upkeep.mask, upkeep.zone,

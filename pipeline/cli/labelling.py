@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ...labels.returns import Order
 from ..api import Project
+from ..ledger.asking import Order
 from . import options as o
 
 ListNumber = Annotated[int, Argument(metavar="LIST", help="The list's number.")]
@@ -33,6 +33,9 @@ def import_(
         bool, Option("--skip-missing", help="Leave out a log's rows that have no footage.")
     ] = False,
     as_typed: Annotated[bool, Option("--as-typed", help="Keep species and fields that look like slips.")] = False,
+    reassign: Annotated[
+        bool, Option("--reassign", help="Answers that bear another name are --person's too, if asked.")
+    ] = False,
 ) -> None:
     """Record the labels in files: all of them, or none. Importing a file twice changes nothing."""
     if any("=" not in text for text in column or []):
@@ -51,6 +54,7 @@ def import_(
             columns=columns,
             skip_missing=skip_missing,
             as_typed=as_typed,
+            reassign=reassign,
         )
     )
 
@@ -125,8 +129,17 @@ def agreement(project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None) ->
 def settle(
     project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None, out: o.ListOut = None, previews: o.Previews = True
 ) -> None:
-    """Write a list of the clips on which people disagree. Its answers are the final say."""
+    """Write a list of the clips on which people disagree, and a sheet of such visits. Its answers are the final say."""
     o.print_lists(Project(project, target=target).settle(out=out, previews=previews), "Nobody disagrees.")
+
+
+def merge(
+    other: Annotated[Path, Argument(help="The folder of another copy of this project. It is only read.")],
+    project: o.Folder = o.DEFAULT_PROJECT,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would change.")] = False,
+) -> None:
+    """Bring in what people said in another copy of this project. Merging twice changes nothing."""
+    print(Project(project).merge(other, dry_run=dry_run))
 
 
 def release(number: ListNumber, project: o.Folder = o.DEFAULT_PROJECT, target: o.Target = None) -> None:

@@ -119,7 +119,9 @@ def next_(
 
 
 def simulate(
-    labels: Annotated[Path, Argument(help="A truth file (file, start_s, end_s, label), or with --table, features.")],
+    labels: Annotated[
+        Path, Argument(help="A truth file (file, start_s, end_s, label, species), or with --table, features.")
+    ],
     project: o.Folder = o.DEFAULT_PROJECT,
     target: o.Target = None,
     selectors: Annotated[
@@ -134,6 +136,7 @@ def simulate(
     positive: Annotated[str | None, Option(help="With --table: the label that counts as a find.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where the table and the plot go.")] = None,
     as_lists: Annotated[bool, Option("--as-lists", help="Answers come a list at a time, and not at once.")] = False,
+    events: o.Events = None,
 ) -> None:
     """Compare selectors on known labels. The project's own labels are neither used nor changed."""
     if not o.names(selectors):
@@ -146,7 +149,14 @@ def simulate(
     else:
         opened = Project(project, target=target)
         result = opened.simulate(
-            labels, o.names(selectors), seeds=seeds, count=count, budget=budget, initial=initial, as_lists=as_lists
+            labels,
+            o.names(selectors),
+            seeds=seeds,
+            count=count,
+            budget=budget,
+            initial=initial,
+            as_lists=as_lists,
+            events=events,
         )
     print(
         f"{result.positives:,} positives among {result.clips:,}. Precision and area are in percent; - is not reached."

@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from ...configs.io.errors import RarefindError, require_choice
-from ...configs.settings import LAST_RUN, DetectorSettings
+from ...configs.settings import LAST_RUN, DetectorSettings, save_settings
 from ...models.regions import Records
 from ..runtime.progress import notice
 from ..selectors.neighbours import smallest
+from ..state.open_lists import available
 from ..state.snapshot import Snapshot
 from .detector import Detector, DetectorSetup
 from .learned import scores_of, setup_of
@@ -61,7 +62,7 @@ def detect(snapshot: Snapshot, detector: Detector) -> int:
         raise RarefindError(f"{options.name} is not trained yet. Run `rarefind train --detector {options.name}` first.")
     store, wanted = DetectionCache(workspace, detector.version), np.flatnonzero(timeline.seen)
     if options.top and detector.reads_frames:
-        wanted = np.sort(smallest(-scores_of(snapshot).default.ratings["scores"], snapshot.available(), options.top))
+        wanted = np.sort(smallest(-scores_of(snapshot).default.ratings["scores"], available(snapshot), options.top))
     waiting: list[Records] = []
     saved_at = time.monotonic()
     try:
@@ -74,7 +75,9 @@ def detect(snapshot: Snapshot, detector: Detector) -> int:
         if any(map(len, waiting)):
             store.add(timeline, np.concatenate(waiting))
     use_detector(workspace, snapshot.target, options.name, store.version)
-    workspace.follow_last_detector()
+    if workspace.settings.detector.name == "default":
+        save_settings(workspace.settings_path, {"detector": {"name": LAST_RUN}})
+        workspace.refresh()
     return len(store.load(timeline)[0])
 
 

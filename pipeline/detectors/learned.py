@@ -1,16 +1,25 @@
 """What the detectors make of a snapshot's labels: its scores, and its suggestions of species."""
 
 from ..runtime.caching import MemoryCache
-from ..state.snapshot import Snapshot, once_per_snapshot
+from ..state.snapshot import Snapshot, keyed_on
 from .default import DefaultDetector
 from .detector import DetectorSetup
-from .rescoring import load_rescoring
+from .rescoring import Rescoring, load_rescoring
 from .scoring import Scores
-from .starts import load_start
-from .suggestions import Suggester, named_spans
+from .starts import HeadStart, load_start
+from .suggestions import Looks, Suggester
 
 
-@once_per_snapshot
+@keyed_on("footage", "detector", "settings")
+def head_start_of(snapshot: Snapshot) -> HeadStart:
+    return load_start(snapshot.workspace, snapshot.target, snapshot.timeline)
+
+
+@keyed_on("footage", "detector", "settings")
+def rescoring_of(snapshot: Snapshot) -> Rescoring | None:
+    return load_rescoring(snapshot.workspace, snapshot.target, snapshot.timeline)
+
+
 def setup_of(snapshot: Snapshot) -> DetectorSetup:
     workspace = snapshot.workspace
     return DetectorSetup(
@@ -18,19 +27,26 @@ def setup_of(snapshot: Snapshot) -> DetectorSetup:
         snapshot.target,
         snapshot.labels,
         snapshot.features,
-        head_start=load_start(workspace, snapshot.target, snapshot.timeline),
+        head_start=head_start_of(snapshot),
         cache=workspace.cache(snapshot.target) if snapshot.as_of is None else MemoryCache(),
         options=snapshot.settings.detector,
     )
 
 
-@once_per_snapshot
+@keyed_on("footage", "features", "log", "detector", "settings")
 def scores_of(snapshot: Snapshot) -> Scores:
-    default = DefaultDetector(setup_of(snapshot))
-    return Scores(default, load_rescoring(snapshot.workspace, snapshot.target, snapshot.timeline))
+    return Scores(DefaultDetector(setup_of(snapshot)), rescoring_of(snapshot))
 
 
-@once_per_snapshot
+@keyed_on("footage", "features")
+def looks_of(snapshot: Snapshot) -> Looks:
+    return Looks(snapshot.timeline, snapshot.features)
+
+
 def suggester_of(snapshot: Snapshot) -> Suggester:
-    named = named_spans(snapshot.labels, snapshot.visits) if snapshot.species.names else {}
-    return Suggester(snapshot.timeline, snapshot.features, named)
+    """It is fitted when it is first asked, and serves until a species is named or changed."""
+    looks = looks_of(snapshot)
+    named = snapshot.rough.species_by_run
+    return snapshot.workspace.kept.follow(
+        ("suggester", snapshot.target), looks, named, lambda _: Suggester(looks, named)
+    )

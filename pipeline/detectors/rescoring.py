@@ -5,6 +5,7 @@ import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,10 +73,20 @@ def _fact(target: str) -> str:
     return f"detector {digest(target)}"
 
 
+class LastRun(NamedTuple):
+    name: str = ""
+    version: str = ""
+    pinned: str = ""  # if not empty, it counts even while the settings name the default detector
+
+
+def _last_run(workspace: Workspace, target: str) -> LastRun:
+    return LastRun(*workspace.database.fact(_fact(target)).split())
+
+
 def use_detector(workspace: Workspace, target: str, name: str, version: str) -> None:
     """From now on these scores drive the target's rounds. An empty version goes back to the default detector."""
     workspace.database.set_fact(_fact(target), f"{name} {version}" if version else "")
-    in_use = {workspace.database.fact(_fact(other)).partition(" ")[2] for other in [target, *workspace.log.targets()]}
+    in_use = {_last_run(workspace, other).version for other in [target, *workspace.log.targets()]}
     versions = sorted((workspace.folder / "cache" / "detections").glob("*"), key=_modified)
     for folder in versions[:-VERSIONS_KEPT]:
         if folder.name not in in_use:
@@ -87,8 +98,8 @@ def _modified(path: Path) -> int:
 
 
 def load_rescoring(workspace: Workspace, target: str, timeline: Timeline) -> Rescoring | None:
-    name, _, version = workspace.database.fact(_fact(target)).partition(" ")
-    if not version or workspace.settings.detector.name == "default":
+    name, version, pinned = _last_run(workspace, target)
+    if not version or (workspace.settings.detector.name == "default" and not pinned):
         return None
     clips, detections = DetectionCache(workspace, version).load(timeline)
     return Rescoring(name, clips, detections) if len(clips) else None

@@ -1,17 +1,15 @@
 """Suggesting a species: kernel ridge regression on the embeddings of what people have named."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ...clips.timeline.timeline import Clips, Timeline
 from ...labels.entries import Answer
-from ...labels.fields import split_species
-from ...labels.label_set import LabelSet
 from ...labels.reasons import Reason
-from ...labels.visits import Visit
 from ...models.regions import Floats, embeddings_of, unpack_close_ups
 from ..selectors.neighbours import smallest
 from ..selectors.space import History, Pick, SearchSpace
@@ -26,75 +24,29 @@ RARE_SHARE = 0.25  # of the commonest species' examples
 RARE_CANDIDATES = 300
 
 
-def named_spans(labels: LabelSet, visits: Sequence[Visit]) -> dict[range, str]:
-    """Each stretch that shows one species. A visit's own name, from the second pass, outweighs the first answer's."""
-    names = {clip: labels.species_in(clip) for clip in labels.opinions}
-    of_visits: dict[int, list[str]] = {}
-    for visit in visits:
-        for clip in visit.clips:
-            of_visits.setdefault(clip, []).extend(split_species(visit.species))
+def named_spans(species: Iterable[tuple[int, Sequence[str]]]) -> dict[range, str]:
+    """Each stretch that shows one species, from the species of clips in order."""
     spans: dict[range, str] = {}
-    for clip, own in sorted((names | of_visits).items()):
-        if len(set(own)) == 1:
-            last, start = next(reversed(spans), range(0)), clip
-            if last.stop == clip and spans.get(last) == own[0] and len(last) < CONTEXT_CLIPS:
+    for clip, names in species:
+        if len(names) == 1:
+            last = next(reversed(spans), range(0))
+            start = clip
+            if last.stop == clip and spans.get(last) == names[0] and len(last) < CONTEXT_CLIPS:
                 del spans[last]
                 start = last.start
-            spans[range(start, clip + 1)] = own[0]
+            spans[range(start, clip + 1)] = names[0]
     return spans
 
 
-class Suggester:
-    def __init__(self, timeline: Timeline, features: FeatureCache, named: dict[range, str]) -> None:
-        self._timeline, self._features, self._named = timeline, features, named
+class Looks:
+    """What stretches of footage look like. That rests on no answer."""
+
+    def __init__(self, timeline: Timeline, features: FeatureCache) -> None:
+        self._timeline = timeline
+        self._features = features
         self._looks: dict[range, Floats] = {}
-        self._fitted: tuple[list[str], Floats, Floats] | None = None
 
-    def learn(self, clips: range, species: Sequence[str]) -> None:
-        """A new answer. With no species, or several, it only takes the place of what was said before."""
-        self._named = {span: name for span, name in self._named.items() if not set(span) & set(clips)}
-        self._named |= {clips: species[0]} if len(species) == 1 else {}
-        self._fitted = None
-
-    def suggest(self, clips: range) -> str:
-        """The likeliest of the species named so far, should the clips show an animal. "" until one is named."""
-        if not self._named:
-            return ""
-        names, looks, weights = self._fitted = self._fitted or self._fit(self._named)
-        return names[int((_kernel(self.look(clips), looks) @ weights).argmax())]
-
-    def second_opinions(self, spans: Sequence[range]) -> list[str]:
-        """For each span, what the other examples suggest. Its own name is left out, or no slip could ever show."""
-        opinions = [""] * len(spans)
-        for fold in range(folds := min(10, len(spans))):
-            hidden = {clip for span in spans[fold::folds] for clip in span}
-            if others := {span: name for span, name in self._named.items() if hidden.isdisjoint(span)}:
-                names, looks, weights = self._fit(others)
-                for place in range(fold, len(spans), folds):
-                    own = {name for span, name in self._named.items() if span.start in spans[place]}
-                    if own <= set(names):  # the only example of a species would always look like a slip
-                        opinions[place] = names[int((_kernel(self.look(spans[place]), looks) @ weights).argmax())]
-        return opinions
-
-    def rare_pick(self, space: SearchSpace, history: History) -> list[Pick]:
-        """The clip most like a species with few finds, which a search for the likeliest find would come to last."""
-        counts = Counter(self._named.values())
-        rare = {name for name, count in counts.items() if count <= RARE_SHARE * max(counts.values())}
-        rare -= {name for span, name in self._named.items() if history.answers[span.start] < Answer.HARD}
-        if not rare:
-            return []
-        is_new = history.available & (space.strengths > FAINT_STRENGTH)
-        for span in self._named:
-            is_new[max(0, span.start - CONTEXT_CLIPS) : span.stop + CONTEXT_CLIPS] = False
-        if not (clips := smallest(-space.strengths, is_new, RARE_CANDIDATES).tolist()):
-            return []
-        names, looks, weights = self._fitted = self._fitted or self._fit(self._named)
-        fits = _kernel(np.array([self.look(range(clip, clip + 1)) for clip in clips]), looks) @ weights
-        is_rare = np.array([name in rare for name in names])
-        margins = 2 * fits[:, is_rare].max(axis=1) - fits[:, ~is_rare].max(axis=1)  # few examples pull less
-        return [Pick(clips[int(margins.argmax())], Reason.RARE)] if margins.max() > 0 else []
-
-    def look(self, clips: range) -> Floats:
+    def of(self, clips: range) -> Floats:
         """One unit vector for a stretch, in which its clearest clips count most."""
         if clips not in self._looks:
             own = self._timeline.locate(clips[0])[0].clips
@@ -124,9 +76,78 @@ class Suggester:
         parts = self._parts(spread(range(self._timeline.clip_count), 4000))
         return [part.sum(axis=0) / (part.any(axis=1).sum() + 2) for part in parts]
 
+
+class Suggester:
+    def __init__(self, looks: Looks, species: Sequence[Mapping[int, Sequence[str]]]) -> None:
+        """`species` has, for each run of footage, those of its clips."""
+        self.look = looks.of
+        self._species = species
+        self._fitted: tuple[list[str], Floats, Floats] | None = None
+        self._fitting = threading.Lock()
+
+    @cached_property
+    def _named(self) -> dict[range, str]:
+        return named_spans(pair for run in self._species for pair in run.items())
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it can suggest without a wait."""
+        return self._fitted is not None or not self._species
+
+    def fitted(self) -> tuple[list[str], Floats, Floats]:
+        """The names, their examples' looks, and each example's weights."""
+        with self._fitting:
+            if self._fitted is None:
+                self._fitted = (
+                    self._fit(self._named) if self._named else ([], np.zeros(0, np.float32), np.zeros(0, np.float32))
+                )
+            return self._fitted
+
+    def suggest(self, clips: range) -> str:
+        """The likeliest of the species named so far, should the clips show an animal. "" until one is named."""
+        if not self._named:
+            return ""
+        names, looks, weights = self.fitted()
+        return names[int((_kernel(self.look(clips), looks) @ weights).argmax())]
+
+    def second_opinions(self, spans: Sequence[range]) -> list[str]:
+        """For each span, what the other examples suggest. Its own name is left out, or no slip could ever show."""
+        opinions = [""] * len(spans)
+        for fold in range(folds := min(10, len(spans))):
+            hidden = {clip for span in spans[fold::folds] for clip in span}
+            if others := {span: name for span, name in self._named.items() if hidden.isdisjoint(span)}:
+                names, looks, weights = self._fit(others)
+                for place in range(fold, len(spans), folds):
+                    own = {name for span, name in self._named.items() if span.start in spans[place]}
+                    if own <= set(names):  # the only example of a species would always look like a slip
+                        opinions[place] = names[int((_kernel(self.look(spans[place]), looks) @ weights).argmax())]
+        return opinions
+
+    def rare_pick(self, space: SearchSpace, history: History) -> list[Pick]:
+        """The clip most like a species with few finds, which a search for the likeliest find would come to last."""
+        counts = Counter(self._named.values())
+        most = max(counts.values(), default=0)
+        rare = {name for name, count in counts.items() if count <= RARE_SHARE * most}
+        rare -= {name for span, name in self._named.items() if history.answers[span.start] < Answer.HARD}
+        if not rare:
+            return []
+        is_new = history.available & (space.strengths > FAINT_STRENGTH)
+        for span in self._named:
+            is_new[max(0, span.start - CONTEXT_CLIPS) : span.stop + CONTEXT_CLIPS] = False
+        if not (clips := smallest(-space.strengths, is_new, RARE_CANDIDATES).tolist()):
+            return []
+        names, looks, weights = self.fitted()
+        fits = _kernel(np.array([self.look(range(clip, clip + 1)) for clip in clips]), looks) @ weights
+        is_rare = np.array([name in rare for name in names])
+        margins = 2 * fits[:, is_rare].max(axis=1) - fits[:, ~is_rare].max(axis=1)  # few examples pull less
+        return [Pick(clips[int(margins.argmax())], Reason.RARE)] if margins.max() > 0 else []
+
     def _fit(self, named: Mapping[range, str]) -> tuple[list[str], Floats, Floats]:
         names = list(dict.fromkeys(named.values()))
-        spans = [span for name in names for span in [s for s in named if named[s] == name][-MAX_EXAMPLES_PER_SPECIES:]]
+        by_name = defaultdict(list)
+        for span, name in named.items():
+            by_name[name].append(span)
+        spans = [span for name in names for span in by_name[name][-MAX_EXAMPLES_PER_SPECIES:]]
         looks = np.array([self.look(span) for span in spans])
         wanted = np.array([[named[span] == name for name in names] for span in spans], np.float32)
         weights = np.linalg.solve(_kernel(looks, looks) + RIDGE * np.eye(len(spans)), wanted)

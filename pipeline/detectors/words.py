@@ -10,6 +10,7 @@ from ...clips.timeline.timeline import Clips, Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
+from ...configs.io.messages import Message, Remedy, Step
 from ...models.regions import Box, Floats, box_of
 from ..runtime.caching import cached
 from ..runtime.progress import notice, progress
@@ -20,6 +21,7 @@ from ..store.workspace import Workspace
 
 MAX_CLIPS, CLIPS_PER_JOB = 1000, 20
 MAX_CHARACTERS = 200
+VECTORS_NAME = "words.npz"
 BLOCK_CLIPS = 50_000
 PICTURE_PIXELS = 1920 * 1080
 LEAST_STRENGTH = 0.15
@@ -43,27 +45,32 @@ def remember_words(workspace: Workspace, target: str, words: str) -> None:
     """Empty words take earlier ones back. Clips that stand out and have not been shown to the model yet now are."""
     from ...models.embedding.words import embed_words
 
-    path, words = workspace.target_folder(target) / "words.npz", " ".join(words.split())
+    words = " ".join(words.split())
+    if len(words) > MAX_CHARACTERS:
+        raise RarefindError(f'The words may have {MAX_CHARACTERS} characters at most. Try a few, like "a hummingbird".')
+    path = workspace.target_folder(target) / VECTORS_NAME
+    setting = workspace.settings.detector.text_model
+    model = workspace.file_or_name(setting)
+    stored = load_cache(path)
     if not words:
         path.unlink(missing_ok=True)
-        return
-    if len(words) > MAX_CHARACTERS:
-        raise RarefindError(f'--looks-like takes at most {MAX_CHARACTERS} characters. Try a few, like "a hummingbird".')
-    model, stored = workspace.file_or_name(workspace.settings.detector.text_model), load_cache(path)
-    if not stored or (str(stored["words"]), str(stored["model"])) != (words, workspace.settings.detector.text_model):
+    elif not stored or (str(stored["words"]), str(stored["model"])) != (words, setting):
         vectors = embed_words(model, [words, *(rival for rival in RIVALS if rival != words.lower())])
         with replacing(path) as partial:
-            np.savez(partial, words=words, model=workspace.settings.detector.text_model, vectors=vectors)
-    _look(workspace, model)
+            np.savez(partial, words=words, model=setting, vectors=vectors)
+    workspace.searches.save_words(target, words)
+    if words:
+        _look(workspace, model)
 
 
 def load_resemblance(workspace: Workspace, target: str, timeline: Timeline) -> Resemblance | None:
-    words = load_cache(workspace.target_folder(target) / "words.npz")
-    if not words:
+    words = load_cache(workspace.target_folder(target) / VECTORS_NAME)
+    if not words or str(words["words"]) != workspace.searches.words(target):  # those are of earlier words
         return None
     pictures = _seen_pictures(workspace, timeline, str(words["model"]))
     if not pictures:
-        notice(f'The words "{words["words"]}" count for nothing yet. Plug in the footage and give --looks-like again.')
+        again = Remedy(Step.GIVE_HEAD_START, "Plug in the footage, and give them again")
+        notice(Message(f'The words "{words["words"]}" count for nothing yet.', again))
         return None
     clips = np.array(sorted(pictures))
     fits = np.array([pictures[clip] for clip in clips.tolist()], np.float32) @ words["vectors"].T

@@ -12,12 +12,13 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, replacing, unused_name
 from ...configs.io.tables import NoSuchHeader, read_table
 from ...configs.io.wording import safe_name
+from ..ledger.ledger import Ledger
 from ..state.privacy import PrivacyFilter
 from ..store.lists import ListRecord
 from ..store.outputs import Reserved
 from ..store.workspace import Workspace
-from .importing.batch import ImportBatch, ImportOptions
 from .importing.files import read_files
+from .importing.options import ImportOptions
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _is_spent_list(workspace: Workspace, path: Path) -> bool:
         return False
     if path.resolve() not in Reserved.of(workspace).inputs:
         return False
-    if read_files(ImportBatch(workspace, ImportOptions()), [path]):
+    if read_files(Ledger(workspace), [path], ImportOptions()):
         raise RarefindError(f"{path} has labels that are not imported yet. Import it, or give --out another name.")
     return True
 

@@ -12,15 +12,15 @@ from ...clips.spans import overlap
 from ...configs.io.files import through
 from ..detectors.frames import FRAME_NAME
 from ..detectors.learned import scores_of
+from ..state.open_lists import clips_listed, waiting_rows
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
-from ..store.lists import ListRecord
+from ..store.lists import ListKind, ListRecord
 from ..store.output_record import FootageSpans
 from .cutting import CutJob, cut_all, cut_with, footage_of, handed_out_preview, preview_job, run_job
 from .places import ListPlace
 from .second_pass import MARGIN_S
 from .stretches import run_skim, stretch_job
-from .writing import CONTEXT
 
 
 class Cut(NamedTuple):
@@ -38,7 +38,7 @@ def cut_again(snapshot: Snapshot, changed: FootageSpans) -> None:
     stale: list[tuple[ListRecord, list[Cut]]] = []
     for record in latest_at.values():
         place = ListPlace.of(workspace, record)
-        if record.kind == "visits":
+        if record.kind is ListKind.SHEET:
             _delete_pictures(snapshot, place)
             cuts = _visit_videos(snapshot, record, place)
         else:
@@ -49,9 +49,9 @@ def cut_again(snapshot: Snapshot, changed: FootageSpans) -> None:
         for cut in touched:
             cut.job.out.unlink(missing_ok=True)
     snapshots = {target: Snapshot(workspace, target) for target in {record.target for record, _ in stale}}
-    waiting = {target: own.open_lists for target, own in snapshots.items()}
+    waiting = {target: waiting_rows(own) for target, own in snapshots.items()}
     for record, touched in stale:
-        if record.kind == "visits" or waiting[record.target][record.id]:
+        if record.kind is ListKind.SHEET or waiting[record.target][record.id]:
             _cut(snapshots[record.target], record, touched)
 
 
@@ -60,7 +60,7 @@ def _touches(cut: Cut, footage: FootageSpans) -> bool:
 
 
 def _context_s(snapshot: Snapshot, record: ListRecord) -> float:
-    return float(record.design.get(CONTEXT, snapshot.settings.lists.context_seconds))
+    return snapshot.settings.lists.context_seconds if record.context_s is None else record.context_s
 
 
 def _previews(snapshot: Snapshot, record: ListRecord, place: ListPlace, changed: FootageSpans) -> Iterator[Cut]:
@@ -72,10 +72,10 @@ def _previews(snapshot: Snapshot, record: ListRecord, place: ListPlace, changed:
         video = snapshot.timeline.by_id.get(row.video_id)
         if not video or not (video.is_photo or video.row.fingerprint in changed):
             continue
-        if not (clips := snapshot.clips_listed(row.video_id, row.start_ms, row.end_ms)):
+        if not (clips := clips_listed(snapshot.timeline, row.video_id, row.start_ms, row.end_ms)):
             continue
         out = place.preview(position)
-        if record.has_stretches:
+        if record.kind is ListKind.VISIT_AUDIT:
             yield Cut(stretch_job(snapshot, clips, out), video)
         else:
             yield Cut(preview_job(snapshot, privacy, clips, None, _context_s(snapshot, record), out), video, clips)
@@ -84,7 +84,7 @@ def _previews(snapshot: Snapshot, record: ListRecord, place: ListPlace, changed:
 def _visit_videos(snapshot: Snapshot, record: ListRecord, place: ListPlace) -> Iterator[Cut]:
     if not (place.visit_videos / OUTPUT_MARKER).exists():
         return
-    for visit in record.design["visits"]:
+    for visit in record.sheet.get("visits", []):
         if video := snapshot.timeline.by_id.get(visit["video_id"]):
             run_span = video.in_run(visit["start_s"]) - MARGIN_S, video.in_run(visit["end_s"]) + MARGIN_S
             out = place.visit_videos / Path(f"{visit['visit']}.mp4").name
@@ -106,9 +106,9 @@ def _cut(snapshot: Snapshot, record: ListRecord, cuts: list[Cut]) -> None:
     place = ListPlace.of(snapshot.workspace, record)
     videos = [cut.video for cut in cuts]
     with through(privacy.gate(place.output_name, place.folder, is_named_by_user=False)):
-        if record.has_stretches:
+        if record.kind is ListKind.VISIT_AUDIT:
             cut_with(run_skim, privacy, [cut.job for cut in cuts if isinstance(cut.job, SkimJob)], videos)
-        elif record.kind == "visits":
+        elif record.kind is ListKind.SHEET:
             cut_all(privacy, [cut.job for cut in cuts if isinstance(cut.job, CutJob)], videos)
         else:
             scores = scores_of(snapshot)

@@ -1,7 +1,6 @@
 """Writing the second pass's folder: the sheet, each visit as a video, and a page."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,16 +11,18 @@ from ...clips.timeline.doubts import marked_clock
 from ...configs.io.files import write_text
 from ...configs.io.tables import tidy_name, write_table
 from ...configs.settings import FieldType, Settings
-from ...labels.fields import SPECIES
 from ...labels.formats.playlists import write_playlist
-from ...labels.formats.visit_sheets import EDITS, FACTS, MORE
-from ...labels.visits import Visit, as_check, standing_checks
+from ...labels.formats.visit_sheets import EDITS, FACTS, MORE, as_stored
+from ...labels.names import SPECIES
+from ...labels.visit_checks import disputes_in_words
+from ...labels.visits import Visit, as_check
 from ..detectors.frames import Frame, hand_out_stills
 from ..detectors.learned import scores_of, suggester_of
 from ..detectors.suggestions import likeness_order
 from ..pages import visits_page
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
+from ..store.lists import ListKind
 from .places import ListPlace, list_title, new_list
 from .playlists import visit_parts, write_footage_playlist
 
@@ -34,10 +35,13 @@ def sheet_fields(settings: Settings) -> dict[str, FieldType]:
     return {name: kind for name, kind in settings.visits.fields.items() if tidy_name(name) not in own}
 
 
-def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path | None:
-    """A folder in lists/ for the visits that have had no second pass yet, or None if there are none."""
-    checked = standing_checks(snapshot.labels.entries)
-    visits = [v for v in snapshot.visits if everything or not (v.name in checked or v.details.keys() - {SPECIES})]
+def unchecked_visits(snapshot: Snapshot) -> list[Visit]:
+    """Those that have had no second pass yet."""
+    return [v for v in snapshot.visits if not (v.name in snapshot.rough.checks or v.details.keys() - {SPECIES})]
+
+
+def write_sheet(snapshot: Snapshot, visits: Sequence[Visit], with_videos: bool) -> Path | None:
+    """A folder in lists/ for these visits, or None if there are none."""
     if not visits:
         return None
     privacy = privacy_of(snapshot)
@@ -50,9 +54,18 @@ def write_sheet(snapshot: Snapshot, with_videos: bool, everything: bool) -> Path
             write_footage_playlist(privacy, place.playlist, visit_parts(snapshot.timeline, visits))
         write_table(place.table, list(rows[0]), (row.values() for row in rows), bom=True)
     workspace = snapshot.workspace
-    design = {"visits": [asdict(as_check(visit, snapshot.target)) for visit in visits]}
-    workspace.lists.add(number, snapshot.target, "visits", [], path=workspace.stored_path(place.table), design=design)
+    design = {"visits": [as_stored(as_check(visit, snapshot.target)) for visit in visits]}
+    workspace.lists.add(
+        number, snapshot.target, ListKind.SHEET, [], path=workspace.stored_path(place.table), design=design
+    )
     return place.table
+
+
+def _fields_for(snapshot: Snapshot, visits: Sequence[Visit]) -> dict[str, FieldType]:
+    """Those of the settings, and any other that is in dispute."""
+    fields = sheet_fields(snapshot.settings)
+    disputed = (part for visit in visits for part in visit.disputes if part in visit.details and part not in fields)
+    return fields | dict.fromkeys(disputed, "text")
 
 
 def _clips_of(visit: Visit) -> range:
@@ -61,6 +74,7 @@ def _clips_of(visit: Visit) -> range:
 
 def _sheet_rows(snapshot: Snapshot, visits: Sequence[Visit], number: int) -> list[dict[str, Any]]:
     suggestions = suggester_of(snapshot).second_opinions([_clips_of(visit) for visit in visits])
+    fields = _fields_for(snapshot, visits)
     rows = []
     for visit, suggested in zip(visits, suggestions, strict=True):
         facts = {
@@ -71,8 +85,9 @@ def _sheet_rows(snapshot: Snapshot, visits: Sequence[Visit], number: int) -> lis
             "clock": marked_clock(visit.video, visit.start_s),
             "video": "",
         }
-        details = {name: visit.details.get(name, "") for name in sheet_fields(snapshot.settings)}
+        details = {name: visit.details.get(name, "") for name in fields}
         about = {"suggested": suggested, "list": number, "target": snapshot.target}
+        about["disputed"] = "; ".join(disputes_in_words(visit.disputes))
         rows.append(facts | details | dict.fromkeys([*EDITS, *MORE], "") | about)
     return rows
 
@@ -106,13 +121,14 @@ def _write_page(snapshot: Snapshot, visits: Sequence[Visit], rows: Sequence[dict
             "run": visit.video.run,
             "pictures": [{"src": f"pictures/{frame.name}", "box": frame.box} for frame in own if frame.name in saved],
             "likeness_order": likeness,
+            "disputes": dict(zip(visit.disputes, disputes_in_words(visit.disputes), strict=True)),
         }
         items.append(item)
     data = {
         "list": list_title(rows[0]["list"], ""),
         "project": snapshot.workspace.id,
         "columns": list(rows[0]),
-        "fields": sheet_fields(snapshot.settings),
+        "fields": _fields_for(snapshot, visits),
         "species": snapshot.species.names,
         "items": items,
     }

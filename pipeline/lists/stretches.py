@@ -10,6 +10,7 @@ from ...clips.media.discovery import mark_as_output
 from ...clips.media.skimming import FRAMES_PER_SECOND, SPEED_UP, STILL_S, SkimJob, skim
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, write_text
+from ...configs.io.messages import Remedy, Step
 from ...configs.io.tables import write_table
 from ...labels.formats.lists import LIST_COLUMNS
 from ..detectors.learned import scores_of
@@ -18,6 +19,7 @@ from ..runtime.workers import heartbeat
 from ..selectors.space import Pick
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
+from ..store.lists import ListKind
 from .cutting import cut_with
 from .places import ListPlace, list_title, new_list
 from .writing import ListOptions, dealt_out, list_cells, list_rows
@@ -44,20 +46,21 @@ def write_stretch_lists(
     if options.previews and (away := [v for v in videos.values() if not snapshot.workspace.holds(v)]):
         raise RarefindError(
             f"{away[0].path} is in the sample, and is not there or has changed. An audit cannot leave it out: "
-            "connect its drive or scan it again, or audit other cameras with --deployment."
+            "connect its drive, or audit other cameras.",
+            Remedy(Step.SCAN, "If it has moved or changed, scan it again"),
         )
     tables = []
     for person, own in dealt_out(picks, options):
         with new_list(privacy_of(snapshot), person, options.out) as (number, place):
             about = {"person": person, "list": number}
-            rows = [list_cells(snapshot, scores_of(snapshot), pick) | about for pick in own]
+            rows = [list_cells(snapshot, scores_of(snapshot), pick, None) | about for pick in own]
             if options.previews:
                 _write_page(snapshot, own, rows, place)
             write_table(place.table, LIST_COLUMNS, (row.values() for row in rows), bom=True)
         listed = list_rows(snapshot.timeline, own)
         stored = snapshot.workspace.stored_path(place.table)
         snapshot.workspace.lists.add(
-            number, snapshot.target, "audit", listed, path=stored, person=person, design=design
+            number, snapshot.target, ListKind.VISIT_AUDIT, listed, path=stored, person=person, design=design
         )
         tables.append(place.table)
     return tables

@@ -1,7 +1,9 @@
 """Undoing a change, and saying what that stops hiding."""
 
 from ...clips.spans import without
+from ...configs.io.messages import Message, Remedy, Step
 from ...configs.io.wording import counted
+from ..ledger.undoing import undo_batch
 from ..runtime.progress import notice
 from ..state.privacy import PrivacyFilter
 from ..store.log import Batch
@@ -9,10 +11,10 @@ from ..store.workspace import Workspace
 from .taking_back import try_taking_back
 
 
-def undo(workspace: Workspace, batch: int | None, person: str) -> Batch:
+def undo(workspace: Workspace, batch: int | None) -> Batch:
     """Cancel a batch of the log, by default the latest, and bring earlier outputs into line. Returns that batch."""
     before = PrivacyFilter(workspace, workspace.timeline) if workspace.log.flags_and_exclusions() else None
-    undone = workspace.log.undo(batch, person)
+    undone = undo_batch(workspace, batch)
     if before:
         _say_what_went(before, PrivacyFilter(workspace, workspace.timeline), workspace.log.latest_batch())
     try_taking_back(workspace)
@@ -31,7 +33,5 @@ def _say_what_went(before: PrivacyFilter, after: PrivacyFilter, undoing_batch: i
         effect = "Those pictures are shown again in lists, and in the reports and exports that you write from now on."
     else:
         effect = "Other flags or exclusions still hide those pictures."
-    notice(
-        f"The undo takes back {' and '.join(gone)}. {effect} If that was not meant, flag or exclude them anew, "
-        f"or put the whole change back with `rarefind undo {undoing_batch}`."
-    )
+    cause = f"The undo takes back {' and '.join(gone)}. {effect} If that was not meant, flag or exclude them anew."
+    notice(Message(cause, Remedy(Step.UNDO, "Or put the whole change back", str(undoing_batch))))

@@ -22,15 +22,15 @@ from ...labels.label_set import LabelSet
 from ...labels.reasons import reason_in_words
 from ..detectors.learned import scores_of, suggester_of
 from ..detectors.scoring import Scores
+from ..detectors.suggestions import Suggester
 from ..pages import labelling_page
 from ..selectors.space import Pick
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
-from ..store.lists import ListKind, ListRow
+from ..state.species_keys import keys_for_page
+from ..store.lists import CONTEXT, ListKind, ListRow
 from .places import ListPlace, list_title, new_list
 from .playlists import write_footage_playlist
-
-CONTEXT = "context_seconds"  # in a list's design, so that a preview can be cut again just as its page expects
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,12 @@ def write_lists(
     """
     scores = scores or scores_of(snapshot)
     design = {**(design or {}), CONTEXT: snapshot.settings.lists.context_seconds}
+    suggester = suggester_of(snapshot)
     tables = []
     for person, own in dealt_out(picks, options):
         with new_list(privacy_of(snapshot), person, options.out) as (number, place):
-            about = {"person": person, "list": number, "final_say": "yes" if kind == "verdict" else ""}
-            rows = [list_cells(snapshot, scores, pick) | about for pick in own]
+            about = {"person": person, "list": number, "final_say": "yes" if kind is ListKind.FINAL_SAY else ""}
+            rows = [list_cells(snapshot, scores, pick, suggester) | about for pick in own]
             if options.previews and own:
                 _write_page(snapshot, scores, own, rows, place)
             elif place.has_own_folder:
@@ -108,13 +109,13 @@ def list_rows(timeline: Timeline, picks: Sequence[Pick]) -> list[ListRow]:
 def named_people(options: ListOptions) -> list[str]:
     people = list(dict.fromkeys(person_name(person) for person in options.people if person.strip()))
     if options.out and len(people) > 1:
-        raise RarefindError("Each person's list gets its own folder in lists/. Leave out --out.")
+        raise RarefindError("Each person's list gets its own folder in lists/. Name no file.")
     if not 0 <= options.overlap <= 1 or (options.overlap and len(people) < 2):
         raise RarefindError("The overlap is a share from 0 to 1, and needs at least two people. Correct it.")
     return people
 
 
-def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]:
+def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick, suggester: Suggester | None) -> dict[str, Any]:
     """A list's cells for one clip or event."""
     video, (start_s, end_s) = snapshot.timeline.locate_all(pick.clips)
     score = math.nan if pick.stratum is not None else max(map(scores.of, pick.clips))  # an audit's scores are hidden
@@ -128,7 +129,7 @@ def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick) -> dict[str, Any]
         "score": "" if math.isnan(score) else float(f"{score:.4g}"),
         "reason": reason_in_words(pick.reason, pick.reason_detail),
         "source": video.source.name,
-        "suggested": "" if pick.stratum is not None else suggester_of(snapshot).suggest(pick.clips),
+        "suggested": suggester.suggest(pick.clips) if suggester and pick.stratum is None else "",
         "target": snapshot.target,
     }
 
@@ -157,7 +158,7 @@ def _write_page(
         "project": snapshot.workspace.id,
         "target": snapshot.target,
         "is_final": is_final,
-        "species": species_keys(snapshot),
+        **keys_for_page(snapshot),
         "items": items,
     }
     write_text(place.page, labelling_page(data))
@@ -178,8 +179,3 @@ def others_words(labels: LabelSet, clips: range, leaving_out: str = "") -> list[
         ]
         lines += [(note.person, f"“{note.note}”") for note in labels.notes.get(clip, [])]
     return [f"{person}: {words}" for person, words in dict.fromkeys(lines) if person != leaving_out]
-
-
-def species_keys(snapshot: Snapshot) -> list[dict[str, object]]:
-    """For a page's number keys."""
-    return [{"name": name, "is_target": is_target} for name, is_target in snapshot.species.keys_for(snapshot.target)]

@@ -12,7 +12,7 @@ from ...models.detectors.head import Regions
 from ...models.regions import Floats
 from ..detectors.default import DefaultDetector
 from ..detectors.detector import DetectorSetup
-from ..detectors.learned import scores_of, setup_of
+from ..detectors.learned import rescoring_of, setup_of
 from ..detectors.rescoring import Rescoring
 from ..detectors.scoring import Scores
 from ..detectors.starts import HeadStart
@@ -85,7 +85,7 @@ class ArchiveSpace(SearchSpace):
 
 def spaces_of(snapshot: Snapshot) -> Callable[[History], ArchiveSpace]:
     """For real rounds, which use the target's head start, its full detector and its caches."""
-    return partial(ArchiveSpace, snapshot, setup_of(snapshot), scores_of(snapshot).rescoring, False)
+    return partial(ArchiveSpace, snapshot, setup_of(snapshot), rescoring_of(snapshot), False)
 
 
 def blank_spaces_of(snapshot: Snapshot, with_hard: bool) -> Callable[[History], ArchiveSpace]:

@@ -17,6 +17,7 @@ from ..state.snapshot import Snapshot
 
 MAX_CLIPS_EACH_WAY = 45
 ALIKE = 0.88  # the cosine between two tracks' embeddings at which they are one animal that has hopped
+UNKNOWN = -1
 PROBE_STEPS = (3, 8, 18, 38)  # in clips
 
 
@@ -30,6 +31,7 @@ class Edges(NamedTuple):
 class Events:
     def __init__(self, snapshot: Snapshot) -> None:
         self._timeline, self._features, self._sightings = snapshot.timeline, snapshot.features, snapshot.sightings
+        self._verdicts = np.full((2, snapshot.timeline.clip_count), UNKNOWN, np.int8)
 
     def around(self, pick: Pick, history: History, taken: Collection[int] = ()) -> Pick:
         """The pick, with the free clips of its file that belong with it."""
@@ -43,20 +45,25 @@ class Events:
         is_find, linked = history.answers >= Answer.HARD, self._timeline.linked[:-1]
         starts = np.flatnonzero(history.available[:-1] & linked & is_find[1:]) + 1
         ends = np.flatnonzero(is_find[:-1] & linked & history.available[1:])
-        questions, settled = list[Pick](), set[int]()
+        questions = []
+        settled = set()
         for side, clips, step in ((0, starts, -1), (1, ends, 1)):
-            seen = self._sightings.spans(clips)
-            for clip, beyond in zip(clips.tolist(), self._strengths(clips + step), strict=True):
-                if (
-                    clip in seen
-                    and seen[clip][side] != self._timeline.locate(clip)[1][side]
-                    and beyond < CLEAR_STRENGTH
-                ):
-                    settled.add(clip + step)
-                else:
-                    questions += self._beyond(clip, step, history)
+            is_seen = self._is_seen_at_edge(clips, side, step)
+            settled.update((clips[is_seen] + step).tolist())
+            for clip in clips[~is_seen].tolist():
+                questions += self._beyond(clip, step, history)
         order = (Reason.HOLE, Reason.EDGE, Reason.NEAR)
         return Edges(sorted(questions, key=lambda pick: order.index(pick.reason)), settled)
+
+    def _is_seen_at_edge(self, clips: Clips, side: int, step: int) -> Flags:
+        """Whether the animal is seen to arrive (`side` 0) or to leave (1) in each, and nothing stirs beyond."""
+        verdicts = self._verdicts[side]
+        if len(new := clips[verdicts[clips] == UNKNOWN]):
+            seen = self._sightings.spans(new)
+            for clip, beyond in zip(new.tolist(), self._strengths(new + step), strict=True):
+                is_within = clip in seen and seen[clip][side] != self._timeline.locate(clip)[1][side]
+                verdicts[clip] = is_within and beyond < CLEAR_STRENGTH
+        return np.asarray(verdicts[clips] == 1)
 
     def can_wait(self, pick: Pick) -> bool:
         """Whether it is only near a find, with nothing stirring. The find's own edges say more."""

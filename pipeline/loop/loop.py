@@ -45,7 +45,7 @@ class Loop(Generic[Space]):
     ) -> None:
         self.history, self.selector = history, selector
         self._space_of, self._rng, self._round_size, self._planner = space_of, rng, round_size, planner
-        self._also_ask = also_ask  # for one place in each plan
+        self.also_ask = also_ask  # for one place in each plan
         self.events, self._widened = events, dict[Pick, Pick]()
         self._edges = events.edges(history) if events else Edges([], set())
         self.space = space_of(self._as_planned())  # as of the latest round
@@ -170,15 +170,16 @@ class Loop(Generic[Space]):
     def _plan(self, count: int) -> None:
         history = self._as_planned()
         history.available[[clip for pick in self.upcoming() for clip in pick.clips]] = False
-        extra = self._also_ask(self.space, history) if self._also_ask and count > KEPT_ON_REPLANNING else []
-        history.available[[pick.clip for pick in extra]] = False
-        count -= len(extra)
-        count *= PICKS_PER_EVENT if self.events else 1
-        count = min(count, PLANNED_AHEAD) if self._replans else count
+        also_ask = self.also_ask if count > KEPT_ON_REPLANNING else None
+        earlier_space = self.space
 
         def choose() -> tuple[Space, list[Pick]]:
+            extra = also_ask(earlier_space, history) if also_ask else []
+            history.available[[pick.clip for pick in extra]] = False
+            wanted = (count - len(extra)) * (PICKS_PER_EVENT if self.events else 1)
+            wanted = min(wanted, PLANNED_AHEAD) if self._replans else wanted
             space = self._space_of(history)
-            picks = self.selector.select(space, count, self._rng) if history.available.any() else []
+            picks = self.selector.select(space, wanted, self._rng) if history.available.any() else []
             return space, extra + sorted(picks, key=lambda pick: bool(self.events and self.events.can_wait(pick)))
 
         self._answers_since_plan = 0

@@ -1,7 +1,7 @@
 """Playing selectors against known labels, through the same code that asks real people."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -13,8 +13,13 @@ from ...configs.io.errors import RarefindError, require_choice
 from ...configs.io.tables import read_table, tidy_name
 from ...configs.io.values import parse_number
 from ...configs.settings import Settings, load_settings
-from ...labels.entries import Answer, parse_answer
+from ...labels.entries import Answer, Label, parse_answer
 from ...labels.formats import visit_logs
+from ...labels.label_set import LabelSet
+from ...labels.names import SPECIES, split_species
+from ...labels.visit_set import VisitSet
+from ..detectors.learned import looks_of
+from ..detectors.suggestions import Suggester
 from ..runtime.caching import Cache, MemoryCache
 from ..runtime.progress import progress, stop_if_cancelled
 from ..selectors import SELECTORS, make_selector
@@ -24,6 +29,7 @@ from ..selectors.space import History, SearchSpace
 from ..state.snapshot import Snapshot
 from .archive_space import blank_spaces_of
 from .loop import Loop
+from .rounds import events_for, seeks_rare_species
 
 WITH_HARD = "+hard"  # the paper's ablation: this suffix lets hard positives into training
 Truth = NDArray[np.int8]
@@ -37,6 +43,7 @@ class Game:
     budget: int = 3000
     initial: int = 0  # random labels before the selector takes over
     as_lists: bool = False  # answers come only when a whole round is labelled, and not at once as in the live page
+    events: bool | None = None  # None leaves it to the settings
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Board:
     available: Flags
     truth: Truth
     settings: Settings
+    snapshot: Snapshot | None = None  # of the project, if it is one
+    species: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # by clip, where the truth names them
 
     @property
     def positive(self) -> Flags:
@@ -73,41 +82,78 @@ class TableSpace(SearchSpace):
         return np.asarray(LogisticRegression(max_iter=500).fit(points[taught], is_target).predict_proba(points)[:, 1])
 
 
-def play(board: Board, name: str, game: Game, seed: int) -> list[int]:
-    """The clips in the order asked. The selector sees an answer only once it has asked."""
-    history, rng, order = History(board.available.copy()), np.random.default_rng(seed), list[int]()
+class _Namer:
+    """Gives the species as a person does in the app, which steers the search to the rare ones."""
+
+    def __init__(self, board: Board, snapshot: Snapshot) -> None:
+        self._board = board
+        self._snapshot = snapshot
+        self._visits = VisitSet(LabelSet([], snapshot.timeline), board.settings.visits.gap_seconds)
+        self._named: list[dict[int, tuple[str, ...]]] = []
+        self.suggester = Suggester(looks_of(snapshot), [])
+
+    def hear(self, clips: range, answer: Answer) -> None:
+        earlier = self._visits
+        video, span = self._snapshot.timeline.locate_all(clips)
+        species = tuple(dict.fromkeys(name for clip in clips for name in self._board.species.get(clip, ())))
+        label = Label("", video.id, *span, id=len(earlier.labels.entries) + 1, answer=answer, species=species)
+        self._visits = VisitSet(earlier.labels.with_entries([label]), earlier.gap_s, earlier=earlier)
+        if (named := self._visits.species_by_run) != self._named:
+            self._named = named
+            self.suggester = Suggester(looks_of(self._snapshot), named)
+
+
+def play(board: Board, name: str, game: Game, seed: int) -> list[range]:
+    """The clips of each question, in the order asked. The selector sees an answer only once it has asked."""
+    history = History(board.available.copy())
+    rng = np.random.default_rng(seed)
     spaces = board.spaces(name.endswith(WITH_HARD))
-    selector = make_selector(name.removesuffix(WITH_HARD), board.settings)
+    name = name.removesuffix(WITH_HARD)
+    selector = make_selector(name, board.settings)
+    snapshot = board.snapshot
+    events = events_for(snapshot, game.events) if snapshot else None
+    namer = _Namer(board, snapshot) if snapshot and board.species and seeks_rare_species(name) else None
+    questions: list[range] = []
     left = int(board.positive.sum())
 
+    def start(round_size: int | None) -> Loop[SearchSpace]:
+        also_ask = namer.suggester.rare_pick if namer else None
+        return Loop(history, spaces, selector, rng, round_size, events=events, also_ask=also_ask)
+
     def answer(loop: Loop[SearchSpace], count: int) -> None:
+        """An event gets the best answer of any of its clips."""
         nonlocal left
-        clips = [pick.clip for pick in loop.ask(min(count, game.budget - len(order)))]
-        loop.tell((clip, Answer(board.truth[clip])) for clip in clips)
-        order.extend(clips)
-        left -= int((board.truth[clips] >= Answer.HARD).sum())
+        asked = [pick.clips for pick in loop.ask(min(count, game.budget - len(questions)))]
+        answers = [Answer(board.truth[clips].max()) for clips in asked]
+        if namer:
+            for clips, given in zip(asked, answers, strict=True):
+                namer.hear(clips, given)
+            loop.also_ask = loop.also_ask and namer.suggester.rare_pick
+        loop.tell((clip, given) for clips, given in zip(asked, answers, strict=True) for clip in clips)
+        questions.extend(asked)
+        left -= sum(int((board.truth[clips] >= Answer.HARD).sum()) for clips in asked)
         stop_if_cancelled()
 
     if game.initial:
         answer(Loop(history, spaces, Uniform(), rng), game.initial)
-    live = Loop(history, spaces, selector, rng, game.count)
-    while left and len(order) < game.budget:
+    live = start(game.count)
+    while left and len(questions) < game.budget:
         if game.as_lists:
-            answer(Loop(history, spaces, selector, rng), game.count)
+            answer(start(None), game.count)
         else:
             answer(live, 1)
-    return order
+    return questions
 
 
-def play_all(board: Board, game: Game) -> dict[str, list[list[int]]]:
-    """For each selector and seed, the clips in the order asked."""
+def play_all(board: Board, game: Game) -> dict[str, list[list[range]]]:
+    """For each selector and seed, the questions in the order asked."""
     for name in game.selectors:
         require_choice(name.removesuffix(WITH_HARD), SELECTORS, "selector")
     if min(game.seeds, game.count, game.budget) < 1 or game.initial < 0:
         raise RarefindError("Seeds, count and budget must be at least 1, and initial at least 0. Correct them.")
     if not board.positive.any():
         raise RarefindError("The known labels have no positive, so there is nothing to find. Check the label column.")
-    orders: dict[str, list[list[int]]] = {name: [] for name in game.selectors}
+    orders: dict[str, list[list[range]]] = {name: [] for name in game.selectors}
     with progress("Simulating", len(orders) * game.seeds) as advance:
         for name, runs in orders.items():
             has_chance = game.initial or name == "uniform" or board.settings.lists.start == "random"
@@ -117,8 +163,9 @@ def play_all(board: Board, game: Game) -> dict[str, list[list[int]]]:
     return orders
 
 
-def read_truth(timeline: Timeline, path: Path) -> Truth:
-    """A visit log in which every clip that no row touches is a no."""
+def read_truth(timeline: Timeline, path: Path) -> tuple[Truth, dict[int, tuple[str, ...]]]:
+    """Each clip's answer and species, from a visit log in which every clip that no row touches is a no."""
+    species: dict[int, tuple[str, ...]] = {}
     table = read_table(path, visit_logs.LAYOUTS, visit_logs.ALIASES)
     truth = np.full(timeline.clip_count, Answer.NO, np.int8)
     for row in table.rows:
@@ -126,12 +173,15 @@ def read_truth(timeline: Timeline, path: Path) -> Truth:
         for video, span in visit_logs.spans_of(row, table, timeline) if answer else []:
             clips = timeline.clips_in(video.id, *span)
             truth[clips] = np.maximum(truth[clips], answer or 0)
-    return truth
+            for clip in clips if row[SPECIES] else ():
+                species[clip] = tuple(dict.fromkeys([*species.get(clip, ()), *split_species(row[SPECIES])]))
+    return truth, species
 
 
 def project_board(snapshot: Snapshot, truth: Path) -> Board:
     available = snapshot.timeline.seen & ~snapshot.labels.excluded
-    return Board(partial(blank_spaces_of, snapshot), available, read_truth(snapshot.timeline, truth), snapshot.settings)
+    answers, species = read_truth(snapshot.timeline, truth)
+    return Board(partial(blank_spaces_of, snapshot), available, answers, snapshot.settings, snapshot, species)
 
 
 def points_board(points: Floats, truth: Truth) -> Board:

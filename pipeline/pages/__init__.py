@@ -32,10 +32,12 @@ def _as_address(file: Path) -> str:
 
 def _page(template: str, data: dict[str, Any]) -> str:
     modules = _modules("*.js")
+    uses_preact = bool(data.get("is_served")) or template == "visits.html"
+    if uses_preact:
+        modules = modules | {name: _as_address(PAGE_FILES / "vendor" / file) for name, file in LIBRARIES.items()}
     if data.get("is_served"):
-        libraries = {name: _as_address(PAGE_FILES / "vendor" / file) for name, file in LIBRARIES.items()}
-        modules = modules | _modules("app/*.js") | libraries
-    return render(PAGE_FILES, template, data=data, import_map={"imports": modules})
+        modules = modules | _modules("app/*.js")
+    return render(PAGE_FILES, template, data=data, import_map={"imports": modules}, uses_preact=uses_preact)
 
 
 def app_page(data: dict[str, Any]) -> str:
@@ -43,11 +45,14 @@ def app_page(data: dict[str, Any]) -> str:
 
 
 def labelling_page(data: dict[str, Any]) -> str:
-    return _page("labelling.html", data)
+    # A list that an earlier release wrote has its species in the order of their keys.
+    species = [{"key": key if key < 10 else None, **each} for key, each in enumerate(data.get("species", ()), 1)]
+    return _page("labelling.html", data | {"species": species})
 
 
 def visits_page(data: dict[str, Any]) -> str:
-    return _page("visits.html", data)
+    species_field = next((name for name in data["fields"] if name.casefold() == "species"), "")
+    return _page("visits.html", data | {"species_field": species_field})
 
 
 def data_of(page: str) -> dict[str, Any]:

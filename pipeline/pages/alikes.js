@@ -1,78 +1,61 @@
 // Every visit's best frame, grouped by species and with the most alike together: to confirm in bulk, and to catch slips.
-import { $, counted, element } from "rarefind/shared";
-import { entries, set, speciesField } from "rarefind/sheet";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { html } from "rarefind/fields";
+import { counted, data } from "rarefind/shared";
+import { set } from "rarefind/sheet";
 
-const leftOut = new Set();
+const SIDE_PIXELS = 220;
+const speciesOf = ({ row }) => row[data.species_field];
 
-function closeUp({ pictures: [picture] }) {
-  const canvas = element("canvas", { width: 220, height: 220 });
-  const image = element("img", { src: picture?.src ?? "" });
-  image.onload = () => {
-    const [left, top, right, bottom] = picture.box;
-    const { naturalWidth: width, naturalHeight: height } = image;
-    const side = Math.max(0.15 * height, 1.4 * (right - left) * width, 1.4 * (bottom - top) * height);
-    canvas
-      .getContext("2d")
-      .drawImage(
-        image,
-        ((left + right) * width - side) / 2,
-        ((top + bottom) * height - side) / 2,
-        side,
-        side,
-        0,
-        0,
-        220,
-        220,
-      );
-  };
-  return canvas;
+function CloseUp({ picture }) {
+  const canvas = useRef();
+  useEffect(() => {
+    const image = Object.assign(new Image(), { src: picture?.src ?? "" });
+    image.onload = () => {
+      const [left, top, right, bottom] = picture.box;
+      const { naturalWidth: width, naturalHeight: height } = image;
+      const side = Math.max(0.15 * height, 1.4 * (right - left) * width, 1.4 * (bottom - top) * height);
+      const x = ((left + right) * width - side) / 2;
+      const y = ((top + bottom) * height - side) / 2;
+      canvas.current?.getContext("2d").drawImage(image, x, y, side, side, 0, 0, SIDE_PIXELS, SIDE_PIXELS);
+    };
+  }, [picture]);
+  return html`<canvas ref=${canvas} width=${SIDE_PIXELS} height=${SIDE_PIXELS} />`;
 }
 
-export function showAlikes(onOpen) {
+function Group({ name, members, onOpen, onChange }) {
+  const [leftOut, setLeftOut] = useState([]);
+  const waiting = members.filter((entry) => name && !speciesOf(entry) && !leftOut.includes(entry.place));
+  const toggle = (place) =>
+    setLeftOut(leftOut.includes(place) ? leftOut.filter((each) => each !== place) : [...leftOut, place]);
+  function confirm() {
+    for (const entry of waiting) set(entry, { [data.species_field]: name });
+    onChange();
+  }
+  function tile(entry) {
+    const { item, row, place } = entry;
+    const isOdd = speciesOf(entry) && row.suggested && row.suggested !== speciesOf(entry);
+    const caption = isOdd ? `looks like ${row.suggested}` : speciesOf(entry) ? "named" : name ? "" : "no name";
+    return html`<figure key=${place} class=${isOdd ? "hard" : speciesOf(entry) ? "yes" : "no"}>
+      <button onClick=${() => onOpen(place)} title="Open this visit"><${CloseUp} picture=${item.pictures[0]} /></button>
+      <figcaption>${caption || html`<label><input type="checkbox" checked=${!leftOut.includes(place)} onChange=${() => toggle(place)} /> suggested</label>`}</figcaption>
+    </figure>`;
+  }
+  return html`<section>
+    <div class="row">
+      <h2>${name || "Not named"} · ${counted(members.length, "visit")}</h2>
+      ${waiting.length > 0 && html`<button class="primary" onClick=${confirm}>Confirm the ${waiting.length} ticked</button>`}
+    </div>
+    <div class="row wrapping">${members.toSorted((a, b) => a.item.likeness_order - b.item.likeness_order).map(tile)}</div>
+  </section>`;
+}
+
+export function Alikes({ entries, ...handlers }) {
   const groups = new Map();
-  entries().forEach((entry, place) => {
-    const name = entry.row[speciesField] || entry.row.suggested;
+  entries.forEach((entry, place) => {
+    const name = speciesOf(entry) || entry.row.suggested;
     if (!entry.row.not_a_visit) groups.set(name, [...(groups.get(name) ?? []), { ...entry, place }]);
   });
-  const sections = [...groups]
-    .sort(([a], [b]) => Number(!a) - Number(!b) || a.localeCompare(b))
-    .map(([name, members]) => {
-      const waiting = members.filter(({ row, place }) => name && !row[speciesField] && !leftOut.has(place));
-      const tiles = members
-        .sort((a, b) => a.item.likeness_order - b.item.likeness_order)
-        .map(({ item, row, place }) => {
-          const isNamed = Boolean(row[speciesField]);
-          const isOdd = isNamed && row.suggested && row.suggested !== row[speciesField];
-          const caption = isOdd ? `looks like ${row.suggested}` : isNamed ? "named" : name ? "" : "no name";
-          const tile = element("figure", { className: isOdd ? "hard" : isNamed ? "yes" : "no" });
-          tile.append(element("button", { onclick: () => onOpen(place), title: "Open this visit" }, closeUp(item)));
-          const toggle = () => (leftOut.delete(place) || leftOut.add(place), showAlikes(onOpen));
-          const tick = element(
-            "label",
-            {},
-            element("input", { type: "checkbox", checked: !leftOut.has(place), onchange: toggle }),
-            " suggested",
-          );
-          tile.append(element("figcaption", {}, caption || tick));
-          return tile;
-        });
-      const confirm = element(
-        "button",
-        { className: "primary", hidden: !waiting.length },
-        `Confirm the ${waiting.length} ticked`,
-      );
-      confirm.onclick = () => {
-        for (const entry of waiting) set(entry, { [speciesField]: name });
-        $("saved").textContent = "Kept in this browser";
-        showAlikes(onOpen);
-      };
-      const heading = element("h2", {}, `${name || "Not named"} · ${counted(members.length, "visit")}`);
-      return element(
-        "section",
-        {},
-        element("div", { className: "row" }, heading, confirm),
-        element("div", { className: "row wrapping" }, ...tiles),
-      );
-    });
-  $("alikes").replaceChildren(...sections);
+  const inOrder = [...groups].sort(([a], [b]) => Number(!a) - Number(!b) || a.localeCompare(b));
+  return html`<div id="alikes">${inOrder.map(([name, members]) => html`<${Group} key=${name} name=${name} members=${members} ...${handlers} />`)}</div>`;
 }

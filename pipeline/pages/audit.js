@@ -1,6 +1,6 @@
 // The audit of visits. A stretch that has played to its end is answered: `yes` if it has a mark, and otherwise `no`.
 import { $, MISSING_VIDEO, alertWith, all, browserMemory, counted, data, element, isTyping } from "rarefind/shared";
-import { HOW_TO_SAVE, saveCsv } from "rarefind/saving";
+import { HOW_TO_SAVE, saveCsv, saveInProject } from "rarefind/saving";
 import { openedByApp } from "rarefind/server";
 import { COLUMNS, cellsOf, stamped } from "rarefind/acts";
 
@@ -115,11 +115,18 @@ function mark(label) {
   draw();
 }
 
-function save() {
+const markedClips = (item) =>
+  clipsOf(item).filter((clip) => markOf(item, clip) && clipId(item, clip) !== item.row.clip);
+
+async function save() {
   const person = $("name").value.trim();
+  const acts = items.flatMap((item) => [
+    ...(answerOf(item) ? [{ ...answerOf(item), clip: item.row.clip }] : []),
+    ...markedClips(item).map((clip) => ({ ...markOf(item, clip), clip: clipId(item, clip) })),
+  ]);
+  if (await saveInProject(acts, person)) return;
   const rows = items.flatMap((item) => {
-    const marks = clipsOf(item).filter((clip) => markOf(item, clip) && clipId(item, clip) !== item.row.clip);
-    const parts = marks.map((clip) => ({
+    const parts = markedClips(item).map((clip) => ({
       ...item.row,
       ...item.clips[clip].cells,
       clock: "",
@@ -174,7 +181,7 @@ document.addEventListener("visibilitychange", () => (pause(), draw()));
 $("half").onchange = () => ($("half").blur(), (video.playbackRate = $("half").checked ? 0.5 : 1), draw());
 $("save").onclick = () => (save(), $("save").blur());
 $("open-help").onclick = () => (pause(), $("open-help").blur(), $("help").showModal());
-$("name").value = memory.get("name") ?? (items[0].row.person || openedByApp?.person || "");
+$("name").value = memory.get("name") ?? (openedByApp?.person || items[0].row.person || "");
 $("name").oninput = () => memory.set("name", $("name").value.trim());
 $("help").addEventListener("close", () => (memory.set("started", true), play()));
 memory.onChangeElsewhere(draw);

@@ -8,7 +8,7 @@ import { edgeAt, isEvent, videoSeconds } from "rarefind/events";
 import { liveSource } from "rarefind/live";
 import { offlineSource } from "rarefind/offline";
 import { askForSpecies, speciesNamed, speciesOnKey, startSpecies } from "rarefind/species";
-import { nextBrightness, stepFrame } from "rarefind/viewing";
+import { nextBrightness, stepFrame, zoomable } from "rarefind/viewing";
 
 const LOADED_AHEAD = 3;
 const HISTORY_SHOWN = 44;
@@ -24,6 +24,7 @@ const page = {
   seenCount: () => seenCount,
   wanted: () => (gridItems ? grid.GRID_SIZE : 1),
   changed: render,
+  forget,
   open,
 };
 const source = data.list ? offlineSource(page) : liveSource(page);
@@ -117,6 +118,16 @@ function open(item) {
   goTo(position);
 }
 
+// A question that is no longer asked, as after a new mask, leaves the page unless the person has been past it.
+function forget(item) {
+  const place = items.indexOf(item);
+  if (place < position) return false;
+  items.splice(place, 1);
+  seenCount -= Number(place < seenCount);
+  if (gridItems?.includes(item)) setGrid(gridItems.filter((each) => each !== item));
+  return true;
+}
+
 function record(changes) {
   for (const { item, act } of changes) applyAct(item.row, act);
   if (changes.length) source.record(changes.map(({ act }) => act));
@@ -137,8 +148,13 @@ function undo() {
   // What another tab has changed since is not this tab's to take back.
   const isUnchanged = ({ item, after }) =>
     JSON.stringify(actShown(item.row, after.part, after.seconds)) ===
-    JSON.stringify({ ...after, overrules: undefined });
-  record(step.before.filter(isUnchanged));
+    JSON.stringify({ ...after, overrules: undefined, names_anew: undefined });
+  // The species that was showing comes back too, also where the visit had given it.
+  record(
+    step.before
+      .filter(isUnchanged)
+      .map(({ item, act, after }) => ({ item, act: { ...act, names_anew: after.names_anew } })),
+  );
   if (step.pieces) {
     source.join(step.item, step.pieces);
     seenCount -= 1;
@@ -155,6 +171,7 @@ function answer(label, species = undefined) {
     change(item, finalFor === item ? "final_say" : "label", {
       label,
       species: species ?? (isSameKind ? item.row.species : ""),
+      names_anew: Boolean(species),
     }),
   ]);
   goTo(firstOpen(position + 1));
@@ -261,7 +278,12 @@ const KEYS = {
   h: () => answer("hard"),
   n: () => answer("no"),
   u: () => answer("unsure"),
-  a: (event) => shownItem()?.row.suggested && answerWith(speciesNamed(current().row.suggested), event.shiftKey),
+  a: (event) =>
+    shownItem()?.row.suggested &&
+    answerWith(
+      speciesNamed(current().row.suggested) ?? { name: current().row.suggested, is_target: true },
+      event.shiftKey,
+    ),
   0: () => shownItem() && askForSpecies(),
   z: undo,
   backspace: undo,
@@ -326,7 +348,8 @@ $("note").onblur = () => {
   render();
 };
 
-startSpecies(answerWith);
+startSpecies(answerWith, source.spell);
+zoomable($("stage"));
 const welcome = browserMemory("welcome");
 if (!welcome.get("seen") && !data.has_reviewed) $("help").showModal();
 $("help").addEventListener("close", () => {

@@ -5,7 +5,7 @@ import { drawCharts } from "rarefind/charts";
 import { piece } from "rarefind/events";
 import { saveCsv } from "rarefind/saving";
 import { address, get, pause, post, screenAddress } from "rarefind/server";
-import { learnSpecies } from "rarefind/species";
+import { showSpecies } from "rarefind/species";
 
 const POLL_MS = 400;
 const CHARTS_MS = 2000;
@@ -13,7 +13,11 @@ const WAITING_POLL_MS = 50;
 const MOST_SKIPPED = 2000;
 const NEVER_ACCEPTED = [404, 413, 422];
 
-// `page` gives position(), seenCount(), wanted(), changed() and open(item).
+// With no server to ask, a name is kept as it was typed, like any answer, if the person insists.
+const unlessAway = (text, isInsisted) => (error) =>
+  isInsisted && !error.cause ? { species: text } : Promise.reject(error);
+
+// `page` gives position(), seenCount(), wanted(), changed(), forget(item) and open(item).
 export function liveSource(page) {
   const items = [];
   const known = new Map();
@@ -24,7 +28,8 @@ export function liveSource(page) {
     finished: false,
     problem: "",
     revision: -1,
-    species: [],
+    species: null,
+    withdrawn: [],
     is_waiting_for_footage: false,
   };
   let skippedSent = "";
@@ -43,7 +48,7 @@ export function liveSource(page) {
   function adopt(item) {
     if (!known.has(item.row.clip)) known.set(item.row.clip, item);
     const own = known.get(item.row.clip);
-    Object.assign(own.row, item.row, { preview: address(`/${item.row.preview}`) });
+    Object.assign(own.row, item.row, { preview: address(`/${item.row.preview}`, { cut: own.cut }) });
     const nextAfter = Object.fromEntries(
       Object.entries(item.next_after ?? {}).map(([answer, next]) => [answer, adopt(next)]),
     );
@@ -98,9 +103,13 @@ export function liveSource(page) {
     if (!fresh || page.wanted() > 1) fresh = await get("state", { at_least: page.wanted() });
     if (unsent().length) return; // the queue is about to change again
     state = fresh;
+    for (const [clip, cut] of state.withdrawn) {
+      const item = known.get(clip);
+      if (item?.cut === cut && !item.row.label && (!items.includes(item) || page.forget(item))) known.delete(clip);
+    }
     state.upcoming.forEach(adopt);
     for (const [clip, said] of Object.entries(state.changed)) Object.assign(known.get(clip)?.row ?? {}, said);
-    learnSpecies(state.species ?? []);
+    if (state.species) showSpecies(state.species);
     if ($("saved").textContent === "Saving…") $("saved").textContent = "Saved"; // another tab sent it
     $("save").hidden = true;
     alertWith(state.problem);
@@ -202,6 +211,8 @@ export function liveSource(page) {
     items,
     record,
     save,
+    spell: async (text, as_typed) =>
+      (await post("species/spell", { text, as_typed }).catch(unlessAway(text, as_typed))).species,
     finished: whyEmpty,
     likelyNext() {
       const coming = state.upcoming.slice(0, 3).map((item) => known.get(item.row.clip));

@@ -8,20 +8,23 @@ const videos = new Map();
 let shown = null;
 let speed = 1;
 
+// One clip may be cut anew, with another mark.
+const keyOf = (item) => `${item.row.clip} ${item.cut}`;
+
 export function videoOf(item) {
-  if (videos.get(item.row.clip)?.error && !data.list) videos.delete(item.row.clip); // the server may be back
-  if (!videos.has(item.row.clip)) {
+  if (videos.get(keyOf(item))?.error && !data.list) videos.delete(keyOf(item)); // the server may be back
+  if (!videos.has(keyOf(item))) {
     const video = element("video", { muted: true, loop: true, playsInline: true, preload: "auto" });
     video.addEventListener("error", () => shown?.video === video && data.list && alertWith(MISSING_VIDEO));
     if (item.row.preview) video.src = item.row.preview;
     video.currentTime = item.from; // the clip itself comes first, and its lead-in with the loop
-    videos.set(item.row.clip, video);
+    videos.set(keyOf(item), video);
   }
-  return videos.get(item.row.clip);
+  return videos.get(keyOf(item));
 }
 
 export function keepLoaded(items) {
-  const wanted = new Set(items.map((item) => item.row.clip));
+  const wanted = new Set(items.map(keyOf));
   for (const [clip, video] of videos) {
     if (!wanted.has(clip)) {
       video.removeAttribute("src");

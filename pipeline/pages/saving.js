@@ -1,6 +1,6 @@
-// Saving a page's answers as a CSV: to a file, or straight into the project if the app opened the page.
-import { $, alertWith, element } from "rarefind/shared";
-import { openedByApp, post, screenAddress, upload } from "rarefind/server";
+// Saving a page's answers: as a CSV file, or straight into the project if the app opened the page.
+import { $, alertWith, data, element } from "rarefind/shared";
+import { openedByApp, post, screenAddress } from "rarefind/server";
 
 export const HOW_TO_SAVE = openedByApp
   ? "Press S to save your answers in the project."
@@ -11,25 +11,31 @@ function csvCell(value) {
   return `"${`${isFormula ? "'" : ""}${value}`.replaceAll('"', '""')}"`;
 }
 
-export async function saveCsv(name, columns, rows) {
+export function saveCsv(name, columns, rows) {
   const lines = [columns, ...rows.map((row) => columns.map((column) => row[column] ?? ""))];
-  const file = new File([`\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`], name, {
-    type: "text/csv",
-  });
-  if (openedByApp) {
-    try {
-      $("saved").textContent = "Saving…";
-      await post("team/import", { uploads: [await upload(file)], leaves_page: true });
-      return location.assign(screenAddress(openedByApp.from));
-    } catch (error) {
-      alertWith(`${error.message} Your answers were saved as a file instead: add it on the Team screen.`);
-    }
-  }
-  element("a", { href: URL.createObjectURL(file), download: name }).click();
+  const text = `\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`;
+  element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: name }).click();
   $("saved").textContent = `Saved ${name}`;
 }
 
-if (openedByApp) {
+// Whether the app has taken the acts. If not, they are still to be saved as a file.
+export async function saveInProject(acts, person) {
+  if (!openedByApp) return false;
+  try {
+    $("saved").textContent = "Saving…";
+    await post("team/answers", {
+      number: Number(data.items[0].row.list),
+      acts: acts.map((act) => ({ ...act, person })),
+    });
+    location.assign(screenAddress(openedByApp.from));
+    return true;
+  } catch (error) {
+    alertWith(`${error.message} Your answers were saved as a file instead: add it on the Team screen.`);
+    return false;
+  }
+}
+
+if (openedByApp && !data.fields) {
   $("save-words").textContent = "Save and go back";
   document
     .querySelector("header")

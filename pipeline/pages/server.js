@@ -27,9 +27,13 @@ async function call(url, options) {
   const body = await response
     .json()
     .catch(() => ({ detail: "rarefind ran into a fault of its own. Your answers are safe." }));
-  if (!response.ok) throw new Error(body.detail, { cause: response.status });
+  if (!response.ok)
+    throw Object.assign(new Error(body.detail, { cause: response.status }), { remedies: body.remedies });
   return body;
 }
+
+// An error as a message: its words, and the remedies that the server gave.
+export const saidBy = (error) => ({ text: error.message, remedies: error.remedies ?? [] });
 
 export const get = (path, values = {}) => call(address(`/api/${path}`, values));
 

@@ -1,35 +1,37 @@
-// The second pass's rows. A visit has one, and one more for each further part or animal.
+// A second pass's rows, kept in the browser until they are saved. A visit has one for each part or animal.
 import { browserMemory, data } from "rarefind/shared";
 import { saveCsv } from "rarefind/saving";
 
 export const memory = browserMemory(`visits ${data.list}`);
-export const speciesField = Object.keys(data.fields).find((name) => name.toLowerCase() === "species");
 
 // Read afresh each time, since another tab may be at work.
-const editsOf = (item) => memory.get(`visit ${item.row.visit}`) ?? [{}];
+const cellsOf = (item) => memory.get(`visit ${item.row.visit}`) ?? [{}];
 export const entries = () =>
-  data.items.flatMap((item) => editsOf(item).map((edit, copy) => ({ item, copy, row: { ...item.row, ...edit } })));
+  data.items.flatMap((item) => cellsOf(item).map((cells, copy) => ({ item, copy, row: { ...item.row, ...cells } })));
 
 function change({ item }, action) {
-  const edits = editsOf(item);
-  action(edits);
-  memory.set(`visit ${item.row.visit}`, edits);
+  const rows = cellsOf(item);
+  action(rows);
+  memory.set(`visit ${item.row.visit}`, rows);
 }
 
-export const set = (entry, values) => change(entry, (edits) => Object.assign(edits[entry.copy], values));
-export const addAfter = (entry, values) => change(entry, (edits) => edits.splice(entry.copy + 1, 0, values));
-export const remove = (entry) => change(entry, (edits) => edits.splice(entry.copy, 1));
-export const startOf = (row) => Number(row.new_start_s || row.start_s);
-export const endOf = (row) => Number(row.new_end_s || row.end_s);
-export const speciesInUse = () =>
-  [...new Set([...data.species, ...entries().map(({ row }) => row[speciesField])])].filter(Boolean);
+export const set = (entry, cells) => change(entry, (rows) => Object.assign(rows[entry.copy], cells));
+export const remove = (entry) => change(entry, (rows) => rows.splice(entry.copy, 1));
+const addAfter = (entry, cells) => change(entry, (rows) => rows.splice(entry.copy + 1, 0, cells));
+const detailsOf = (row) => Object.fromEntries(Object.keys(data.fields).map((name) => [name, row[name]]));
 
-export function faultIn(row) {
-  if (!(startOf(row) < endOf(row))) return "The end must be a number of seconds after the start.";
-  const wrong = Object.keys(data.fields).find(
-    (name) => data.fields[name] === "count" && !/^(\d*|NA)$/.test(row[name].trim()),
-  );
-  return wrong ? `“${wrong}” takes a whole number.` : "";
+// Writes what the editor says into the sheet's cells. What those mean is for the import to say.
+export function write(entry, { fields, start, end, action, split_at_s }, before) {
+  const ends = { ...(start && { new_start_s: start }), ...(end && { new_end_s: end }) };
+  set(entry, { ...fields, ...ends });
+  const row = { ...entry.row, ...fields, ...ends };
+  if (action === "strike") set(entry, { not_a_visit: row.not_a_visit ? "" : "yes" });
+  if (action === "merge") set(entry, { merge_with: row.merge_with ? "" : before.row.visit });
+  if (action === "another") addAfter(entry, detailsOf(row));
+  if (action === "split") {
+    addAfter(entry, { ...detailsOf(row), new_start_s: String(split_at_s), new_end_s: row.new_end_s });
+    set(entry, { new_end_s: String(split_at_s) });
+  }
 }
 
 export function save() {

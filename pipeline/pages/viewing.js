@@ -1,11 +1,10 @@
 // A closer look at any video or picture: free zoom, frame step and brightness.
-import { $ } from "rarefind/shared";
-
 const BRIGHTNESS = [1, 1.6, 2.6, 0.7];
 const view = { scale: 1, x: 0, y: 0, brightness: 0 };
+let stage = null;
 
 function apply() {
-  const stage = $("stage");
+  if (!stage) return;
   view.x = Math.min(0, Math.max(stage.clientWidth * (1 - view.scale), view.x));
   view.y = Math.min(0, Math.max(stage.clientHeight * (1 - view.scale), view.y));
   stage.style.setProperty("--view", `translate(${view.x}px, ${view.y}px) scale(${view.scale})`);
@@ -27,22 +26,29 @@ export function stepFrame(video, frameSeconds) {
   video.currentTime = Math.max(0, Math.min(video.duration - 0.001, video.currentTime + frameSeconds));
 }
 
-// The wheel zooms about the pointer, and dragging moves the picture.
-$("stage").addEventListener("wheel", (event) => {
+function zoomAboutPointer(event) {
   event.preventDefault();
-  const bounds = $("stage").getBoundingClientRect();
-  const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
+  const bounds = stage.getBoundingClientRect();
+  const x = event.clientX - bounds.left;
+  const y = event.clientY - bounds.top;
   const scale = Math.max(1, Math.min(12, view.scale * (event.deltaY < 0 ? 1.25 : 0.8)));
-  Object.assign(view, {
-    x: x - ((x - view.x) * scale) / view.scale,
-    y: y - ((y - view.y) * scale) / view.scale,
-    scale,
-  });
+  view.x = x - ((x - view.x) * scale) / view.scale;
+  view.y = y - ((y - view.y) * scale) / view.scale;
+  view.scale = scale;
   apply();
-});
-$("stage").addEventListener("pointermove", (event) => {
+}
+
+function drag(event) {
   if (event.buttons !== 1) return;
   view.x += event.movementX;
   view.y += event.movementY;
   apply();
-});
+}
+
+// On this element the wheel zooms, and dragging moves the picture.
+export function zoomable(element) {
+  stage = element;
+  stage.addEventListener("wheel", zoomAboutPointer);
+  stage.addEventListener("pointermove", drag);
+  resetZoom();
+}

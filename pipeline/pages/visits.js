@@ -1,164 +1,104 @@
-// The second pass: one whole visit at a time, with the user's fields and its ends.
-import { $, MISSING_VIDEO, alertWith, all, clockText, data, element, isTyping, placeText } from "rarefind/shared";
+// A second pass's own page: one whole visit at a time, in the editor, or all of them side by side.
+import { render } from "preact";
+import { Field, html } from "rarefind/fields";
+import { $, MISSING_VIDEO, alertWith, clockText, countedFrom, data, placeText } from "rarefind/shared";
 import * as sheet from "rarefind/sheet";
-import { showAlikes } from "rarefind/alikes";
-import { nearestName } from "rarefind/species";
-import { nextBrightness, resetZoom, stepFrame } from "rarefind/viewing";
+import { Alikes } from "rarefind/alikes";
+import { VisitEditor } from "rarefind/editor";
 
-const MARKS = ["new_start_s", "new_end_s"];
-const video = $("video");
-const inputs = new Map(
-  [...Object.keys(data.fields), ...MARKS].map((name) => [name, MARKS.includes(name) ? $(name) : inputFor(name)]),
-);
-let position = 0;
+let position = sheet.memory.get("position") ?? 0;
+let showsAlikes = false;
+let turn = 0; // the editor's fields are filled in anew when this changes, and not while somebody types in them
 
-const current = () => sheet.entries()[position];
-const secondsShown = () => Number((current().item.origin + video.currentTime / current().item.pace).toFixed(2));
-
-function inputFor(name) {
-  const kind = data.fields[name];
-  if (Array.isArray(kind))
-    return element("select", {}, ...["", ...kind].map((choice) => element("option", {}, choice)));
-  const input = element("input", { inputMode: kind === "count" ? "numeric" : "text" });
-  if (name === sheet.speciesField) input.setAttribute("list", "known-species");
-  return input;
+// Every keystroke is kept at once.
+function Frame({ work, buttons, children }) {
+  const keep = (form, button = null) => {
+    sheet.set(sheet.entries()[position], { is_faulty: !form.checkValidity() });
+    work(Object.fromEntries(new FormData(form, button)));
+  };
+  return html`<form onInput=${({ currentTarget }) => keep(currentTarget)}
+    onSubmit=${(event) => (event.preventDefault(), keep(event.currentTarget, event.submitter))}>
+    <button hidden></button>${children}<div class="row wrapping">${buttons}</div>
+  </form>`;
 }
 
-function set(values) {
-  sheet.set(current(), values);
+function changed(isTyped = false) {
   $("saved").textContent = "Kept in this browser";
-  render();
-}
-
-function render() {
-  const rows = sheet.entries();
-  const { row, item, copy } = rows[position];
-  const species = row[sheet.speciesField] ?? "";
-  const others = [
-    ...data.species,
-    ...rows.filter((_, place) => place !== position).map((each) => each.row[sheet.speciesField]),
-  ].filter(Boolean);
-  const near = species && nearestName(species, others);
-  $("count").textContent = `${position + 1} of ${rows.length}`;
-  $("where").textContent = [placeText(row), clockText(row), copy ? `row ${copy + 1} of this visit` : ""]
-    .filter(Boolean)
-    .join(" · ");
-  for (const [name, input] of inputs) if (input !== document.activeElement) input.value = row[name];
-  $("new_start_s").placeholder = row.start_s;
-  $("new_end_s").placeholder = row.end_s;
-  $("hint").textContent = sheet.faultIn(row) || (near && !near.isSame ? `Did you mean “${near.name}”?` : "");
-  Object.assign($("accept"), {
-    hidden: !row.suggested || Boolean(species),
-    textContent: `Accept the suggestion: ${row.suggested}`,
-  });
-  Object.assign($("merge"), {
-    checked: Boolean(row.merge_with),
-    disabled: copy > 0 || rows[position - 1]?.item.run !== item.run,
-  });
-  $("not_a_visit").checked = Boolean(row.not_a_visit);
-  $("remove").hidden = !copy;
-  $("known-species").replaceChildren(...sheet.speciesInUse().map((value) => element("option", { value })));
-}
-
-function showPicture(src) {
-  $("picture").hidden = !src;
-  video.hidden = Boolean(src);
-  if (src) $("picture").src = src;
+  turn += Number(!isTyped);
+  show();
 }
 
 function goTo(place) {
-  position = Math.max(0, Math.min(sheet.entries().length - 1, place));
-  sheet.memory.set("position", position);
-  const { row, item } = current();
-  /** @type {HTMLElement} */ (document.activeElement).blur();
+  position = place;
+  showsAlikes = false;
   alertWith("");
-  showView("single");
-  if (video.getAttribute("src") !== row.video) video.src = row.video;
-  showPicture("");
-  resetZoom();
-  const choices = item.pictures.map(({ src }) =>
-    element("button", { onclick: () => showPicture(src), title: "A best frame" }, element("img", { src })),
-  );
-  $("pictures").replaceChildren(element("button", { onclick: () => showPicture("") }, "Video"), ...choices);
-  render();
+  show();
+  sheet.memory.set("position", position);
 }
 
-function showView(name) {
-  $("single").hidden = name !== "single";
-  $("alikes").hidden = name !== "alikes";
-  $("show-alikes").textContent = name === "single" ? "Look-alikes" : "One at a time";
-  if (name === "alikes") showAlikes(goTo);
+function One({ entries }) {
+  const entry = entries[position];
+  const { row, item, copy } = entry;
+  const visit = {
+    ...item,
+    origin_s: item.origin,
+    start_s: Number(row.new_start_s || row.start_s),
+    end_s: Number(row.new_end_s || row.end_s),
+    fields: data.fields,
+    details: row,
+    disputes: item.disputes ?? {},
+    species: [...new Set([...data.species, ...entries.map((each) => each.row[data.species_field])])].filter(Boolean),
+    counted_from: countedFrom(row),
+    can_merge: !copy && entries[position - 1]?.item.run === item.run,
+    is_merged: Boolean(row.merge_with),
+    is_struck_out: Boolean(row.not_a_visit),
+    video: row.video,
+    version: turn,
+  };
+  function edit(editing) {
+    sheet.write(entry, editing, entries[position - 1]);
+    position += Number(["split", "another"].includes(editing.action));
+    sheet.memory.set("position", position);
+    changed(!editing.action);
+  }
+  const accept = () => (sheet.set(entry, { [data.species_field]: row.suggested }), changed());
+  const remove = () => (sheet.remove(entry), (position -= 1), changed());
+  const marks = [
+    copy > 0 && `row ${copy + 1} of this visit`,
+    row.merge_with && "merged with the one before",
+    row.not_a_visit && "not a visit",
+  ];
+  return html`<p id="where">${[placeText(row), clockText(row), ...marks].filter(Boolean).join(" · ")}</p>
+    <${VisitEditor} visit=${visit} Frame=${Frame} onEdit=${edit} ifMissing=${MISSING_VIDEO}
+      buttons=${copy > 0 && html`<button type="button" onClick=${remove}>Remove this row</button>`}
+      moves=${{ ArrowLeft: () => goTo(position - 1), ArrowRight: () => goTo(position + 1) }}>
+      ${data.species_field && row.suggested && !row[data.species_field] && html`<button type="button" id="accept" onClick=${accept}>Accept the suggestion: ${row.suggested}</button>`}
+    <//>
+    <${Field} label="Your name" id="name" maxlength="80" value=${sheet.memory.get("name") ?? ""}
+      onInput=${({ target }) => sheet.memory.set("name", target.value.trim())} />`;
 }
 
-// Each part is a row of its own, so it has its own details.
-function split() {
-  const { row } = current();
-  const at = secondsShown();
-  if (at <= sheet.startOf(row) || at >= sheet.endOf(row))
-    return ($("hint").textContent = "Pause between the start and the end first.");
-  const details = Object.fromEntries(Object.keys(data.fields).map((name) => [name, row[name]]));
-  sheet.addAfter(current(), { ...details, new_start_s: String(at), new_end_s: row.new_end_s });
-  set({ new_end_s: String(at) });
-  goTo(position + 1);
+function show() {
+  const entries = sheet.entries();
+  position = Math.max(0, Math.min(entries.length - 1, position));
+  $("count").textContent = `${position + 1} of ${entries.length}`;
+  $("show-alikes").textContent = showsAlikes ? "One at a time" : "Look-alikes";
+  const view = showsAlikes
+    ? html`<${Alikes} entries=${entries} onOpen=${goTo} onChange=${changed} />`
+    : html`<${One} key=${position} entries=${entries} />`;
+  render(view, $("view"));
 }
 
 function save() {
-  const faulty = sheet.entries().findIndex(({ row }) => sheet.faultIn(row));
+  const faulty = sheet.entries().findIndex(({ row }) => row.is_faulty);
   if (faulty < 0) return sheet.save();
   goTo(faulty);
   alertWith("Nothing was saved yet: correct this visit first.");
 }
 
-const step = (frames) => (showPicture(""), stepFrame(video, frames * current().item.frame_s));
-const togglePause = () => (showPicture(""), video.paused ? video.play() : video.pause());
-const ACTIONS = {
-  previous: () => goTo(position - 1),
-  next: () => goTo(position + 1),
-  play: togglePause,
-  back: () => step(-1),
-  forward: () => step(1),
-  brightness: nextBrightness,
-  accept: () => set({ [sheet.speciesField]: current().row.suggested }),
-  another: () => (
-    sheet.addAfter(current(), Object.fromEntries(Object.keys(data.fields).map((name) => [name, ""]))),
-    goTo(position + 1)
-  ),
-  remove: () => (sheet.remove(current()), goTo(position - 1)),
-  "show-alikes": () => showView($("alikes").hidden ? "alikes" : "single"),
-  split,
-  save,
-};
-const KEYS = { arrowleft: "previous", arrowright: "next", " ": "play", ",": "back", ".": "forward", v: "brightness" };
-
-for (const [id, action] of Object.entries(ACTIONS)) $(id).onclick = action;
-addEventListener("keydown", (event) => {
-  const id = KEYS[event.key.toLowerCase()];
-  if (
-    !id ||
-    isTyping(event) ||
-    event.target instanceof HTMLSelectElement ||
-    event.ctrlKey ||
-    event.metaKey ||
-    event.altKey
-  )
-    return;
-  event.preventDefault();
-  ACTIONS[id]();
-});
-for (const [name, input] of inputs) input.oninput = () => set({ [name]: input.value });
-$("fields").append(
-  ...Object.keys(data.fields).map((name) => element("label", {}, name.replaceAll("_", " "), inputs.get(name))),
-);
-for (const button of all("[data-mark]")) button.onclick = () => set({ [button.dataset.mark]: String(secondsShown()) });
-$("merge").onchange = () => set({ merge_with: $("merge").checked ? sheet.entries()[position - 1].row.visit : "" });
-$("not_a_visit").onchange = () => set({ not_a_visit: $("not_a_visit").checked ? "yes" : "" });
-$("name").value = sheet.memory.get("name") ?? "";
-$("name").oninput = () => sheet.memory.set("name", $("name").value.trim());
-$("time").oninput = () => (showPicture(""), (video.currentTime = Number($("time").value)));
-video.ontimeupdate = () => {
-  Object.assign($("time"), { max: video.duration || 0, value: video.currentTime });
-  $("seconds").textContent = `${secondsShown().toFixed(2)} s in the file`; // as the boxes count, and not the player
-};
-video.onerror = () => alertWith(MISSING_VIDEO);
-sheet.memory.onChangeElsewhere(() => ((position = Math.min(position, sheet.entries().length - 1)), render()));
-goTo(sheet.memory.get("position") ?? 0);
+$("previous").onclick = () => goTo(position - 1);
+$("next").onclick = () => goTo(position + 1);
+$("show-alikes").onclick = () => ((showsAlikes = !showsAlikes), show());
+$("save").onclick = save;
+sheet.memory.onChangeElsewhere(() => ((turn += 1), show()));
+show();

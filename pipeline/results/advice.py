@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...labels.advice import Advice, Progress, advise
-from ...labels.entries import Answer
 from ...labels.remaining import range_of
-from ...labels.visits import unfinished_clips
 from ..loop.estimating import estimate_of
 from ..state.snapshot import Snapshot
 from .audits.audit import audit_results
@@ -18,14 +16,13 @@ UNKNOWN: dict[str, float | None] = {"visits": None, "low": None, "high": None}
 
 
 def advice_for(snapshot: Snapshot) -> Advice:
-    labels, timeline, settings = snapshot.labels, snapshot.timeline, snapshot.settings
-    unlabelled = snapshot.undecided & (labels.answers == Answer.NONE)
-    unfinished = (
-        visit for visit in snapshot.rough_visits if unlabelled[list(unfinished_clips([visit], timeline))].any()
-    )
+    labels = snapshot.labels
+    timeline = snapshot.timeline
+    settings = snapshot.settings
+    unlabelled = snapshot.unlabelled
     estimate = estimate_of(snapshot)
     progress = Progress(
-        found=len(snapshot.rough_visits),
+        found=len(snapshot.rough.visits),
         remaining=estimate.remaining if estimate else None,
         is_all_labelled=bool(timeline.seen.any() and not unlabelled.any()),
         seconds_a_label=settings.clips.seconds + 2 * settings.lists.context_seconds,
@@ -35,12 +32,20 @@ def advice_for(snapshot: Snapshot) -> Advice:
         is_scanning=snapshot.scan is not None,
         unopened_videos=snapshot.unopened_videos,
         is_picked=bool(picked_deployments(snapshot)),
-        undecided_clips=int(snapshot.undecided.sum() - unlabelled.sum()),
+        undecided_clips=int(np.count_nonzero(snapshot.undecided) - np.count_nonzero(unlabelled)),
         disputed_clips=len(labels.disputed),
-        unfinished_visits=sum(1 for _ in unfinished),
+        disputed_visits=len(snapshot.rough.disputed),
+        unfinished_visits=snapshot.unfinished_visits,
         audits=audit_results(snapshot),
     )
     return advise(progress)
+
+
+def left_in_all(advice: Advice) -> dict[str, float | None]:
+    remaining = advice.progress.remaining
+    if not remaining or advice.progress.is_partly_read:
+        return UNKNOWN
+    return _range(remaining.visits, remaining.low, remaining.high)
 
 
 def advice_facts(advice: Advice) -> dict[str, Any]:
@@ -54,12 +59,12 @@ def advice_facts(advice: Advice) -> dict[str, Any]:
         for name, visits in (remaining.by_deployment.items() if remaining else [])
     ]
     return {
-        **(UNKNOWN if advice.progress.is_partly_read else so_far),
+        **left_in_all(advice),
         "advice": advice.verdict,
         "labels_to_next_visit": labels,
         "seconds_to_next_visit": labels and math.ceil(labels * advice.progress.seconds_a_label),
         "deployments": by_deployment,
-        "next_step": advice.next_step,
+        "next_step": str(advice.next_step),
         "text": str(advice),
         "so_far": dict(so_far),
     }

@@ -8,8 +8,8 @@ import numpy as np
 from ...clips.timeline.doubts import marked_clock, pace_doubt
 from ...labels.acts import act_in_words, flaggers, in_order_given
 from ...labels.entries import Answer, FinalSay, Label
-from ...labels.fields import plain
 from ...labels.label_set import LabelSet
+from ...labels.names import plain
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 
@@ -75,7 +75,7 @@ def find_answers(snapshot: Snapshot, wanted: AnswerFilter) -> list[range]:
 
 
 def _has_words(row: Answered, words: Sequence[str]) -> bool:
-    text = plain(" ".join([row.file, row.clock.replace("T", " "), *row.said, *row.notes, *row.flagged_by]))
+    text = plain(" ".join([row.file, row.clock.replace("T", " "), row.species, *row.said, *row.notes, *row.flagged_by]))
     return all(word in text for word in words)
 
 
@@ -90,7 +90,7 @@ def described(snapshot: Snapshot, clips: range, person: str) -> Answered:
         length_s=None if pace_doubt(video) else (end_s - start_s) * video.grid.speed,
         clock=marked_clock(video, start_s),
         answer=Answer(labels.answers[clips[0]]).word,
-        species=" + ".join(labels.species_in(clips[0])),
+        species=" + ".join(snapshot.rough.species_in(clips[0])),
         said=[f"{who}: {act_in_words(label)}" for who, label in said.items()],
         notes=list(dict.fromkeys(note.note for clip in clips for note in labels.notes.get(clip, []))),
         flagged_by=flaggers(privacy_of(snapshot).flags_in(clips)),

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...clips.catalogue import Video
 from ...clips.timeline.cautions import doubt_warnings
 from ...clips.timeline.doubts import TimeDoubt, pace_doubt, time_doubts
+from ...configs.io.messages import joined_messages
 from ...labels.visits import Visit
 from ..runtime.progress import notice
 
@@ -29,4 +30,4 @@ def known_duration_s(visit: Visit) -> float | None:
 def warn_of_doubts(consequence: str, footage: Iterable[tuple[Video, float]], more: Iterable[str] = ()) -> None:
     """Say what an export lacks and how to supply it, if any of this footage is in doubt or there are `more` lines."""
     if lines := [*doubt_warnings(footage), *more]:
-        notice("\n".join([f"Some times are unknown or in doubt. {consequence}", *(f"  {line}" for line in lines)]))
+        notice(joined_messages([f"Some times are unknown or in doubt. {consequence}", *lines], "\n  "))

@@ -29,8 +29,8 @@ from ...clips.timeline.triggers import working_spans
 from ...configs.io.tables import write_table
 from ...configs.io.wording import named
 from ...labels.entries import Answer, Exclusion, Outage
-from ...labels.fields import UNIDENTIFIED
 from ...labels.label_set import LabelSet
+from ...labels.names import UNIDENTIFIED
 from ..detectors.learned import scores_of
 from ..loop.estimating import HIGH_SCORE
 from ..runtime.progress import notice

@@ -15,8 +15,9 @@ from ...labels.reasons import Reason
 from ...labels.remaining import RANGE
 from ...labels.stretch_audits import STRETCH_S, VisitAuditResult
 from ..selectors import make_selector
+from ..state.open_lists import lists_of
 from ..state.snapshot import Snapshot
-from ..store.lists import ListRecord
+from ..store.lists import ListKind, ListRecord
 from .effort import Hour
 from .totals import Totals, excluded_by_cause, visit_edits
 
@@ -122,8 +123,8 @@ def count_rounds(records: Sequence[ListRecord]) -> int:
     rounds, people = set[int](), set[str]()
     for record in records:
         is_share = bool(record.person and people and record.person not in people)
-        if "round" in record.design or not is_share:
-            rounds.add(record.design.get("round", record.id))
+        if "round" in record.round or not is_share:
+            rounds.add(record.round.get("round", record.id))
             people = set()
         people |= {record.person} - {""}
     return len(rounds)
@@ -131,13 +132,14 @@ def count_rounds(records: Sequence[ListRecord]) -> int:
 
 def _search(snapshot: Snapshot) -> list[str]:
     answered = {entry.list_id for entry in snapshot.labels.entries}
-    records = [record for record in snapshot.lists if record.selector and record.id in answered]
+    records = [record for record in lists_of(snapshot) if record.selector and record.id in answered]
     if not records:
         return []
-    selectors = {
-        make_selector(r.selector, snapshot.settings, r.design.get("parameters")).describe(): r for r in records
-    }
-    rounds, live = count_rounds([r for r in records if r.kind != "live"]), sum(r.kind == "live" for r in records)
+    selectors = {make_selector(r.selector, snapshot.settings, r.round.get("parameters")).describe(): r for r in records}
+    rounds, live = (
+        count_rounds([r for r in records if r.kind is not ListKind.LIVE]),
+        sum(r.kind is ListKind.LIVE for r in records),
+    )
     ways = [counted(rounds, "round")] if rounds else []
     ways += [f"{counted(live, 'session')} of live review"] if live else []
     sentences = [f"Clips were chosen in {_listed(ways)} by {'; and by '.join(selectors)}."]
@@ -145,16 +147,16 @@ def _search(snapshot: Snapshot) -> list[str]:
         sentences.append(
             "The scores came from a logistic regression, retrained on the clear positives and the negatives."
         )
-    if others := sorted({record.design["detector"] for record in records} - {"default"}):
+    if others := sorted({record.round["detector"] for record in records} - {"default"}):
         sentences.append(f"The choice also drew on scores from {_listed(others)}.")
-    if starts := sorted({words for record in records for words in record.design.get("head_start") or ()}):
+    if starts := sorted({words for record in records for words in record.round.get("head_start") or ()}):
         sentences.append(f"The search had a head start, from {_listed(starts)}.")
     return sentences
 
 
 def _labelling(snapshot: Snapshot, totals: Totals) -> list[str]:
     labels = snapshot.labels
-    firsts = [label for _, label in labels.asked_in_order]
+    firsts = [next(iter(said.values())) for said in labels.opinions.values()]
     people = {person for said in [*labels.own_opinions.values(), *labels.opinions.values()] for person in said}
     labellers = "1 person" if len(people) == 1 else f"{len(people):,} people"
     sentences = [f"In all, {labellers} labelled {counted(totals.labels, 'clip')}."]

@@ -11,7 +11,9 @@ from ...clips.media.video.info import UnreadPart
 from ...clips.timeline.cautions import cautions, warning_about
 from ...clips.timeline.copies import likely_conversions
 from ...clips.timeline.timeline import Timeline
+from ...configs.io.messages import Message, Remedy, Step
 from ...configs.io.wording import counted, named
+from ..runtime.workers import CRASHED, STALLED
 from ..store.workspace import Workspace
 
 Problem = tuple[int, str, str, float | None]  # a source's id, a file, the reason and the real seconds lost
@@ -83,8 +85,9 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
     rows = footage.set_aside()
     gone = footage.gone()
     label_counts = workspace.log.label_counts() if any(row.replaced for row in rows) else {}
+    withdrawn = workspace.log.withdrawn("media")
     for row in rows:
-        if row.replaced and (count := label_counts.get(row.id)):
+        if row.replaced and row.id not in withdrawn and (count := label_counts.get(row.id)):
             reason = (
                 f"was replaced by other footage. The earlier footage's {counted(count, 'label')} are kept aside, "
                 "and count again when it is scanned somewhere."
@@ -93,15 +96,20 @@ def _set_aside(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
     for row, more in _one_for_each_folder(footage.proposed_copies(), lambda row: (row.place, row.is_photo)):
         original = footage.video(row.copy_of or 0)
         reason = f"is taken for another encoding of {sources[original.source_id]}/{original.path}, and not counted."
-        advice = "If it is not, use `rarefind copies --different`."
+        place = f"{sources[row.source_id]}/{row.folder if more else row.path}"
+        remedies = [Remedy(Step.SAY_DIFFERENT, "If it is not, say so", place)]
         if original.id in gone:
-            advice = f"To see that one's pictures from it, use `rarefind copies --same`. {advice}"
-        yield row.source_id, row.path, f"{reason}{more} {advice}", 0
+            remedies.insert(
+                0, Remedy(Step.SAY_SAME, "To see that one's pictures from it, say that it is the same", place)
+            )
+        yield row.source_id, row.path, Message(reason + more, *remedies), 0
     for videos in workspace.timeline.by_deployment.values() if gone else ():
         for old, new in likely_conversions(videos, gone):
-            reason = (
-                f"is gone but still counts, and {new.file}, which came later, is just as long. If that is the same "
-                "recording, `rarefind exclude` one of the two."
+            reason = Message(
+                f"is gone but still counts, and {new.file}, which came later, is just as long.",
+                Remedy(
+                    Step.EXCLUDE, "If that is the same recording, leave out one of the two", camera=old.deployment.name
+                ),
             )
             yield old.source.id, old.file, reason, 0
 
@@ -119,10 +127,8 @@ def _cards_apart(workspace: Workspace) -> Iterator[str]:
     for cards in namesakes.values():
         if cards[1:] and all(earlier[1] < later[0] for earlier, later in pairwise(sorted(cards))):
             names = named([f"'{camera.name}'" for _, _, camera in cards])
-            yield (
-                f"{names} count as cameras of their own. If they are cards of one, put a row for "
-                f"'{cards[0][2].folder}' in deployments.csv. If not, give each its own row."
-            )
+            words = f"If they are cards of one, give '{cards[0][2].folder}' one row, and if not, give each its own"
+            yield Message(f"{names} count as cameras of their own.", Remedy(Step.EDIT_CAMERA_TABLE, words))
 
 
 def warnings(workspace: Workspace) -> list[str]:
@@ -135,40 +141,57 @@ def warnings(workspace: Workspace) -> list[str]:
     found = [
         *warning_about(
             [v for v in irregular if sum(chunk.clip_count for chunk in chunks[v.id]) < v.grid.count],
-            "not scanned to the end with today's settings. Run the scan again.",
+            Message("not scanned to the end with today's settings.", Remedy(Step.SCAN, "Run the scan again")),
         ),
         *warning_about(
             [v for v in irregular if v.id not in ranked and any(chunk.quick for chunk in chunks[v.id])],
-            "only key frames were looked at, which misses short visits and does not count as effort. "
-            "Scan without --quick.",
+            Message(
+                "only key frames were looked at, which misses short visits and does not count as effort.",
+                Remedy(Step.SCAN, "Read it in full"),
+            ),
         ),
         *warning_about(
             [v for v in irregular if any(chunk.backbone != workspace.backbone_digest for chunk in chunks[v.id])],
-            "scanned with another backbone, so not scored. Plug in the drive and scan it again.",
+            Message(
+                "scanned with another backbone, so not scored.",
+                Remedy(Step.SCAN, "Plug in the drive and scan it again"),
+            ),
         ),
         *warning_about(
             [v for v in timeline.videos if v.id in lacking],
-            "scanned without the closer look, and searched all the same. `rarefind scan VIDEOS --rescan` adds it, "
-            "which takes as long as a scan, keeps the labels, and tells species apart better.",
+            Message(
+                "scanned without the closer look, and searched all the same. It tells species apart better, takes as "
+                "long as a scan, and keeps the labels.",
+                Remedy(Step.RESCAN, "Add it"),
+            ),
         ),
         *cautions(timeline),
         *_cards_apart(workspace),
     ]
     gone = [timeline.by_id[number].file for number in sorted(workspace.footage.gone() & timeline.by_id.keys())]
     if gone:
-        found.append(f"{named(gone)}: no longer there. Labels and effort still count, but there are no previews.")
+        found.append(
+            f"{named(gone)}: no longer there, or scanned only in another copy. "
+            "Labels and effort still count, but there are no previews."
+        )
     for name in workspace.settings.masks.keys() - timeline.deployments.keys():
         found.append(f"The mask for '{name}' does nothing, because no deployment has that name.")
     unused = sorted({row.name for row in workspace.deployments_table()} - timeline.deployments.keys())
     if unused and not (is_scanning or workspace.footage.unopened_count()):
         rows = named([f"'{name}'" for name in unused])
-        found.append(f"No video fits the row for {rows} in deployments.csv. Check its path, start and end.")
+        found.append(
+            Message(
+                f"No video fits the row for {rows}.", Remedy(Step.EDIT_CAMERA_TABLE, "Check its path, start and end")
+            )
+        )
     for source in {video.source for video in timeline.videos}:
         if not Path(source.path).exists():
             found.append(f"{source.name} is not at {source.path} now. Its labels, scores and effort still count.")
     return found
 
 
-def problem_line(problem: dict[str, Any]) -> str:
-    lost = f" ({problem['seconds_lost']:,g} s lost)" if problem["seconds_lost"] else ""
-    return f"{problem['source']}/{problem['file']} {problem['reason']}{lost}"
+def problem_line(problem: dict[str, Any]) -> Message:
+    lost = f"({problem['seconds_lost']:,g} s lost)" if problem["seconds_lost"] else ""
+    may_pass = problem["reason"] in (CRASHED.reason, STALLED.reason)
+    retry = [Remedy(Step.RETRY, "Then try it again")] if may_pass else []
+    return Message(f"{problem['source']}/{problem['file']}", problem["reason"], lost, *retry)

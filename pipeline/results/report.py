@@ -8,10 +8,12 @@ from matplotlib.figure import Figure
 
 from ...clips.timeline.timeline import Flags
 from ...configs.io.files import admit, write_text
+from ...configs.io.messages import Message, joined_messages
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted, safe_name
-from ...labels.fields import UNIDENTIFIED
+from ...labels.advice import WRITE_UP
 from ...labels.label_set import LabelSet
+from ...labels.names import UNIDENTIFIED
 from ...labels.remaining import RANGE
 from ...labels.visits import Edge, Visit
 from ..pages import render
@@ -33,7 +35,7 @@ from .unfinished import caveats, picked_deployments
 
 def finds_curve(labels: LabelSet, visits: list[Visit]) -> tuple[Flags, Flags]:
     """For each label in the order asked: whether it is a find in one of the visits, and whether a visit's first."""
-    places = {clip: place for place, (clip, _) in enumerate(labels.asked_in_order)}
+    places = {clip: place for place, clip in enumerate(labels.asked["clip"].tolist())}
     found, new_visit = np.zeros((2, len(places)), bool)
     found[[places[clip] for visit in visits for clip in visit.clips]] = True
     new_visit[[min(places[clip] for clip in visit.clips) for visit in visits]] = True
@@ -107,10 +109,11 @@ def _page(snapshot: Snapshot, out: Path) -> str:
         advice=advice,
         left={row["deployment"]: row for row in remaining["deployments"] if row["visits"] is not None},
         is_picked=is_picked,
-        caveats=caveats(snapshot),
+        caveats=joined_messages(caveats(snapshot)).in_plain_words,
+        next_step=Message(*(part for part in advice.next_step.parts if part != WRITE_UP)).in_plain_words,
         range_share=RANGE,
         finds_figure=saved(figures.finds_figure(*finds_curve(labels, visits)), "finds"),
-        recall=[str(result) for result in [*advice.progress.audits, watched] if result],
+        recall=[result.message.in_plain_words for result in [*advice.progress.audits, watched] if result],
         gallery=gallery(snapshot, visits, out),
         matrix=matrix,
         matrix_figure=species and matrix.visits_by_plant and saved(figures.matrix_figure(matrix), "matrix"),
@@ -124,8 +127,8 @@ def _page(snapshot: Snapshot, out: Path) -> str:
         activity=activity,
         unsearched=unsearched_in_words(totals.hours),
         exclusions=excluded_by_cause(labels),
-        problems=[without_paths(problem_line(problem)) for problem in problems(workspace)],
-        warnings=[without_paths(warning) for warning in warnings(workspace)],
+        problems=[without_paths(problem_line(problem).in_plain_words) for problem in problems(workspace)],
+        warnings=[without_paths(Message(warning).in_plain_words) for warning in warnings(workspace)],
         methods=methods(snapshot, totals, advice, watched),
         duration=format_duration,
         counted=counted,

@@ -72,7 +72,10 @@ class Simulation:
 
 def simulate(board: Board, game: Game) -> Simulation:
     positive, checks = board.positive, None
-    curves = {name: [positive[order].cumsum() for order in orders] for name, orders in play_all(board, game).items()}
+    curves = {
+        name: [np.cumsum([positive[clips].sum() for clips in questions]) for questions in plays]
+        for name, plays in play_all(board, game).items()
+    }
     if any(name in METHODS[1:] for name in game.selectors):
         space = board.spaces(False)(History(board.available.copy()))
         radii = density_radii(space, board.settings.covering.neighbours)

@@ -9,7 +9,7 @@ from ...clips.deployments import Deployment
 from ...configs.io.tables import tidy_name, write_table
 from ...configs.io.wording import named
 from ...labels.entries import Answer
-from ...labels.fields import UNIDENTIFIED
+from ...labels.names import UNIDENTIFIED
 from ...labels.visits import Visit
 from ..runtime.progress import notice
 from ..state.snapshot import Snapshot

@@ -5,15 +5,18 @@ from dataclasses import asdict
 from typing import Any
 
 from ...clips.timeline.reading import seconds_read
+from ...configs.io.messages import Message, Remedy, Step
 from ...configs.io.values import format_duration
 from ...configs.io.wording import counted
 from ...configs.settings import CoveringSettings
+from ...labels.advice import disputed_in_words
 from ...labels.entries import Answer, Label
 from ...labels.label_set import LabelSet
 from ...labels.reasons import Reason
 from ..loop.archive_space import spaces_of
 from ..selectors.covering import check_assumptions, misses_to_stop
 from ..selectors.covering_selectors import covering_misses, density_radii
+from ..state.open_lists import available, history_of, lists_of, waiting_rows
 from ..state.snapshot import Snapshot
 from .advice import advice_facts, advice_for
 from .problems import problem_line, problems, warnings
@@ -32,8 +35,8 @@ def stopping(labels: LabelSet, constants: CoveringSettings) -> dict[str, Any]:
 
 
 def open_lists(snapshot: Snapshot) -> list[dict[str, Any]]:
-    paths = {record.id: record.path for record in snapshot.lists}
-    return [{"list": n, "path": paths[n], "unanswered": count} for n, count in sorted(snapshot.open_lists.items())]
+    paths = {record.id: record.path for record in lists_of(snapshot)}
+    return [{"list": n, "path": paths[n], "unanswered": count} for n, count in sorted(waiting_rows(snapshot).items())]
 
 
 def status(snapshot: Snapshot) -> dict[str, Any]:
@@ -52,7 +55,7 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "positives": counts[Answer.YES] + counts[Answer.HARD],
         "answers": {answer.word: counts[answer] for answer in reversed(Answer) if answer},
         "disputed": len(labels.disputed),
-        "visits": len(snapshot.rough_visits),
+        "visits": len(snapshot.rough.visits),
         "open_lists": open_lists(snapshot),
         "log_batch": workspace.log.latest_batch(),
         "stopping": stopping(labels, snapshot.settings.covering),
@@ -65,6 +68,7 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "seconds_picked": round(seconds.picked, 3),
         "videos_not_yet_opened": snapshot.unopened_videos,
         "scan": asdict(snapshot.scan) if snapshot.scan else None,
+        "disputed_visits": len(snapshot.rough.disputed),
     }
 
 
@@ -96,14 +100,15 @@ def in_words(facts: dict[str, Any]) -> str:
         *_scan_in_words(facts),
         f"Target '{facts['target']}': {facts['labelled']:,} labelled ({answers}), {counted(facts['visits'], 'visit')}.",
         *(
-            f"List {item['list']:03} waits for {counted(item['unanswered'], 'answer')}: {item['path']}"
+            f"List {item['list']:03} waits for {counted(item['unanswered'], 'answer')}: "
+            f"{item['path'] or 'its files are in another copy'}"
             for item in facts["open_lists"]
         ),
     ]
     if facts["other_targets"]:
         lines.append(f"Other targets, which --target shows: {', '.join(facts['other_targets'])}.")
-    if facts["disputed"]:
-        lines.append(f"People disagree on {counted(facts['disputed'], 'clip')}. Settle them with `rarefind settle`.")
+    if disputes := disputed_in_words(facts["disputed"], facts["disputed_visits"]):
+        lines.append(Message(f"People disagree on {disputes}.", Remedy(Step.SETTLE, "Settle them")))
     if rule["queries"]:
         lines.append(
             f"Covering's current run of misses is {rule['misses_in_a_row']:,} long, and its stopping rule wants "
@@ -117,7 +122,7 @@ def in_words(facts: dict[str, Any]) -> str:
 
 
 def covering_assumptions(snapshot: Snapshot) -> dict[str, Any] | None:
-    space, labels = spaces_of(snapshot)(snapshot.history()), snapshot.labels
+    space, labels = spaces_of(snapshot)(history_of(snapshot, available(snapshot))), snapshot.labels
     radii = density_radii(space, snapshot.settings.covering.neighbours)
     checks = check_assumptions(space.points, radii, labels.positive, labels.answers >= Answer.NO)
     return asdict(checks) | {"text": str(checks)} if checks else None

@@ -1,6 +1,7 @@
 """What results must say of themselves while the scan is unfinished."""
 
 from ...clips.timeline.reading import awaiting_clips
+from ...configs.io.messages import Message, Remedy, Step, joined_messages
 from ...configs.io.wording import counted, named
 from ...labels.audit_scope import deployments_with
 from ..runtime.progress import notice
@@ -10,6 +11,8 @@ from ..state.snapshot import Snapshot
 def picked_deployments(snapshot: Snapshot) -> list[str]:
     """Those in which some footage has been read ahead of the rest, because it looked promising."""
     timeline = snapshot.timeline
+    if not snapshot.picked:
+        return []
     return [
         name
         for name, videos in timeline.by_deployment.items()
@@ -33,12 +36,14 @@ def unopened_in_words(count: int) -> str:
 
 def caveats(snapshot: Snapshot) -> list[str]:
     """There are none when all is read."""
-    picked, sentences = picked_deployments(snapshot), []
+    picked = picked_deployments(snapshot)
+    sentences: list[str] = []
     if picked:
-        sentences.append(
+        cause = (
             f"In {named(picked)}, only the most promising footage has been read in full. That is no fair sample, so it "
-            "gives no rates, and its counts cannot be compared, until `rarefind scan VIDEOS` has read the rest."
+            "gives no rates, and its counts cannot be compared."
         )
+        sentences.append(Message(cause, Remedy(Step.SCAN, "Read the rest")))
     if unread := [name for name in deployments_with(snapshot.awaiting, snapshot.timeline) if name not in picked]:
         sentences.append(f"In {named(unread)}, some footage has still to be read in full, so the counts are not final.")
     if snapshot.unopened_videos:
@@ -52,4 +57,4 @@ def caveats(snapshot: Snapshot) -> list[str]:
 
 def warn_if_unfinished(snapshot: Snapshot) -> None:
     if sentences := caveats(snapshot):
-        notice(" ".join(sentences))
+        notice(joined_messages(sentences))

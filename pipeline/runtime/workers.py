@@ -46,8 +46,8 @@ class Failure:
     reason: str
 
 
-CRASHED = Failure("crashed the decoder. Try copying it from the card again, then `scan --retry`.")
-STALLED = Failure("made the decoder hang. Try copying it from the card again, then `scan --retry`.")
+CRASHED = Failure("crashed the decoder. Try copying it from the card again.")
+STALLED = Failure("made the decoder hang. Try copying it from the card again.")
 
 
 class SetUpError(RarefindError):

@@ -1,8 +1,9 @@
 """Letting one count, where two media hold the same recording in other pictures: encoded again, shrunk or drawn on."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
+from ...clips.catalogue import VideoRow
 from ...clips.media.likeness import look_of
 from ...clips.media.recording import Recording
 from ...clips.timeline.copies import find_copies
@@ -23,6 +24,12 @@ def set_copies_aside(workspace: Workspace) -> None:
     copies = find_copies(list(rows.values()), lookalikes, footage.gone(), in_use, counts_anyway, _pixels_in(workspace))
     changed = (row for row in rows.values() if row.copy_of != copies.get(row.id))
     footage.save_videos(row._replace(copy_of=copies.get(row.id)) for row in changed)
+
+
+def let_stand_in(workspace: Workspace, copies: Iterable[VideoRow]) -> None:
+    """Their files hold their originals, from the next inventory on."""
+    files = ((workspace.footage.file_at(*row.place), row.copy_of) for row in copies)
+    workspace.footage.save_files([file._replace(video_id=original) for file, original in files if file])
 
 
 def propose_copies(workspace: Workspace, pool: Pool) -> bool:

@@ -138,7 +138,7 @@ class Inventory:
                 updated = moved(row, min(in_sight or copies[video_id]))
                 vacated += [home] if occupant == video_id else []
             elif occupant and not row.replaced:
-                updated = _displaced(row)
+                updated = displaced(row)
             else:
                 continue
             if updated != row:
@@ -163,7 +163,8 @@ def moved(row: VideoRow, place: Place) -> VideoRow:
     )
 
 
-def _displaced(row: VideoRow) -> VideoRow:
+def displaced(row: VideoRow) -> VideoRow:
+    """The medium under a name of its own, since another has its place."""
     first_source_id, first_path = row.first_place
     path = PurePosixPath(row.path)
     own_path = path.with_stem(f"{path.stem} (earlier {row.fingerprint[:8]})").as_posix()

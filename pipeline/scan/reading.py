@@ -14,6 +14,7 @@ from ...models.regions import Floats
 from ..runtime.gpu_watch import GpuWatch
 from ..runtime.progress import notice, progress, unreported
 from ..runtime.workers import Failure, LocalPool, Pool
+from ..store.versions import file_version
 from ..store.workspace import Workspace
 from .order import promise_order, spread_order
 from .photo_planning import PhotoGroup, photo_task, plan_photos
@@ -194,7 +195,7 @@ class Reading:
     def _what_people_changed(self) -> object:
         workspace = self._workspace
         files = [workspace.settings_path, workspace.folder / "deployments.csv", *workspace.folder.glob("targets/*/*")]
-        return workspace.log.latest_batch(), [path.stat().st_mtime_ns for path in files if path.exists()]
+        return workspace.log.latest_batch(), list(map(file_version, files))
 
     def _most_promising_last(self, stretches: Sequence[Stretch]) -> list[Stretch]:
         stretches, videos = _spread(stretches), self._workspace.timeline.by_id

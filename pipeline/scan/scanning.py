@@ -23,6 +23,7 @@ from .order import spread_order
 from .planning import RECIPE_VERSION
 from .probing import Opener
 from .reading import Depth, Promise, Reading
+from .unkeyed import rejoin_unkeyed
 
 # Opening every video of a long study takes many minutes, and hours if they have no index. A few are looked at first.
 FIRST_LOOK_VIDEOS, FIRST_LOOK_ABOVE_BYTES = 12, 20_000_000_000
@@ -52,6 +53,9 @@ def scan(workspace: Workspace, listings: Sequence[Listing], options: ScanOptions
         if options.depth == Depth() and workspace.cache().load("finished", _scan_key(workspace, video_ids)):
             return
         _read(workspace, pool, video_ids, options.depth, promise)
+        if rejoin_unkeyed(workspace):
+            in_sight = [_take_in(workspace, pool, listing, options) for listing in listings]
+            video_ids = set[int]().union(*in_sight)
         if propose_copies(workspace, pool):
             set_copies_aside(workspace)
             workspace.refresh()
@@ -63,16 +67,13 @@ def scan(workspace: Workspace, listings: Sequence[Listing], options: ScanOptions
 
 def _scan_key(workspace: Workspace, video_ids: Collection[int]) -> str:
     """Of all that decides whether these media have been read as they should be."""
-    rules = RECIPE_VERSION, exported(workspace.backbone_name)[1], workspace.settings.model_dump_json()
-    stored = workspace.database.revision, workspace.features.stamp(), workspace.deployments_table()
-    return digest(rules, stored, sorted(video_ids))
+    versions = workspace.versions(workspace.settings.target).of("footage", "features", "settings")
+    return digest(RECIPE_VERSION, exported(workspace.backbone_name)[1], versions, sorted(video_ids))
 
 
 def _note_as_finished(workspace: Workspace, video_ids: Collection[int]) -> None:
     """So that a rerun with nothing new need not put every file on the timeline to see that."""
-    key = _scan_key(workspace, video_ids)
-    if workspace.timeline_is_current():
-        workspace.cache().save("finished", key, {"count": np.array(len(video_ids))})
+    workspace.cache().save("finished", _scan_key(workspace, video_ids), {"count": np.array(len(video_ids))})
 
 
 def scan_again(workspace: Workspace, video_ids: Collection[int]) -> None:

@@ -28,7 +28,7 @@ from ...labels.label_set import LabelSet
 from ...labels.visits import Visit
 from ..store.outputs import OutputGate, Reserved
 from ..store.workspace import Workspace
-from .snapshot import Snapshot, once_per_snapshot
+from .snapshot import Snapshot, keyed_on
 
 # The folders of a whole path, on any system, from its root to its last separator.
 FOLDERS = re.compile(r"(?<![^\s'\"(])(?:[A-Za-z]:[\\/]|\\\\|/)[^\n]*[\\/]")
@@ -146,6 +146,6 @@ class PrivacyFilter:
         return OutputGate(reserved, name, folder, is_named_by_user, self._shown, self.withheld)
 
 
-@once_per_snapshot
+@keyed_on("footage", "log", "settings")
 def privacy_of(snapshot: Snapshot) -> PrivacyFilter:
     return PrivacyFilter(snapshot.workspace, snapshot.timeline)

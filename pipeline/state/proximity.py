@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import Remedy, Step, message_of
 from ...configs.io.tables import Row, read_table
 from ...configs.io.values import parse_number, parse_seconds
 from ..selectors.graph import ProximityGraph, SameMoment, TimedClips
@@ -23,7 +24,7 @@ def build_graph(workspace: Workspace, timeline: Timeline) -> ProximityGraph:
         try:
             times = {name: _times(timeline, name) for name in near.deployments}
         except RarefindError as error:
-            raise RarefindError(f"{workspace.settings_path}, graph.near: {error}") from error
+            raise RarefindError(f"{workspace.settings_path}, graph.near:", message_of(error)) from error
         for name, other in itertools.permutations(times, 2):
             clips, starts_s, lengths_s = times[other]
             order = np.argsort(starts_s)[: np.isfinite(starts_s).sum()]
@@ -40,7 +41,7 @@ def _times(timeline: Timeline, name: str) -> tuple[range, NDArray[np.float64], N
     grids = [video.grid for video in timeline.by_deployment[name]]
     starts_s = timeline.epochs_s[clips.start : clips.stop]
     if np.isnan(starts_s).all():
-        raise RarefindError(f"no video of '{name}' has a start time. Set one with `rarefind clock`.")
+        raise RarefindError(f"no video of '{name}' has a start time.", Remedy(Step.SET_CLOCK, "Set one", camera=name))
     return clips, starts_s, np.concatenate([grid.lengths_s() * grid.speed for grid in grids])
 
 

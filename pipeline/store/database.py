@@ -19,6 +19,7 @@ from ...configs.io.wording import counted
 from ..runtime.progress import notice
 from .journal import JOURNAL_NAME, Journal, format_of
 from .migrations import MIGRATIONS, RENUMBERED_IN, Migration
+from .revisions import Part, Revisions
 
 DATABASE_NAME = "rarefind.sqlite"
 BACKUPS_KEPT = 10
@@ -56,17 +57,19 @@ class Database:
             self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
         # The default rollback journal stays: WAL fails on network drives.
         self.run(f"PRAGMA cache_size = -{CACHE_KB}")
-        self.format_when_opened = self.format
+        self._revisions = Revisions(self._connection)
+        format_when_opened = self.format
         if self.format != len(MIGRATIONS):
             self._migrate()
         self.run("PRAGMA foreign_keys = ON")
         self.journal = Journal(folder / JOURNAL_NAME, self._connection)
         with self._explained():
             self.journal.watch()
+            self._revisions.watch()
             if not self.journal.is_in_step:
                 with self.transaction():  # which catches up
                     pass
-        if 0 < self.format_when_opened < self.format:
+        if 0 < format_when_opened < self.format:
             self.back_up()  # so that the latest backup is of the journal's format
 
     @property
@@ -157,16 +160,19 @@ class Database:
             if self._connection.in_transaction:
                 yield
                 return
-            with self._connection:
-                self._connection.execute("BEGIN IMMEDIATE")
-                changes_before = self._connection.total_changes
-                self.journal.forget_changes()
-                if not self.journal.is_in_step and (replayed := self.journal.catch_up()):
-                    notice(f"{counted(replayed, 'change')} that {DATABASE_NAME} lacked came back from {JOURNAL_NAME}.")
-                yield
-                if self._connection.total_changes != changes_before:
-                    self._connection.execute("INSERT OR REPLACE INTO facts VALUES ('revision', ?)", [new_uid()])
-                self.journal.write_changes()
+            try:
+                with self._connection:
+                    self._connection.execute("BEGIN IMMEDIATE")
+                    self.journal.forget_changes()
+                    if not self.journal.is_in_step and (replayed := self.journal.catch_up()):
+                        notice(
+                            f"{counted(replayed, 'change')} that {DATABASE_NAME} lacked came back from {JOURNAL_NAME}."
+                        )
+                    yield
+                    self._revisions.store()
+                    self.journal.write_changes()
+            finally:
+                self._revisions.forget_changes()
 
     @contextmanager
     def writing(self, wait_s: float = WRITER_WAIT_S) -> Iterator[None]:
@@ -191,17 +197,10 @@ class Database:
         rows = self.run("SELECT value FROM facts WHERE name = ?", [name])
         return str(rows[0][0]) if rows else ""
 
-    @property
-    def revision(self) -> str:
-        """Changes with all that it holds. The file's time would miss a change on a drive that keeps times to 2 s."""
-        return self.fact("revision")
-
-    def commits_by_others(self) -> int:
-        """Changes when another connection has written."""
-        return int(self.run("PRAGMA data_version")[0][0])
-
-    def has_facts(self, prefix: str) -> bool:
-        return bool(self.run("SELECT 1 FROM facts WHERE name LIKE ? AND value != ''", [f"{prefix}%"]))
+    def revision(self, part: Part) -> str:
+        """Changes with all that this part holds, in whichever process."""
+        with self._turn, self._explained():
+            return self._revisions.of(part)
 
     def set_fact(self, name: str, value: str) -> None:
         if self.fact(name) != value:
@@ -235,11 +234,11 @@ def list_backups(folder: Path) -> list[Path]:
 def restore_advice(folder: Path) -> str:
     has_journal = (folder / JOURNAL_NAME).exists()
     if backups := list_backups(folder):
-        rest = "which brings back the rest from the journal" if has_journal else "which imports the lists again"
+        rest = "The rest comes back from the journal" if has_journal else "Then import the lists again"
         return (
             f"To restore, move any {DATABASE_NAME} somewhere safe, copy {backups[-1]} to {folder / DATABASE_NAME}, "
-            f"then use `rarefind run`, {rest}."
+            f"then open the project and scan. {rest}."
         )
     if has_journal:
-        return f"To restore, move any {DATABASE_NAME} somewhere safe, then use `rarefind run`, which rebuilds it."
+        return f"To restore, move any {DATABASE_NAME} somewhere safe, then scan again, which rebuilds it."
     return "There is no backup of it: restore your own copy of the project, or scan into a new one."

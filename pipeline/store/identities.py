@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 
 from ...clips.catalogue import FileRow, VideoRow
+from ...clips.grid import PHOTO_MS
+from ...labels.formats.lists import ClipId
 from .database import Database
 from .footage import AT_HOME, MEDIA_COLUMNS
 
@@ -38,6 +40,16 @@ class Identities:
         sql = f"SELECT pictures_key, {MEDIA_COLUMNS} FROM media WHERE source_id = ? AND path = ?"
         return [(VideoRow._make(row[1:]), row[0]) for row in self._db.run(sql, [source_id, path])]
 
+    def place_of(self, clip: ClipId) -> tuple[int, int, int] | None:
+        """A clip's medium, and its start and end in ms. None if the project has no such clip."""
+        if rows := self._db.run("SELECT id, duration_s FROM media WHERE fingerprint = ?", [clip.fingerprint]):
+            ((video_id, duration_s),) = rows
+            return (video_id, clip.start_ms, clip.end_ms) if clip.start_ms <= 1000 * duration_s else None
+        # Lists of format 2 name photos by their roll.
+        places = self.formerly_in(clip.fingerprint)
+        photos = [photo_id for at_ms, photo_id in places if clip.start_ms <= at_ms < clip.end_ms]
+        return (photos[0], 0, len(photos) * PHOTO_MS) if photos else None
+
     def formerly_in(self, roll: str) -> list[tuple[int, int]]:
         """The photos of one of format 2's rolls, in order, each as its place in ms and its id."""
         rows = self._db.run(
@@ -50,6 +62,11 @@ class Identities:
         """The media whose path does not hold them, and those that are set aside until they turn up."""
         holding = f"SELECT 1 FROM files WHERE {AT_HOME} AND video_id = media.id"
         return self._media(f"replaced OR NOT EXISTS ({holding})", [])
+
+    def unkeyed_without_files(self) -> list[VideoRow]:
+        """The media of earlier formats whose files were gone, or held other bytes, when format 3 first looked."""
+        holding = "SELECT video_id FROM files WHERE video_id IS NOT NULL"
+        return self._media(f"pictures_key = '' AND copy_of IS NULL AND id NOT IN ({holding})", [])
 
     def changed_files(self) -> list[FileRow]:
         """The files from which media are taken that have other bytes now, or whose pictures have no key yet."""

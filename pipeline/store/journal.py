@@ -7,6 +7,7 @@ the journal went, so a restored backup, or a new empty file, catches up by repla
 import json
 import os
 import secrets
+import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,12 +15,24 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from ...configs.io.errors import RarefindError
-from ...configs.io.files import replacing, through
+from ...configs.io.files import replacing, through, unused_name
+from ...configs.io.messages import Message, Remedy, Step
+from ..runtime.progress import notice
+from .orphans import adopt_orphans
+from .revisions import FACTS
 
 JOURNAL_NAME = "journal.jsonl"
 NOT_COPIED = {"files", "pieces", "looks"}
-OWN_FACTS = ("journal", "features_stamp", "revision")
+OWN_FACTS = ("journal", "features_stamp", "revision", *FACTS.values())
 FIRST_FORMAT = 2  # which had the first journal, and did not name itself in it
+TAIL_BYTES = 4096
+# What a row's number stands for. Another copy of the project gives the same numbers to other things.
+IDENTITIES = {
+    "batches": ("id", "time", "description", "recorded_at_s"),
+    "lists": ("id", "target", "kind", "person", "time"),
+    "media": ("id", "fingerprint"),
+    "videos": ("id", "fingerprint"),  # of format 2
+}
 ROWS_PER_LINE = 5000  # when the whole database is copied
 
 
@@ -78,11 +91,14 @@ class Journal:
                     raise
             self._mark_as_read()
 
-    def _position(self) -> str:
-        """Which journal this is, by its first line, and how long."""
+    def _position(self, size: int | None = None) -> str:
+        """Which journal this is, by its first line, how long, and how it ends. With `size`, of its start alone."""
         try:
             with self.path.open("rb") as file:
-                return f"{zlib.crc32(file.readline(1000))} {file.seek(0, os.SEEK_END)}"
+                name = zlib.crc32(file.readline(1000))
+                size = file.seek(0, os.SEEK_END) if size is None else size
+                file.seek(max(0, size - TAIL_BYTES))
+                return f"{name} {size} {zlib.crc32(file.read(min(size, TAIL_BYTES)))}"
         except FileNotFoundError:
             return "none 0"
 
@@ -102,26 +118,60 @@ class Journal:
         if (format_of(self.path) or self._format) < self._format:  # the migration replayed it first
             self.rewrite()
             return 0
-        self._connection.execute("PRAGMA defer_foreign_keys = ON")
-        (name, size), (name_read, size_read) = self._position().split(), self._position_read().split()
-        is_cut_short, replayed = not int(size) or (name == name_read and int(size) < int(size_read)), 0
-        is_same = not is_cut_short and name == name_read and self._starts_a_line(int(size_read))
-        if not is_cut_short:
-            for changes in self._lines_from(int(size_read) if is_same else 0):
+        read = self._position_read()
+        size_read = int(read.split()[1])
+        goes_on = self._position(size_read) == read
+        replayed = 0
+        if goes_on or self._has_more_of_ours():
+            self._connection.execute("PRAGMA defer_foreign_keys = ON")
+            for changes in self._lines_from(size_read if goes_on else 0):
                 self._replay(changes)
                 replayed += 1
+        is_whole = not (replayed and adopt_orphans(self._connection, self.path))
         self.forget_changes()
-        if is_same:
+        if goes_on and is_whole:
             self._mark_as_read()
         else:
             self.rewrite()
         return replayed
 
-    def _starts_a_line(self, offset: int) -> bool:
-        """If not, earlier lines have been edited, and the place read up to means nothing."""
-        with self.path.open("rb") as file:
-            file.seek(max(0, offset - 1))
-            return file.read(1) == b"\n"
+    def _has_more_of_ours(self) -> bool:
+        """Whether it is this copy's journal, and has what the database lacks. Another copy's is put aside."""
+        if not self.path.exists():
+            return False
+        theirs: dict[str, dict[int, tuple[Any, ...]]] = {table: {} for table in IDENTITIES if table in self._columns}
+        projects = set()
+        for change in (change for line in self._lines_from(0) for change in line if not change["deleted"]):
+            if change["table"] in theirs:
+                places = [change["columns"].index(name) for name in IDENTITIES[change["table"]]]
+                theirs[change["table"]] |= {row[0]: tuple(row[place] for place in places) for row in change["rows"]}
+            elif change["table"] == "facts":
+                projects |= {value for name, value in change["rows"] if name == "project"}
+        run = self._connection.execute
+        ours = {table: run(f"SELECT {', '.join(IDENTITIES[table])} FROM {table}").fetchall() for table in theirs}
+        if not any(ours.values()):
+            return True
+        ((project,),) = run("SELECT value FROM facts WHERE name = 'project'")
+        if projects - {project} or any(theirs[table].get(row[0], row) != row for table in ours for row in ours[table]):
+            self._put_aside()
+            return False
+        has_more = any(theirs[table].keys() - {row[0] for row in ours[table]} for table in ours)
+        if has_more and any(row[0] > max(theirs["batches"], default=0) for row in ours["batches"]):
+            self._put_aside()  # each has gone on without the other
+            return False
+        is_as_long = self._position().split()[:2] == self._position_read().split()[:2]
+        return has_more or (len(theirs["batches"]) == len(ours["batches"]) and not is_as_long)
+
+    def _put_aside(self) -> None:
+        kept = unused_name(self.path.parent / "backups" / self.path.name, "of-another-copy")
+        with through(None), replacing(kept) as partial:
+            shutil.copyfile(self.path, partial)
+        notice(
+            Message(
+                f"{self.path} was that of another copy of the project, so it was not used. It is now {kept}.",
+                Remedy(Step.MERGE, "Bring in that copy's answers", str(kept)),
+            )
+        )
 
     def _lines_from(self, offset: int) -> Iterator[list[Change]]:
         with self.path.open("r+b") as file:
@@ -149,7 +199,8 @@ class Journal:
             if change["deleted"]:
                 sql = f"DELETE FROM {table} WHERE {' AND '.join(f'{name} IS ?' for name in names)}"
             else:
-                sql = f"INSERT OR REPLACE INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' for _ in names)})"
+                conflict = "IGNORE" if table == "log" else "REPLACE"  # an entry never changes
+                sql = f"INSERT OR {conflict} INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' for _ in names)})"
             self._connection.executemany(sql, change["rows"])
 
     def rewrite(self) -> None:

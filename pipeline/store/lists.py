@@ -3,12 +3,48 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from enum import StrEnum
+from typing import Any, NamedTuple, TypedDict, cast
 
+from ...labels.audit_scope import AuditDesign
+from ...labels.numbers import Numbers
 from ...labels.reasons import Reason
 from .database import Database, new_uid, now
+from .log import Log
 
-ListKind = Literal["search", "finish", "verdict", "audit", "live", "visits"]
+CONTEXT = "context_seconds"
+
+
+class ListKind(StrEnum):
+    SEARCH = "search"
+    LIVE = "live"  # a review, which has no rows
+    FINISH = "finish"
+    FINAL_SAY = "verdict"
+    CLIP_AUDIT = "audit"
+    VISIT_AUDIT = "stretches"
+    SHEET = "visits"
+
+    @property
+    def is_audit(self) -> bool:
+        return self in (ListKind.CLIP_AUDIT, ListKind.VISIT_AUDIT)
+
+
+class RoundDesign(TypedDict, total=False):
+    """How the clips of a search were chosen, for the report's methods."""
+
+    round: int
+    detector: str
+    head_start: list[str]
+    parameters: dict[str, object]
+    events: bool
+
+
+class SheetDesign(TypedDict, total=False):
+    """Format 1 kept none."""
+
+    visits: list[dict[str, Any]]  # as the sheet showed them
+    # A sheet of format 2 counts a visit's seconds from the start of its roll of photos, so many before its photo.
+    starts_at_s: dict[str, float]
 
 
 class ListRecord(NamedTuple):
@@ -16,16 +52,30 @@ class ListRecord(NamedTuple):
     target: str
     kind: ListKind
     selector: str
-    path: str  # relative to the project if it is inside
+    path: str  # relative to the project if it is inside; empty if it has no file here
     person: str
     time: str
     released: bool
-    design: dict[str, Any]  # an audit's strata, or the settings that chose the clips
+    number: int  # in its files, which for one from another copy of the project is not its id
+    had: Numbers  # the log's batches when it was written
+    design: Mapping[str, Any]  # as stored; each kind's is read through its own property
 
     @property
-    def has_stretches(self) -> bool:
-        """Whether it is an audit of visits."""
-        return "minutes" in self.design
+    def round(self) -> RoundDesign:
+        return cast(RoundDesign, self.design)
+
+    @property
+    def audit(self) -> AuditDesign:
+        return cast(AuditDesign, self.design)
+
+    @property
+    def sheet(self) -> SheetDesign:
+        return cast(SheetDesign, self.design)
+
+    @property
+    def context_s(self) -> float | None:
+        """Of its previews, so that one can be cut again just as its page expects."""
+        return cast(float | None, self.design.get(CONTEXT))
 
 
 class ListRow(NamedTuple):
@@ -42,17 +92,18 @@ class Lists:
         self._db = database
 
     def all(self, target: str | None = None) -> list[ListRecord]:
-        sql = f"SELECT {', '.join(ListRecord._fields)} FROM lists WHERE ?1 IS NULL OR target = ?1 ORDER BY id"
-        rows = self._db.run(sql, [target])
-        return [ListRecord._make((*row[:-1], json.loads(row[-1]))) for row in rows]
+        rows = self._db.run(
+            f"""SELECT {", ".join(ListRecord._fields)} FROM lists
+            WHERE NOT is_withdrawn AND (?1 IS NULL OR target = ?1) ORDER BY id""",
+            [target],
+        )
+        return [
+            ListRecord._make((*row[:2], ListKind(row[2]), *row[3:-2], Numbers.parse(row[-2]), json.loads(row[-1])))
+            for row in rows
+        ]
 
     def next_id(self) -> int:
         return int(self._db.run("SELECT coalesce(max(id), 0) + 1 FROM lists")[0][0])
-
-    def revision(self) -> tuple[int, int]:
-        """Changes when a list goes out or is released."""
-        ((count, released),) = self._db.run("SELECT count(*), total(released) FROM lists WHERE kind != 'live'")
-        return count, int(released)
 
     def add(
         self,
@@ -68,7 +119,8 @@ class Lists:
     ) -> None:
         with self._db.transaction():
             values = [number, target, kind, selector, path, person, now(), json.dumps(design or {}), new_uid()]
-            self._db.run("INSERT INTO lists VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?)", values)
+            had = str(Log(self._db).had())
+            self._db.run("INSERT INTO lists VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?1, 0)", [*values, had])
             numbered = ((number, position, *row[:3], row.reason.value, *row[4:]) for position, row in enumerate(rows))
             self._db.run_many("INSERT INTO list_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)", numbered)
 
@@ -80,7 +132,7 @@ class Lists:
         """List id, video id, start and end of every row that is still out, answered or not. Stretches are left out."""
         return self._db.run(
             """SELECT list_id, video_id, start_ms, end_ms FROM list_rows JOIN lists ON lists.id = list_id
-            WHERE target = ? AND NOT released AND reason != ?""",
+            WHERE target = ? AND NOT released AND NOT is_withdrawn AND reason != ?""",
             [target, Reason.STRETCH.value],
         )
 
@@ -88,6 +140,12 @@ class Lists:
         """How many of these (video id, start in ms) each list has."""
         sql = "SELECT list_id FROM list_rows WHERE video_id = ? AND start_ms = ?"
         return Counter(row[0] for clip in clips for row in self._db.run(sql, clip))
+
+    def withdraw_only(self, list_ids: Numbers) -> None:
+        """These came with merges that were undone."""
+        wanted = "id IN (SELECT value FROM json_each(?1))"
+        sql = f"UPDATE lists SET is_withdrawn = {wanted} WHERE is_withdrawn != ({wanted})"
+        self._db.run(sql, [json.dumps(list(list_ids))])
 
     def release(self, list_id: int) -> None:
         self._db.run("UPDATE lists SET released = 1 WHERE id = ?", [list_id])

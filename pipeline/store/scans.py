@@ -79,10 +79,6 @@ class Scans:
             pass
         return None
 
-    def revision(self) -> str:
-        """Changes whenever a scan has saved more."""
-        return self._database.fact("features_stamp")
-
     @contextmanager
     def giving_way(self) -> Iterator[None]:
         """Meanwhile, a scan on this computer leaves a core free for the caller, and one for the browser."""

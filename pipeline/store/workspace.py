@@ -1,10 +1,12 @@
 """One project folder: its settings, its store and its caches. Everything else in the pipeline is handed one."""
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from ...clips.catalogue import Chunk, Video
@@ -17,28 +19,36 @@ from ...clips.timeline.arranging import Holdings, arrange_videos, default_zone
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import Remedy, Step
 from ...configs.io.values import parse_moment
 from ...configs.io.wording import counted
-from ...configs.settings import LAST_RUN, Settings, load_settings, preset_values, save_settings
-from ...labels.entries import ANY_TARGET, ClockReading
+from ...configs.settings import Settings, load_settings, preset_values, save_settings
+from ...labels.entries import ANY_TARGET
+from ...labels.numbers import Numbers
+from ..runtime.keeping import KeyedCache
 from ..runtime.progress import notice
 from .caches import DiskCache
-from .database import DATABASE_NAME, Database, list_backups, restore_advice
+from .database import DATABASE_NAME, Database, account_name, list_backups, restore_advice
 from .features import FeatureFile
 from .footage import Footage
 from .identities import Identities
 from .journal import JOURNAL_NAME
 from .lists import ListRecord, Lists
-from .log import Log
+from .log import MERGE, UNDO, Log
 from .scans import Scans
+from .searches import Searches
+from .versions import Versions, file_version, folder_version
 
 DEFAULT_PROJECT = Path("rarefind-project")
 SETTINGS_NAME = "rarefind.toml"
 
 
 class Workspace:
-    def __init__(self, folder: Path, *, create: bool = False, preset: str | None = None) -> None:
+    def __init__(self, folder: Path, *, create: bool = False, preset: str | None = None, person: str = "") -> None:
+        """`person` is who acts in it, by default the computer's account."""
         self.folder = folder.resolve()
+        self.person = person or account_name()
+        self.kept = KeyedCache()
         self.settings_path = self.folder / SETTINGS_NAME
         changes = preset_values(preset)
         if not (self.folder / DATABASE_NAME).exists() and list_backups(self.folder):
@@ -55,7 +65,7 @@ class Workspace:
             if changes or not self.settings_path.exists():
                 load_settings(self.settings_path)
                 save_settings(self.settings_path, changes)
-        self.settings: Settings = load_settings(self.settings_path)
+        self._read_settings()
         current = self.settings.model_dump()
         if any(current[name][key] != value for name, values in changes.items() for key, value in values.items()):
             notice(f"The preset is only for a new project, so it was not used. Edit {self.settings_path} instead.")
@@ -64,16 +74,15 @@ class Workspace:
         self.identities = Identities(self.database)
         self.scans = Scans(self.database)
         self.features = FeatureFile(self.folder / "cache" / "features.bin")
-        self._timeline_rests_on: object = None
+        self.searches = Searches(self.database)
         self.id = self.database.fact("project")
         self._require_same_clip_length()
-        if self.database.format_when_opened == 1 and self.database.has_facts("detector "):
-            self.follow_last_detector()  # as format 1 always did
 
-    def follow_last_detector(self) -> None:
-        if self.settings.detector.name == "default":
-            save_settings(self.settings_path, {"detector": {"name": LAST_RUN}})
-            self.settings = load_settings(self.settings_path)
+    def _read_settings(self) -> None:
+        self._settings_version = file_version(self.settings_path)
+        self.settings: Settings = self.kept.get(
+            "settings", self._settings_version, lambda: load_settings(self.settings_path)
+        )
 
     def _require_same_clip_length(self) -> None:
         scanned_s = float(self.database.fact("clip_seconds") or self.settings.clips.seconds)
@@ -89,14 +98,47 @@ class Workspace:
     def targets(self) -> list[str]:
         return sorted({self.settings.target, *self.settings.species, *self.log.targets()})
 
-    @cached_property
+    @property
     def timeline(self) -> Timeline:
-        self._timeline_rests_on = self.database.commits_by_others(), self.deployments_table()
-        return self.timeline_as_of(None)
+        """It stays the same until `refresh`."""
+        return self._arranged[2]
 
-    def timeline_is_current(self) -> bool:
-        """Whether no other command, and no edit of deployments.csv, has come after it."""
-        return self._timeline_rests_on == (self.database.commits_by_others(), self.deployments_table())
+    @cached_property
+    def _arranged(self) -> tuple[str, str, Timeline]:
+        version = self._footage_version()
+        return version, self.features.stamp(), self.kept.get("timeline", version, lambda: self.timeline_as_of(None))
+
+    def _footage_version(self) -> str:
+        settings = self.settings
+        return digest(
+            self.database.revision("footage"),
+            self.log.latest_batch_of("clock", UNDO, MERGE) if self.log.latest_batch_of("clock") else 0,
+            file_version(self.folder / "deployments.csv"),
+            settings.clips.model_dump(),
+            settings.clock.model_dump(),
+            date.today(),  # a clock is doubted if it is far ahead of this
+        )
+
+    def versions(self, target: str) -> Versions:
+        """Those of its settings and its timeline as they were read, and of all else as it is now."""
+        cache = self.folder / "cache"
+        is_arranged = "_arranged" in vars(self)
+        return Versions(
+            footage=self._arranged[0] if is_arranged else self._footage_version(),
+            features=self._arranged[1] if is_arranged else self.features.stamp(),
+            log=self.log.latest_batch(),
+            lists=self.database.revision("lists"),
+            settings=digest(self._settings_version, file_version(self.folder / "edges.csv")),
+            detector=digest(
+                self.database.revision("detector"),
+                [(path.name, file_version(path)) for path in sorted(self.target_folder(target).glob("*"))],
+                [
+                    folder_version(path)
+                    for name in ("detections", "pictures")
+                    for path in sorted(cache.glob(f"{name}/*"))
+                ],
+            ),
+        )
 
     def deployments_table(self) -> list[Deployment]:
         return read_deployments(self.folder / "deployments.csv", default_zone(self.settings))
@@ -104,10 +146,10 @@ class Workspace:
     def timeline_as_of(self, batch: int | None, table: Sequence[Deployment] | None = None) -> Timeline:
         """`table` stands in for deployments.csv, to try out a change."""
         readings = defaultdict(list)
-        for entry in self.log.entries(ANY_TARGET, batch):
-            if isinstance(entry, ClockReading):
-                at_s, moment = entry.start_s if entry.reads else 0, datetime.fromisoformat(entry.reads or entry.start)
-                readings[entry.video_id].append(Reading(at_s, moment, ClockSource[entry.origin], entry.interval_s))
+        for entry in self.log.clock_readings(None if batch is None else Numbers.up_to(batch)):
+            at_s = entry.start_s if entry.reads else 0
+            moment = datetime.fromisoformat(entry.reads or entry.start)
+            readings[entry.video_id].append(Reading(at_s, moment, ClockSource[entry.origin], entry.interval_s))
         holdings = Holdings(
             self.footage.counted(),
             {source.id: source for source in self.footage.sources()},
@@ -155,9 +197,15 @@ class Workspace:
 
     def refresh(self) -> None:
         """Forget what was read, after a change to the footage, a clock or the settings."""
-        self.settings = load_settings(self.settings_path)
-        self.__dict__.pop("timeline", None)
+        self._read_settings()
+        self.__dict__.pop("_arranged", None)
         self._require_same_clip_length()
+
+    def as_now(self) -> "Workspace":
+        """The project as it is now, over the same connection and cache. Whoever holds this one is not disturbed."""
+        fresh = copy.copy(self)
+        fresh.refresh()
+        return fresh
 
     @property
     def backbone_name(self) -> str:
@@ -188,13 +236,17 @@ class Workspace:
             return None
         if str(point).isdecimal():
             if int(point) > self.log.latest_batch():
-                raise RarefindError(f"The log ends at {self.log.latest_batch()}. `rarefind log` shows its points.")
+                raise RarefindError(
+                    f"The log ends at {self.log.latest_batch()}.", Remedy(Step.SEE_CHANGES, "See its points")
+                )
             return int(point)
         try:
             moment = parse_moment(f"{point} 23:59:59" if ":" not in str(point) else str(point)).astimezone()
         except ValueError as error:
             raise RarefindError(f"'{point}' {error}") from error
-        return max((b.id for b in self.log.batches() if datetime.fromisoformat(b.time) <= moment), default=0)
+        # What a merge brought has its own times, and came after every batch with a lower number.
+        batches = takewhile(lambda batch: datetime.fromisoformat(batch.time) <= moment, self.log.batches())
+        return max((batch.id for batch in batches), default=0)
 
     def stored_path(self, path: Path) -> str:
         """A path as the store keeps it: relative where that lets the project be copied."""
@@ -228,4 +280,4 @@ def is_project(folder: Path) -> bool:
 def find_list(workspace: Workspace, number: int) -> ListRecord:
     if record := next((record for record in workspace.lists.all() if record.id == number), None):
         return record
-    raise RarefindError(f"There is no list {number}. `rarefind status` shows the open ones.")
+    raise RarefindError(f"There is no list {number}.", Remedy(Step.SEE_LISTS, "See the open ones"))

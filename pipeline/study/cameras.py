@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from ...clips.catalogue import Video
+from ...clips.catalogue import Camera, Video
 from ...clips.deployments import COLUMNS, read_deployments
-from ...clips.names import camera_folder
 from ...clips.timeline.arranging import default_zone
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
@@ -68,8 +67,10 @@ def _moved(before: Timeline, after: Timeline) -> list[str]:
 
 def _new_rows(workspace: Workspace, name: str) -> list[dict[str, str]]:
     """A row takes a folder with all that is in it, so the cameras within it get their own rows first."""
+    cameras = {camera.id: camera for camera in workspace.footage.cameras()}
+    sources = {source.id: source.name for source in workspace.footage.sources()}
     paths = {
-        camera: _path_of(workspace, videos)
+        camera: _path_of(cameras[videos[0].row.camera_id], sources, videos)
         for camera, videos in workspace.timeline.by_deployment.items()
         if not videos[0].deployment.path_pattern
     }
@@ -77,10 +78,10 @@ def _new_rows(workspace: Workspace, name: str) -> list[dict[str, str]]:
     return [{"deployment": each, "path": paths[each]} for each in sorted(within, key=paths.__getitem__, reverse=True)]
 
 
-def _path_of(workspace: Workspace, videos: list[Video]) -> str:
-    source, folder = videos[0].source.name, videos[0].row.folder
-    camera = folder if workspace.database.fact("each_folder_is_a_camera") else camera_folder(source, folder)
-    return f"{source}/{camera}".rstrip("/") if all(video.file.startswith(camera) for video in videos) else camera
+def _path_of(camera: Camera, source_names: Mapping[int, str], videos: list[Video]) -> str:
+    if all(video.row.first_place[1].startswith(camera.folder) for video in videos):
+        return f"{source_names[camera.source_id]}/{camera.folder}".rstrip("/")
+    return camera.folder
 
 
 def replace_table(workspace: Workspace, new: Path, name: str) -> None:

@@ -13,8 +13,8 @@ from ...configs.io.values import format_duration, parse_moment, parse_seconds
 from ...configs.io.wording import named
 from ...labels.entries import ANY_TARGET, ClockReading
 from ...labels.formats.visit_logs import TIME_OF_DAY
+from ..ledger.ledger import record_statements
 from ..runtime.progress import notice
-from ..store.database import account_name
 from ..store.workspace import Workspace
 
 TABLE_ALIASES = {
@@ -53,16 +53,14 @@ def _reading(timeline: Timeline, file: str, source: str, at: str, reads: str, or
             moment += timedelta(days=1)  # a camera that slept can only be later than was thought
     if moment.tzinfo and not zone:
         raise RarefindError(f"'{reads}' has a zone, but the deployment has none. Set time_zone, or leave the zone out.")
-    return ClockReading(
-        ANY_TARGET, video.id, seconds, seconds, account_name(), reads=moment.isoformat(), origin=origin.name
-    )
+    return ClockReading(ANY_TARGET, video.id, seconds, seconds, reads=moment.isoformat(), origin=origin.name)
 
 
 def set_clock(workspace: Workspace, file: str, at: str, reads: str) -> str:
     """Say that the frame at playback time `at` was filmed at `reads`. Returns the file's new start."""
     entry = _reading(workspace.timeline, file, "", at, reads, ClockSource.BY_HAND)
     before = workspace.timeline.by_id[entry.video_id]
-    workspace.log.append(f"clock of {before.file}", [entry])
+    record_statements(workspace, f"clock of {before.file}", [entry])
     workspace.refresh()
     video = workspace.timeline.by_id[entry.video_id]
     if video.is_photo:
@@ -106,7 +104,7 @@ def set_clocks_from_table(workspace: Workspace, path: Path) -> int:
             raise row.error(f"{file} already has another time for that frame. Delete one of the two rows.")
     if not entries:
         raise RarefindError(f"{path} has no times. Fill in its start column.")
-    workspace.log.append(f"clocks from {path.name}", entries.values())
+    record_statements(workspace, f"clocks from {path.name}", entries.values())
     return len(entries)
 
 

@@ -3,11 +3,10 @@
 from ...clips.catalogue import VideoRow
 from ...clips.deployments import folded
 from ...configs.io.errors import RarefindError
-from ..scan.copies import set_copies_aside
+from ...configs.io.messages import Remedy, Step
+from ..scan.copies import let_stand_in, set_copies_aside
 from ..scan.scanning import scan_again
 from ..store.workspace import Workspace
-
-EXCLUDE = "To leave out other files, use `rarefind exclude`."
 
 
 def list_copies(workspace: Workspace) -> list[dict[str, str]]:
@@ -40,11 +39,13 @@ def say_same(workspace: Workspace, place: str) -> int:
         named = _named(workspace, place, [*workspace.footage.proposed_copies(), *said_different])
         workspace.identities.save_distinct((row.id for row in named), False)
         set_copies_aside(workspace)
-        for row in (footage.video(row.id) for row in named):
+        named = [footage.video(row.id) for row in named]
+        for row in named:
             if not row.copy_of:
-                raise RarefindError(f"{row.path} has answers or is on a list, so it must count. `rarefind exclude` it.")
-            if file := footage.file_at(*row.place):
-                footage.save_files([file._replace(video_id=row.copy_of)])
+                raise RarefindError(
+                    f"{row.path} has answers or is on a list, so it must count.", Remedy(Step.EXCLUDE, "Leave it out")
+                )
+        let_stand_in(workspace, named)
     workspace.refresh()
     return len(named)
 
@@ -59,5 +60,5 @@ def _named(workspace: Workspace, place: str, rows: list[VideoRow]) -> list[Video
         return any(folded(f"{start}{row.path}/").startswith(f"{wanted}/") for start in starts)
 
     if not (named := list(filter(is_named, rows))):
-        raise RarefindError(f"Nothing at '{place}' is taken for a copy. `rarefind copies` lists what is. {EXCLUDE}")
+        raise RarefindError(f"Nothing at '{place}' is taken for a copy.", Remedy(Step.EXCLUDE, "Leave out other files"))
     return named

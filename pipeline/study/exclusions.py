@@ -9,35 +9,39 @@ from ...clips.spans import Span
 from ...clips.timeline.timeline import Timeline
 from ...clips.timeline.triggers import working_spans
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import Remedy, Step
 from ...configs.io.values import parse_moment
 from ...labels.entries import ANY_TARGET, Entry, Exclusion, Outage
 from ...labels.formats.visit_logs import clock_spans
-from ..store.database import account_name
+from ..ledger.ledger import record_statements
 from ..store.workspace import Workspace
 from .clock_readings import playback_seconds
 
 
 def exclude(workspace: Workspace, place: str, start: str | None, end: str | None, reason: str) -> float:
     """`place` is a deployment, with clock times, a video, with playback times, or a photo. Returns the real seconds."""
-    timeline, who = workspace.timeline, account_name()
+    timeline = workspace.timeline
     if not reason.strip():
-        raise RarefindError("An exclusion needs a reason, which goes into the report. Give one with --reason.")
+        raise RarefindError(
+            "An exclusion needs a reason, which goes into the report.", Remedy(Step.FILL_IN, "Give one", "--reason")
+        )
     outage = None
     if place not in timeline.deployments:
         spans = [_span_of_file(timeline, place, start, end)]
     elif not (start and end):
-        raise RarefindError('For a deployment, give both --start and --end, like "2026-05-31 06:00".')
+        remedy = Remedy(Step.FILL_IN, 'Give both times, like "2026-05-31 06:00"', "--start and --end")
+        raise RarefindError("For a whole camera, an exclusion needs a start and an end.", remedy)
     elif place in timeline.triggered:
         outage = _outage(timeline.by_deployment[place], start, end)
         spans = timeline.filmed_between(place, *outage)
     else:
         spans = clock_spans(timeline, place, start, end if ":" in end else f"{end} 23:59:59.999")
-    entries: list[Entry] = [Exclusion(ANY_TARGET, v.id, *span, who, cause=reason) for v, span in spans]
+    entries: list[Entry] = [Exclusion(ANY_TARGET, v.id, *span, cause=reason) for v, span in spans]
     if outage:
         video = timeline.by_deployment[place][0]
         since, until = (to_moment(epoch_s, video.deployment.zone).isoformat() for epoch_s in outage)
-        entries.append(Outage(ANY_TARGET, video.id, 0, 0, who, since=since, until=until, why=reason))
-    workspace.log.append(f"exclusion in {place}: {reason}", entries)
+        entries.append(Outage(ANY_TARGET, video.id, 0, 0, since=since, until=until, why=reason))
+    record_statements(workspace, f"exclusion in {place}: {reason}", entries)
     if outage:
         return outage[1] - outage[0]
     return sum((span[1] - span[0]) * video.grid.speed for video, span in spans)
@@ -65,7 +69,9 @@ def _outage(videos: Sequence[Video], start: str, end: str) -> Span:
         raise RarefindError(f"'{end}' is not after '{start}'. Correct the times.")
     if not any(since_s < epochs_s[1] and epochs_s[0] < until_s for since_s, until_s in working_spans(videos, [])):
         raise RarefindError(
-            f"{videos[0].deployment.name} was not in the field from {start} to {end}. Correct the times, or give its "
-            "set-up and retrieval as start and end in deployments.csv."
+            f"{videos[0].deployment.name} was not in the field from {start} to {end}. Correct the times.",
+            Remedy(
+                Step.DESCRIBE_CAMERA, "Or give its set-up and retrieval", "start and end", videos[0].deployment.name
+            ),
         )
     return epochs_s[0], epochs_s[1]

@@ -14,11 +14,11 @@ from ...clips.names import date_of_folder
 from ...configs.io.errors import require_choice
 from ...configs.io.wording import counted, named
 from ...labels.entries import ANY_TARGET, ClockReading
+from ..ledger.ledger import record_statements
 from ..runtime.progress import notice, progress
 from ..runtime.workers import Failure, LocalPool, heartbeat
 from ..scan.photo_planning import plan_photos
 from ..scan.scanning import scan_again
-from ..store.database import account_name
 from ..store.workspace import Workspace
 from .clock_readings import jumps_in_words
 
@@ -65,7 +65,7 @@ def read_picture_clocks(workspace: Workspace, place: str | None, date_order: str
             entries += own
             result.read.append(file)
     if entries:
-        workspace.log.append(f"clocks read from the pictures of {counted(len(result.read), 'file')}", entries)
+        record_statements(workspace, f"clocks read from the pictures of {counted(len(result.read), 'file')}", entries)
         workspace.refresh()
         _follow_up(workspace, [by_id[number] for number in dict.fromkeys(entry.video_id for entry in entries)])
     return result
@@ -125,7 +125,7 @@ def _entries(video: Video, found: Found, order: DateOrder) -> Iterator[ClockRead
     if not found.trace.is_complete:
         notice(f"{video.file}: its clock jumps too often to follow everywhere, so some of its times are early.")
     interval_s = found.trace.interval_s or (found.step_s if found.step_s >= 0.5 and not given_s else 0)
-    blank = ClockReading(ANY_TARGET, video.id, 0, 0, account_name(), origin=ClockSource.PICTURE.name)
+    blank = ClockReading(ANY_TARGET, video.id, 0, 0, origin=ClockSource.PICTURE.name)
     for at_s, moment in found.readings(order):
         yield replace(blank, start_s=at_s, end_s=at_s, reads=moment.isoformat(), interval_s=interval_s)
 

@@ -46,15 +46,6 @@ def drop_footage(workspace: Workspace, folder: Path) -> None:
     workspace.footage.choose_folders([each for each in workspace.footage.chosen_folders() if each != folder])
 
 
-def words_for(workspace: Workspace, target: str) -> str:
-    """They can be matched only with footage that has been read, so they are kept for the scan."""
-    return workspace.database.fact(f"looks like {target}")
-
-
-def save_words(workspace: Workspace, target: str, words: str) -> None:
-    workspace.database.set_fact(f"looks like {target}", " ".join(words.split()))
-
-
 def save_species(workspace: Workspace, target: str, names: Sequence[str]) -> None:
     tidied = list(dict.fromkeys(" ".join(name.split()) for name in names if name.strip()))
     if joined := [name for name in tidied if "+" in name]:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
+from ...configs.io.messages import message_of
 from ..runtime.progress import Listener, Progress
+from .showing import Shown, ShownRemedy, shown
 
 NOTICES_KEPT = 20
 
@@ -16,7 +18,7 @@ NOTICES_KEPT = 20
 def in_words(error: Exception) -> str:
     """For a page, since nobody reads the terminal. What is a fault of rarefind's own is printed there in full."""
     if isinstance(error, RarefindError):
-        return str(error)
+        return message_of(error)
     if isinstance(error, OSError):
         return explain(error)
     traceback.print_exception(error)
@@ -47,6 +49,7 @@ class Outcome:
     text: str
     download: str = ""  # a file, relative to the project
     page: str = ""  # the same, but to be opened
+    remedies: tuple[ShownRemedy, ...] = ()
 
 
 @dataclass
@@ -55,9 +58,9 @@ class JobState:
     title: str
     is_running: bool = True
     progress: Progress | None = None
-    notices: list[str] = field(default_factory=list)
+    notices: list[Shown] = field(default_factory=list)
     outcome: Outcome | None = None
-    error: str = ""
+    error: Shown | None = None
 
 
 class Jobs:
@@ -83,12 +86,12 @@ class Jobs:
             job.progress = progress
 
         def on_notice(text: str) -> None:
-            job.notices = [*job.notices, text][-NOTICES_KEPT:]
+            job.notices = [*job.notices, shown(text)][-NOTICES_KEPT:]
 
         try:
             job.outcome = work(Listener(on_progress, on_notice, self._cancel))
         except Exception as error:
-            job.error = in_words(error)
+            job.error = shown(in_words(error))
         job.is_running = False
 
     def dismiss(self) -> None:

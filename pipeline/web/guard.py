@@ -56,7 +56,7 @@ class Guard:
         token = path.split("/")[2] if path.startswith(FILES) else request.query_params.get("token", "")
         if not secrets.compare_digest(token.encode(), self._address.token.encode()):
             return JSONResponse({"detail": "Start rarefind again, or open the whole address that it printed."}, 403)
-        limit = MAX_UPLOAD_BYTES if path == UPLOADS else MAX_BODY_BYTES
+        limit = MAX_UPLOAD_BYTES if path in (UPLOADS, "/api/team/answers") else MAX_BODY_BYTES
         if request.method == "POST" and not (length.isdecimal() and int(length) <= limit):
             return JSONResponse({"detail": f"A request may hold {limit:,} bytes at most."}, 413)
         return None

@@ -10,22 +10,28 @@ from pathlib import Path
 from typing import Any
 
 from ...configs.io.errors import RarefindError
-from ...labels.acts import Act, person_name
+from ...configs.io.messages import Message, message_of
+from ...labels.acts import person_name
+from ...labels.entries import Label
+from ..ledger.ledger import Ledger
+from ..ledger.live import take_live
 from ..lists.cutting import CutJob
 from ..state.snapshot import Snapshot
+from ..state.species_keys import species_keys
 from ..store.database import account_name
-from ..store.log import REVIEW_BY
+from ..store.versions import Versions
 from ..store.workspace import Workspace
 from .background import Repeating, in_words
 from .charts import charts
 from .live_search import LiveSearch, ReviewOptions
+from .page_acts import act_of, clips_of
 from .previews import FootageAway, PreviewCutter
 from .requests import ActRequest
-from .revisions import Revision, read_again
 
 CUT_AHEAD = 16  # enough for the grid
 NEIGHBOURS_CUT_AHEAD = 4
 CHANGES_SENT = 30
+MOST_WITHDRAWN = 200
 LEAST_BETWEEN_NEW_FOOTAGE_S = 5
 UNUSED_AFTER_S = 10
 NOTHING_READ = "No footage has been read yet. Labelling starts here by itself as soon as the scan has some."
@@ -37,8 +43,9 @@ class LiveReview:
         self.person = person_name(options.person or account_name())
         self._turn, self._renewing = threading.RLock(), threading.Lock()
         self._search: LiveSearch | None = None
-        self._read_at: Revision | None = None  # the project's revision when the search was made
-        self._said_since: dict[int, list[Act]] = {}  # here, by batch
+        self._read_at: Versions | None = None  # of the project when the search was made
+        self._own_batches: set[int] = set()  # recorded here since
+        self._withdrawn: list[tuple[str, str]] = []  # clips and their cuts, which a page may still be showing
         self._list_id: int | None = None
         self._changed: list[str] = []  # the clip of each act so far
         self._is_empty = False
@@ -60,10 +67,6 @@ class LiveReview:
             raise RarefindError(self._renewal_problem or NOTHING_READ)
         return self._search
 
-    @property
-    def species(self) -> list[dict[str, object]]:
-        return self._search.species if self._search else []
-
     def _follow_project(self) -> None:
         if time.monotonic() - self._used_at_s < UNUSED_AFTER_S:  # with no page open, the scan has the computer
             try:
@@ -75,12 +78,14 @@ class LiveReview:
         """Starts a new search if the project has changed by other hands. The earlier one serves meanwhile."""
         with self._renewing:
             with self._turn:
-                now, started_s = Revision.of(self._workspace, self._target), time.monotonic()
+                started_s = time.monotonic()
+                workspace = self._workspace.as_now()
+                now = workspace.versions(self._target)
                 is_stale = self._is_stale(now)
             if not (is_stale or self._cutter.has_footage_returned()):
                 return
             self._read_at, self._renewal_problem = now, ""
-            snapshot = Snapshot(read_again(self._workspace), self._target)
+            snapshot = Snapshot(workspace, self._target)
             self._is_empty = not snapshot.timeline.seen.any()
             if not self._is_empty:
                 self._hand_over(LiveSearch(snapshot, self._options, self.person))
@@ -89,40 +94,58 @@ class LiveReview:
                     LEAST_BETWEEN_NEW_FOOTAGE_S, 10 * (time.monotonic() - started_s)
                 )
 
-    def _is_stale(self, now: Revision) -> bool:
-        if (then := self._read_at) is None or (now.lists, now.files) != (then.lists, then.files):
+    def _is_stale(self, now: Versions) -> bool:
+        then = self._read_at
+        if then is None or now.of("lists", "settings", "detector") != then.of("lists", "settings", "detector"):
             return True
-        if now.batch - then.batch > sum(batch > then.batch for batch in self._said_since):
+        if not self._own_batches.issuperset(range(then.log + 1, now.log + 1)):
             return True
-        return now.footage != then.footage and time.monotonic() >= self._footage_due_at_s
+        has_new_footage = now.of("footage", "features") != then.of("footage", "features")
+        is_due = time.monotonic() >= self._footage_due_at_s or not self._workspace.scans.progress()
+        return has_new_footage and is_due
 
     def _hand_over(self, search: LiveSearch) -> None:
-        last_read = max((entry.batch_id for entry in search.snapshot.labels.entries), default=0)
         with self._turn:
-            if self._search:
-                search.take_over_from(self._search, CUT_AHEAD, self._cutter.ready.__contains__)
-                self._search.stop()
-            for batch, acts in self._said_since.items():
-                if batch > last_read:  # said while the new search was being made
-                    search.tell(acts)
+            if earlier := self._search:
+                search.take_over_from(earlier, CUT_AHEAD, self._cutter.ready.__contains__)
+                self._forget_outdated_cuts(earlier, search)
+                earlier.stop()
+            search.follow_log()  # what was said while it was being made
             search.skip(self._skipped)
-            read = self._read_at.batch if self._read_at else 0
-            self._said_since = {batch: acts for batch, acts in self._said_since.items() if batch > read}
-            self._search, self._cutting_problem = search, ""
+            self._own_batches = {batch for batch in self._own_batches if self._read_at and batch > self._read_at.log}
+            self._search = search
+            self._cutting_problem = ""
             self._cutter.retry_absent_footage()
             self._revision += 1
+
+    def _forget_outdated_cuts(self, earlier: LiveSearch, search: LiveSearch) -> None:
+        """As after a new mask or detector. A clip that the scan has only read more closely may stay on the screen."""
+        for clip_id, job in list(self._cutter.ready.items()):
+            for before, now in zip(earlier.known([clip_id]), search.known([clip_id]), strict=False):
+                if job.out.name != _preview_name(search, now):
+                    self._cutter.forget(clip_id)
+                    if earlier.snapshot.timeline.read[before[0]]:
+                        self._withdrawn = [*self._withdrawn, (clip_id, earlier.cut_of(before))][-MOST_WITHDRAWN:]
 
     def record(self, requests: Sequence[ActRequest]) -> None:
         with self._turn:
             search = self.search
-            if acts := search.labels.new_acts(requests, search.loop.reason_for):
-                with self._workspace.database.transaction():
+            workspace = search.snapshot.workspace
+            ledger = Ledger(workspace)
+            acts = [act_of(search.snapshot, request, self.person, ledger.started_at_s) for request in requests]
+            for act in acts:
+                if isinstance(act, Label):
+                    act.reason = search.loop.reason_for(search.snapshot.labels.clips_of(act)[0])
+            take_live(ledger, acts)
+            if ledger.news:
+                with workspace.database.transaction():
                     list_id = self._list_id or search.add_list()
-                    for act in acts:
-                        act.list_id = list_id if act.target == self._target else None
-                    batch = self._workspace.log.append(f"{REVIEW_BY} {acts[0].person}", acts)
-                self._list_id, self._said_since[batch] = list_id, acts
-                search.tell(acts)
+                    for entry in ledger.news:
+                        entry.list_id = list_id if entry.target == self._target else None
+                    batch = ledger.commit(f"review by {acts[0].person}", is_live=True)
+                self._list_id = list_id
+                self._own_batches.add(batch or 0)
+                search.follow_log()
             self._changed = [*self._changed, *(request.clip for request in requests)][-CHANGES_SENT:]
             self._revision += len(requests)
 
@@ -143,17 +166,21 @@ class LiveReview:
             return {
                 "upcoming": self._upcoming(search, at_least) if search else [],
                 "finished": bool(search and search.loop.is_finished),
-                "problem": self._renewal_problem or self._cutting_problem,
+                "problem": Message(self._renewal_problem or self._cutting_problem).in_plain_words,
                 "revision": self._revision,
-                "species": self.species,
+                "species": [each._asdict() for each in species_keys(search.snapshot)] if search else None,
+                "withdrawn": self._withdrawn,
                 "is_waiting_for_footage": not search and self._is_empty,
-                "changed": {search.id_of(c): search.labels.said_of(c) for c in changed if search},  # for another tab
+                "changed": {search.id_of(c): search.said_of(c) for c in changed if search},  # for another tab
             }
 
     def _upcoming(self, search: LiveSearch, at_least: int) -> list[dict[str, Any]]:
         search.loop.ask(at_least, wait=False)
         picks, ready = search.loop.upcoming(CUT_AHEAD), self._cutter.ready
         ids = [search.id_of(pick.clips) for pick in picks]
+        for clip_id, pick in zip(ids, picks, strict=True):
+            if clip_id in ready and ready[clip_id].out.name != _preview_name(search, pick.clips):
+                self._cutter.forget(clip_id)  # it was still being cut when the search changed
         opened = zip(ids[:NEIGHBOURS_CUT_AHEAD], (search.opened_by(pick.clips) for pick in picks), strict=False)
         if_found = {clip_id: search.id_of(clips) for clip_id, clips in opened if clips}
         next_after = search.next_after(picks[0]) if picks else {}
@@ -176,7 +203,7 @@ class LiveReview:
         for clip_id, failure in list(self._cutter.failed.items()):
             for clips in search.known([clip_id]):
                 if search.loop.history.available[clips[0]]:
-                    self._cutting_problem = f"Some clips are being passed over: {failure}"
+                    self._cutting_problem = message_of(failure).after("Some clips are being passed over: ")
                     search.loop.set_aside(slice(clips.start, clips.stop))
                     exists = cache(os.path.exists)
                     for video in search.snapshot.timeline.videos if isinstance(failure, FootageAway) else []:
@@ -186,14 +213,15 @@ class LiveReview:
 
     def _job_of(self, clip_id: str) -> CutJob:
         search = self.search
-        return search.preview_job(search.labels.clips_of(clip_id), self._previews / f"{clip_id}.mp4")
+        clips = clips_of(search.snapshot, clip_id)
+        return search.preview_job(clips, self._previews / _preview_name(search, clips))
 
     def _current_id(self, text: str) -> str:
         self._used_at_s = time.monotonic()
         if not self._search:
             self.renew()
         search = self.search
-        return search.id_of(search.labels.clips_of(text))
+        return search.id_of(clips_of(search.snapshot, text))
 
     def preview(self, clip_id: str) -> Path:
         """Waits until it is cut."""
@@ -203,8 +231,13 @@ class LiveReview:
         """Any clip, for a correction."""
         job = self._cutter.wait_for(clip_id := self._current_id(clip_id))
         with self._turn:
+            self.search.follow_log()
             return self.search.item(clip_id, job)
 
     def charts(self) -> dict[str, Any]:
         with self._turn:
             return charts(self.search.snapshot, self.search.loop.history)
+
+
+def _preview_name(search: LiveSearch, clips: range) -> str:
+    return f"{search.id_of(clips)}-{search.cut_of(clips)}.mp4"

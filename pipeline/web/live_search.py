@@ -1,24 +1,29 @@
 """The live review's loop, over the project as it stood at one moment. When the project changes, another takes over."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...labels.acts import Act
-from ...labels.entries import Answer, Label
+import numpy as np
+
+from ...configs.io.digests import digest
+from ...labels.entries import Answer
 from ..detectors.learned import suggester_of
+from ..detectors.suggestions import Suggester
 from ..lists.cutting import CutJob, marked_box, preview_job
 from ..lists.kinds import listed_picks
 from ..lists.places import next_list_number
-from ..lists.writing import list_cells, species_keys
-from ..loop.rounds import checked_count, round_design, start_loop
+from ..lists.writing import list_cells
+from ..loop.rounds import checked_count, round_design, start_loop, tell_changes
 from ..selectors.space import Pick
+from ..state.open_lists import lists_of, waiting_rows
 from ..state.snapshot import Snapshot
 from ..store.database import ProjectBusy
-from .live_labels import LiveLabels, NoSuchClip
+from ..store.lists import ListKind
+from .page_acts import NoSuchClip, clips_of, said_of
 
 FORESEEN = (Answer.NO, Answer.YES, Answer.HARD)
 
@@ -34,9 +39,15 @@ class ReviewOptions:
 
 class LiveSearch:
     def __init__(self, snapshot: Snapshot, options: ReviewOptions, person: str) -> None:
-        self.snapshot, self.labels = snapshot, LiveLabels(snapshot, person)
-        self.species, self._selector = species_keys(snapshot), options.selector or snapshot.settings.lists.selector
+        self.snapshot = snapshot
+        self._person = person
+        self._selector = options.selector or snapshot.settings.lists.selector
         self._planner = ThreadPoolExecutor(1)
+        self._fitter = ThreadPoolExecutor(1)
+        self._suggester = self._wanted_suggester = suggester_of(snapshot)
+        self._suggester.fitted()
+        self._detector = snapshot.versions.detector, snapshot.settings.detector
+        self._cuts: dict[range, str] = {}
         seed = len(snapshot.labels.opinions) if options.seed is None else options.seed
         count = checked_count(snapshot, options.count)
         self.loop = start_loop(snapshot, self._selector, seed, options.events, count, self._planner)
@@ -46,8 +57,12 @@ class LiveSearch:
 
     def _take_over_lists(self) -> None:
         """A list that was handed to nobody waits for this very person, and has the best clips."""
-        waiting, answers = self.snapshot.open_lists, self.snapshot.labels.answers
-        records = [r for r in self.snapshot.lists if r.kind in ("search", "finish") and not r.person and waiting[r.id]]
+        waiting, answers = waiting_rows(self.snapshot), self.snapshot.labels.answers
+        records = [
+            r
+            for r in lists_of(self.snapshot)
+            if r.kind in (ListKind.SEARCH, ListKind.FINISH) and not r.person and waiting[r.id]
+        ]
         picks = [p for r in records for p in listed_picks(self.snapshot, r) if not answers[p.clips].any()]
         clips = [clip for pick in picks for clip in pick.clips]
         self.loop.history.available[clips] = self.snapshot.undecided[clips]
@@ -55,6 +70,7 @@ class LiveSearch:
 
     def stop(self) -> None:
         self._planner.shutdown(wait=False)
+        self._fitter.shutdown(wait=False)
 
     def add_list(self) -> int | None:
         """Records the review as a list. None while a command is writing, since that may have taken the next number."""
@@ -62,31 +78,53 @@ class LiveSearch:
         with suppress(ProjectBusy), workspace.database.writing(wait_s=0):
             number = next_list_number(workspace)
             design = round_design(self.loop, self.snapshot)
-            workspace.lists.add(number, self.snapshot.target, "live", [], selector=self._selector, design=design)
+            workspace.lists.add(number, self.snapshot.target, ListKind.LIVE, [], selector=self._selector, design=design)
             return number
         return None
 
     def id_of(self, clips: range) -> str:
         return str(self.snapshot.clip_id(clips[0], len(clips)))
 
-    def tell(self, acts: Sequence[Act]) -> None:
-        """Acts that are in the log."""
-        acts = [act for act in acts if act.target == self.snapshot.target]
-        self.labels.take_in(acts)
-        for label in (act for act in acts if isinstance(act, Label)):
-            fresh = [name for name in label.species if all(name != each["name"] for each in self.species)]
-            self.species += [{"name": name, "is_target": label.answer >= Answer.HARD} for name in fresh]
-            suggester_of(self.snapshot).learn(self.snapshot.labels.clips_of(label), label.species)
-        spans = [self.snapshot.labels.clips_of(act) for act in acts]
-        answers = {clip: Answer(self.labels.labels_at(clip).answers[clip]) for clips in spans for clip in clips}
-        self.loop.tell([pair for pair in answers.items() if pair[1] != self.loop.history.answers[pair[0]]])
+    def follow_log(self) -> None:
+        """Take in what the log has gained. The footage and the settings stay those that this search began with."""
+        before = self.snapshot.labels
+        self.snapshot = Snapshot(self.snapshot.workspace, self.snapshot.target)
+        if self.snapshot.labels is not before:
+            self._fit_suggestions()
+            tell_changes(self.loop, before, self.snapshot.labels, self._wanted_suggester)
+
+    def _fit_suggestions(self) -> None:
+        """Behind the key. The last suggester serves meanwhile."""
+
+        def fit(suggester: Suggester) -> None:
+            if suggester is self._wanted_suggester:
+                suggester.fitted()
+                self._suggester = suggester
+
+        if (wanted := suggester_of(self.snapshot)) is not self._wanted_suggester:
+            self._wanted_suggester = wanted
+            self._fitter.submit(fit, wanted)
+
+    def said_of(self, clips: range) -> dict[str, Any]:
+        return said_of(self.snapshot, clips, self._person)
+
+    def cut_of(self, clips: range) -> str:
+        """Names all that made these clips a question, and gave their preview its mark."""
+        if clips not in self._cuts:
+            snapshot = self.snapshot
+            masks = snapshot.settings.masks.get(snapshot.timeline.locate(clips[0])[0].deployment.name)
+            regions = snapshot.features.records(np.array(clips))
+            self._cuts[clips] = digest(regions, masks, snapshot.settings.lists, self._detector)[:8]
+        return self._cuts[clips]
 
     def take_over_from(self, earlier: "LiveSearch", count: int, is_ready: Callable[[str], bool]) -> None:
         """What was about to be shown still comes next. Clips' numbers may have shifted, but their ids have not."""
         picks = []
         for pick in earlier.loop.upcoming(count):
-            if is_ready(clip_id := earlier.id_of(pick.clips)):
-                picks += [pick._replace(clip=clips.start, length=len(clips)) for clips in self.known([clip_id])]
+            clip_id = earlier.id_of(pick.clips)
+            for clips in self.known([clip_id]) if is_ready(clip_id) else ():
+                if self.cut_of(clips) == earlier.cut_of(pick.clips):
+                    picks.append(pick._replace(clip=clips.start, length=len(clips)))
         self.loop.put_first(picks)
 
     def known(self, clip_ids: Iterable[str]) -> list[range]:
@@ -94,7 +132,7 @@ class LiveSearch:
         found = []
         for clip_id in clip_ids:
             with suppress(NoSuchClip):
-                found.append(self.labels.clips_of(clip_id))
+                found.append(clips_of(self.snapshot, clip_id))
         return found
 
     def skip(self, clip_ids: Iterable[str]) -> None:
@@ -123,7 +161,8 @@ class LiveSearch:
         return preview_job(snapshot, snapshot.workspace, clips, box, snapshot.settings.lists.context_seconds, out)
 
     def item(self, clip_id: str, job: CutJob) -> dict[str, Any]:
-        clips = self.labels.clips_of(clip_id)
+        clips = clips_of(self.snapshot, clip_id)
         pick = Pick(clips[0], self.loop.reason_for(clips[0]), length=len(clips))
-        row = list_cells(self.snapshot, self.loop.space.scoring, pick) | {"preview": f"previews/{clip_id}.mp4"}
-        return {"row": row | self.labels.said_of(clips), **job.page_facts()}
+        row = list_cells(self.snapshot, self.loop.space.scoring, pick, self._suggester)
+        row |= {"preview": f"previews/{clip_id}.mp4", **self.said_of(clips)}
+        return {"row": row, "cut": self.cut_of(clips), **job.page_facts()}

@@ -11,19 +11,21 @@ from pathlib import Path
 
 import psutil
 
+from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
+from ...labels.acts import person_name
 from ..lists.taking_back import try_taking_back
 from ..project import ProjectBase
 from ..results.visits import write_own_visits
 from ..runtime.progress import Listener, Progress, listening
 from ..state.snapshot import Snapshot
+from ..store.database import account_name
 from ..store.workspace import Workspace
 from ..study import setting_up
 from .background import Jobs, JobState, Outcome, Repeating
 from .live_review import LiveReview
 from .live_search import ReviewOptions
 from .pictures import Pictures
-from .revisions import Revision, read_again
 from .scan_process import ScanOrder, ScanProcess
 from .upkeep import Upkeep
 
@@ -34,14 +36,15 @@ class OpenProject:
     def __init__(self, folder: Path, target: str | None, options: ReviewOptions) -> None:
         self._workspace = workspace = Workspace(folder)
         self.folder, self.id, self.target = workspace.folder, workspace.id, workspace.target(target)
+        workspace.kept.keys_kept = 2  # while a scan adds footage, the live page is a step behind the other screens
         workspace.database.back_up()
         self._options, self._scratch = options, _new_scratch_folder(self.folder / "cache" / "previews")
         self.jobs, self.pictures = Jobs(), Pictures(workspace, self._scratch)
         self.upkeep = Upkeep()
         self.scan: ScanProcess | None = None
         self._review: LiveReview | None = None
-        self._read: tuple[Revision, Snapshot] | None = None
-        self._reading, self._starting = threading.Lock(), threading.RLock()
+        self._shown: Snapshot | None = None
+        self._starting = threading.RLock()
         self._seen_batch = self._written_batch = workspace.log.latest_batch()
         self._table_due_at_s = 0.0
         self._keeping_table = Repeating(self._keep_up, QUIET_S)
@@ -57,28 +60,41 @@ class OpenProject:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def workspace(self) -> Workspace:
-        return read_again(self._workspace)
+        workspace = self._workspace.as_now()
+        workspace.person = self.person
+        return workspace
 
-    def revision(self) -> Revision:
-        return Revision.of(self._workspace, self.target)
+    @property
+    def person(self) -> str:
+        return person_name(self._options.person or account_name())
+
+    def revision(self) -> str:
+        """Changes with the project. A slip in the settings must not hide the app, whose screens will name it."""
+        try:
+            return digest(tuple(self.workspace().versions(self.target)))
+        except RarefindError as error:
+            return str(error)
 
     def has_reviewed(self) -> bool:
         return self._workspace.log.has_reviews()
 
-    def snapshot(self, *, fresh: bool = True) -> Snapshot:
-        """Shared by all screens until the project changes. Pictures make do with the one that their screen had."""
-        with self._reading:
-            if fresh or not self._read:
-                revision = self.revision()
-                if not self._read or self._read[0] != revision:
-                    earlier = self._read[1] if self._read and revision.has_footage_of(self._read[0]) else None
-                    self._read = revision, Snapshot(self.workspace(), self.target, earlier=earlier)
-            return self._read[1]
+    def snapshot(self) -> Snapshot:
+        self._shown = Snapshot(self.workspace(), self.target)
+        return self._shown
 
-    def commands(self, listener: Listener | None = None) -> ProjectBase:
+    def snapshot_shown(self) -> Snapshot:
+        """For the pictures of a screen, which must not each read the footage anew while a scan adds to it."""
+        return self._shown or self.snapshot()
+
+    def commands(self, listener: Listener | None = None, target: str = "") -> ProjectBase:
         to = listener or Listener()
         return ProjectBase(
-            self.folder, target=self.target, on_progress=to.on_progress, on_notice=to.on_notice, cancel=to.cancel
+            self.folder,
+            target=target or self.target,
+            on_progress=to.on_progress,
+            on_notice=to.on_notice,
+            cancel=to.cancel,
+            by=self.person,
         )
 
     def writing(self) -> AbstractContextManager[None]:
@@ -121,7 +137,7 @@ class OpenProject:
 
         if (not self.is_scanning or not words.strip()) and self.snapshot().timeline.seen.any():
             self.start_job("Matching the words", match)
-        setting_up.save_words(self._workspace, self.target, words)
+        self._workspace.searches.save_words(self.target, words)
         if self.is_scanning:
             self.start_scan()
 
@@ -136,7 +152,7 @@ class OpenProject:
             if not (folders := [folder for folder in chosen if folder.exists()]):
                 raise RarefindError(f"{chosen[0]} is not there. Plug in its drive, or add the folder where it is now.")
             self.pause_scan()
-            words = setting_up.words_for(workspace, self.target)
+            words = workspace.searches.words(self.target)
             self.scan = ScanProcess(ScanOrder(self.folder, self.target, folders, words, retry, rescan))
 
     def pause_scan(self) -> None:

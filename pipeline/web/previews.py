@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from ...clips.media.recording import Recording
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import message_of
 from ..lists.cutting import CutJob, run_cut
 from ..runtime.workers import Failure, LocalPool, usable_cores
 from ..store.workspace import Workspace
@@ -48,7 +49,9 @@ class PreviewCutter:
             self._changed.wait_for(lambda: clip_id in self.ready or clip_id in self.failed, WAIT_S)
             self._awaited.remove(clip_id)
             if clip_id not in self.ready:
-                raise RarefindError(str(self.failed.get(clip_id, "Its preview is not ready yet.")))
+                raise RarefindError(
+                    message_of(self.failed[clip_id]) if clip_id in self.failed else "Its preview is not ready yet."
+                )
             return self.ready[clip_id]
 
     def _away(self) -> dict[str, Recording]:
@@ -63,6 +66,12 @@ class PreviewCutter:
             for clip_id in self._away():
                 del self.failed[clip_id]
                 self._taken.remove(clip_id)
+
+    def forget(self, clip_id: str) -> None:
+        """It is cut again when it is next wanted."""
+        with self._changed:
+            del self.ready[clip_id]
+            self._taken.discard(clip_id)
 
     def stop(self) -> None:
         with self._changed:

@@ -19,6 +19,7 @@ class ActRequest(BaseModel):
     person: Name = ""
     label: Word = ""
     species: str = Field(default="", max_length=400)
+    names_anew: bool = False  # the species was chosen with this act, and not left from the answer before
     note: str = Field(default="", max_length=2000)
     person_in_picture: bool = False
     overrules: bool = False  # everybody's flags are lifted

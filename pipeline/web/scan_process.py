@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from ...configs.io.errors import RarefindError
+from ...configs.io.messages import message_of
 from ..project import ProjectBase
 from ..runtime.progress import Progress
 from ..runtime.workers import follow_parent, start_process
@@ -35,7 +36,7 @@ def _scan(order: ScanOrder, app: Connection) -> None:
         try:
             project.head_start(looks_like=order.words)
         except RarefindError as error:  # the search works without them
-            app.send(f"The words were not used. {error}")
+            app.send(message_of(error).after("The words were not used. "))
 
     follow_parent()
     project = ProjectBase(order.project, target=order.target, on_progress=app.send, on_notice=app.send)

@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import uvicorn
@@ -16,9 +17,10 @@ from .address import Address, address_file, kept_address, listen
 from .background import in_words
 from .desk import Desk, NoProject
 from .guard import Guard
-from .live_labels import BadRequest, NoSuchClip
 from .live_search import ReviewOptions
+from .page_acts import BadRequest, NoSuchClip
 from .routes import cameras, files, labelling, results, start, team, visits
+from .showing import shown
 
 
 def make_app(desk: Desk, address: Address, opens_on_labelling: bool = False) -> FastAPI:
@@ -33,7 +35,8 @@ def make_app(desk: Desk, address: Address, opens_on_labelling: bool = False) -> 
     @app.exception_handler(OSError)
     def explained(_: Request, error: Exception) -> Response:
         status = 422 if isinstance(error, BadRequest) else 409 if isinstance(error, NoProject) else 503
-        return JSONResponse({"detail": in_words(error)}, status)
+        message = asdict(shown(in_words(error)))
+        return JSONResponse({"detail": message["text"], "remedies": message["remedies"]}, status)
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:

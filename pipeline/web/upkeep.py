@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from ..runtime.progress import Listener, Progress
 from .background import NOTICES_KEPT
+from .showing import Shown, shown
 
 
 @dataclass(frozen=True)
 class UpkeepState:
     is_under_way: bool  # lists and exports may still show somebody who has been flagged
     progress: Progress | None
-    notices: list[str]
+    notices: list[Shown]
 
 
 class Upkeep:
@@ -37,7 +38,7 @@ class Upkeep:
             self.flag_changes += 1
 
     def state(self) -> UpkeepState:
-        return UpkeepState(self.is_due or bool(self._progress), self._progress, self._notices)
+        return UpkeepState(self.is_due or bool(self._progress), self._progress, list(map(shown, self._notices)))
 
     def tell(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)  # the page may be closed
@@ -46,7 +47,7 @@ class Upkeep:
 
     def dismiss(self, seen: list[str]) -> None:
         with self._turn:
-            self._notices = [text for text in self._notices if text not in seen]
+            self._notices = [text for text in self._notices if shown(text).text not in seen]
 
     @contextmanager
     def reporting(self, notices: list[str] | None = None) -> Iterator[Listener]:

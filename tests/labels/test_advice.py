@@ -10,7 +10,7 @@ from rarefind.labels.audit_scope import Coverage
 from rarefind.labels.audit_statistics import Interval
 from rarefind.labels.reasons import Reason
 from rarefind.labels.stretch_audits import VisitAuditResult
-from rarefind.labels.visits import find_visits
+from rarefind.labels.visit_set import VisitSet
 
 from made_up import label_set, said, timeline_of
 
@@ -54,13 +54,12 @@ def test_only_the_searchs_own_answers_say_how_it_is_going():
     entries += [said("ana", 200 + 2 * n, "no", reason=reason) for n, reason in enumerate([Reason.AUDIT, Reason.RANDOM])]
     entries += [said("ana", 300, "no", length_s=20, reason=Reason.SCORE, for_event=True)]
     labels = label_set(timeline_of(400), *entries)
-    assert remaining.outcomes_of(labels, find_visits(labels, 10)).tolist() == [0, 1, 2, 0, 1, 0]
+    assert remaining.outcomes_of(VisitSet(labels, 10)).tolist() == [0, 1, 2, 0, 1, 0]
 
 
 def test_a_clip_that_would_join_a_known_visit_is_no_new_visit_and_an_event_counts_once():
     labels = label_set(timeline := timeline_of(100), said("ana", 40, "yes"))
-    unsearched = remaining.unsearched_clips(timeline, labels.answers == 0, find_visits(labels, 10), 10)
-    assert np.flatnonzero(~unsearched).tolist() == list(range(14, 27))
+    assert VisitSet(labels, 10).within_reach[:, 0].tolist() == list(range(14, 27))
     clips, chances = np.array([0, 1, 2, 30, 31, 45]), np.array([0.2, 0.9, 0.5, 0.3, 0.3, 0.1])
     assert clips[remaining.event_peaks(timeline, clips, chances, 10)].tolist() == [1, 30, 45]
 
@@ -105,9 +104,9 @@ def test_the_steps_after_the_search_come_in_order():
         ({}, "rarefind settle"),
         ({"disputed_clips": 0}, "rarefind finish"),
         ({"unfinished_visits": 0}, "rarefind audit --minutes"),
-        ({"audits": [audit(good, undecided=50)]}, "answer audit 003"),
-        ({"audits": [audit(good, seen=5)]}, "only 5 of its 10 known visits"),
-        ({"audits": [audit(good, ["south"])]}, "no audit speaks for all of south"),
+        ({"audits": [audit(good, undecided=50)]}, "Answer audit 003"),
+        ({"audits": [audit(good, seen=5)]}, "nly 5 of its 10 known visits"),
+        ({"audits": [audit(good, ["south"])]}, "o audit speaks for all of south"),
         ({"audits": [audit(good, ["south"]), audit(good, ["north"])]}, "rarefind report"),
     ]:
         assert words in advise(state := replace(state, **change)).next_step

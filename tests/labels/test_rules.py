@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rarefind.labels.agreement import share_out
-from rarefind.labels.fields import FieldReader, near_miss
+from rarefind.labels.fields import FieldReader
 from rarefind.labels.merging import Find, merge_visits
+from rarefind.labels.species import Speller, near_miss
 
 
 @given(st.integers(0, 200), st.integers(2, 6), st.sampled_from([0, 0.1, 0.25, 1]))
@@ -47,7 +48,7 @@ def test_a_near_miss_is_caught_and_another_species_is_not(typed, is_slip):
 
 
 def test_fields_are_read_by_their_type():
-    reader = FieldReader({"Sex": ["female", "male"], "probes": "count"}, ["Colibri coruscans"], as_typed=False)
+    reader = FieldReader({"Sex": ["female", "male"], "probes": "count"}, Speller(["Colibri coruscans"], False), False)
     cells = [("sex", "F"), ("probes", "3.0"), ("species", "colibri  CORUSCANS + Apis"), ("other", "3+")]
     assert [reader.value(*cell) for cell in cells] == ["female", "3", "Colibri coruscans + Apis", "3+"]
     for cell, cause in [

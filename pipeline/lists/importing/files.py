@@ -6,46 +6,67 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....configs.io.errors import RarefindError, require_choice, suggest
+from ....configs.io.messages import Message, Remedy, Step
 from ....configs.io.tables import NoSuchHeader, Table, read_table, tidy_name
 from ....labels.formats import timelapse, visit_logs, visit_sheets
+from ...ledger.ledger import Ledger
+from ...ledger.summary import ImportSummary, commit_import
 from ...runtime.progress import notice
 from ...store.workspace import Workspace
-from .batch import ImportBatch, ImportOptions, ImportSummary
+from .options import ImportOptions
 from .returned_lists import read_list
 from .returned_logs import read_visit_log
 from .returned_sheets import read_sheet
 
 OWN_LAYOUTS = [{"clip"}, visit_sheets.LAYOUT]
+OWN_EXPORTS = {
+    "all answers": {"entry", "batch", "kind", "state"},
+    "scores": {"file", "start_s", "end_s", "score", "label"},
+    "visits": {"visit", "clear_clips", "start_edge", "end_edge"},
+}
 NEVER_NA = {"preview", "answered", *visit_sheets.EDITS, *visit_logs.ROLES} - {"file", "deployment", "person", "note"}
 
 
 def import_files(workspace: Workspace, paths: Sequence[Path], options: ImportOptions) -> ImportSummary:
-    if options.order and len(paths) > 1:
-        raise RarefindError(f"--{options.order} is about one file. Import it by itself.")
+    if options.replies.order and len(paths) > 1:
+        raise RarefindError(f"Only one file can be the {options.replies.order} one. Import it by itself.")
     with workspace.database.writing():
-        batch = ImportBatch(workspace, options)
-        return batch.commit(read_files(batch, paths))
+        ledger = Ledger(workspace, revives=not options.automatic, as_typed=options.as_typed)
+        return commit_import(ledger, read_files(ledger, paths, options), options.imported_by)
 
 
-def read_files(batch: ImportBatch, paths: Sequence[Path]) -> list[str]:
+def read_files(ledger: Ledger, paths: Sequence[Path], options: ImportOptions) -> list[str]:
     """Returns the names of those that had something new."""
-    tables, names = {path: _without_r_blanks(table) for path in paths if (table := _read(path, batch.options))}, []
+    tables = {path: _without_r_blanks(table) for path in paths if (table := _read(path, options))}
+    names = []
 
     def place(path: Path) -> tuple[bool, float, Path]:
         """In one order however they were given, and those with a name first, which may settle whose the others are."""
-        return not any(row["person"] for row in tables[path].rows), batch.saved_at_s(path), path
+        return not any(row["person"] for row in tables[path].rows), ledger.saved_at_s(path), path
 
     for path in sorted(tables, key=place):
-        table, count_before = tables[path], len(batch.news)
+        table = tables[path]
+        count_before = len(ledger.news)
         if "clip" in table.headings:
-            read_list(batch, path, table)
+            read_list(ledger, path, table, options)
         elif table.headings.keys() >= visit_sheets.LAYOUT:
-            read_sheet(batch, path, table)
+            read_sheet(ledger, path, table, options)
         else:
-            read_visit_log(batch, path, table)
-        if len(batch.news) > count_before:
-            names.append(batch.workspace.stored_path(path))
+            _refuse_own_export(path, table)
+            read_visit_log(ledger, path, table, options)
+        if len(ledger.news) > count_before:
+            names.append(ledger.workspace.stored_path(path))
     return names
+
+
+def _refuse_own_export(path: Path, table: Table) -> None:
+    """Read as a log, it would bring back answers that were since corrected, and under the wrong name."""
+    for name, columns in OWN_EXPORTS.items():
+        if table.headings.keys() >= columns:
+            raise RarefindError(
+                f"{path} is rarefind's own table of {name}, and holds no new answers. Nothing was imported.",
+                Remedy(Step.MERGE_ANOTHER, "If it is from another copy of the project, bring in that copy"),
+            )
 
 
 def _without_r_blanks(table: Table) -> Table:
@@ -65,7 +86,8 @@ def _read(path: Path, options: ImportOptions) -> Table | None:
     with suppress(NoSuchHeader):
         return read_table(path, OWN_LAYOUTS, {"notes": "note"})
     if options.automatic:
-        notice(f"{path} is not one of rarefind's lists, so it was left alone. If it has labels, use `rarefind import`.")
+        remedy = Remedy(Step.IMPORT, "If it has labels, bring them in")
+        notice(Message(f"{path} is not one of rarefind's lists, so it was left alone.", remedy))
         return None
     try:
         table = read_table(
@@ -75,8 +97,8 @@ def _read(path: Path, options: ImportOptions) -> Table | None:
         raise RarefindError(
             f"{path} has no header row that rarefind understands. "
             f"It has the headings: {', '.join(error.headings)[:400] or 'none'}. "
-            f'A log needs a file or a deployment, and a start. Say which is which, like --column "start=Time seen". '
-            f"The roles are {', '.join(visit_logs.ROLES)}."
+            f"A log needs a file or a deployment, and a start. The roles are {', '.join(visit_logs.ROLES)}.",
+            Remedy(Step.NAME_COLUMNS, "Say which is which", "start=Time seen"),
         ) from error
     if lacking := [heading for role, heading in options.columns.items() if heading and role not in table.headings]:
         raise RarefindError(f"{path} has no column '{lacking[0]}'. {suggest(lacking[0], table.headings.values())}")

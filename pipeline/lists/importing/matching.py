@@ -1,23 +1,24 @@
-"""Which list a file is, when it has no `list` column: one from format 1, or made by hand."""
+"""Which list a file is, when its `list` column is missing, or gives a number that two copies of the project used."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from ....configs.io.errors import RarefindError
+from ....configs.io.messages import Remedy, Step
 from ....configs.io.tables import Row
 from ....labels.reasons import reason_in_words
-from ...store.lists import ListRecord
+from ...store.lists import ListKind, ListRecord
 from ...store.workspace import Workspace
 
 Place = tuple[int, int]  # a video's id, and a start in ms
 
 
 def match_list(
-    workspace: Workspace, path: Path, rows: Mapping[Place, Row], target: str | None, people: Collection[str]
+    workspace: Workspace, path: Path, rows: Mapping[Place, Row], records: Sequence[ListRecord], people: Collection[str]
 ) -> ListRecord | None:
     """Refuses where it could be either of two lists, and that would change what its answers mean."""
     shared = workspace.lists.holding(rows)
-    records = [record for record in workspace.lists.all(target) if shared[record.id]]
+    records = [record for record in records if shared[record.id]]
     listed = {r.id: {row[:2]: row for row in workspace.lists.rows(r.id)} for r in records}
     stored, has_reasons = Path(workspace.stored_path(path)), all(row["reason"] for row in rows.values())
 
@@ -42,13 +43,17 @@ def match_list(
     ]
     for sign in signs:
         records = [record for record in records if sign(record)] or records
-    meanings = {(record.target, record.kind == "verdict", "" if people else record.person) for record in records}
+    meanings = {
+        (record.target, record.kind is ListKind.FINAL_SAY, "" if people else record.person) for record in records
+    }
     if len(meanings) > 1:
         choices = " or ".join(f"{record.id} ({_purpose(record)})" for record in records[-4:])
-        raise RarefindError(f"{path} could be list {choices}. Which is it? Import it by itself with --list NUMBER.")
+        raise RarefindError(
+            f"{path} could be list {choices}. Which is it?", Remedy(Step.NAME_LIST, "Import it by itself")
+        )
     return records[-1] if records else None
 
 
 def _purpose(record: ListRecord) -> str:
     owner = f", for {record.person}" if record.person else ""
-    return f"{'a final say on' if record.kind == 'verdict' else 'target'} {record.target}{owner}"
+    return f"{'a final say on' if record.kind is ListKind.FINAL_SAY else 'target'} {record.target}{owner}"

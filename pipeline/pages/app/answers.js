@@ -1,8 +1,9 @@
 // Every earlier answer, to find and correct.
+import { Field, html } from "rarefind/fields";
 import { placeText } from "rarefind/shared";
-import { go, html, useData } from "rarefind/app/state";
-import { Empty, Field, Heading, Link, Loaded, Pages } from "rarefind/app/parts";
-import { clock, duration } from "rarefind/app/words";
+import { go, useData } from "rarefind/app/state";
+import { Empty, Heading, Link, Loaded, Pages } from "rarefind/app/parts";
+import { clock, duration } from "rarefind/formats";
 
 const KINDS = {
   "": "Any",

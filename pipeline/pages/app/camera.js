@@ -1,10 +1,11 @@
 // One camera: its details, its clock, and the masks and zones on its view.
+import { Field, html } from "rarefind/fields";
 import { useState } from "preact/hooks";
 import { address, post } from "rarefind/server";
-import { html, useData } from "rarefind/app/state";
-import { Act, Card, Fault, Field, Form, Heading, Link, Loaded, Picture } from "rarefind/app/parts";
+import { useData } from "rarefind/app/state";
+import { Act, Card, Fault, Form, Heading, Link, Loaded, Picture } from "rarefind/app/parts";
 import { ReadClocks } from "rarefind/app/cameras";
-import { clock } from "rarefind/app/words";
+import { clock } from "rarefind/formats";
 
 const SIDES = ["left", "top", "right", "bottom"];
 const LEAST_SIDE_PERCENT = 1;
@@ -113,7 +114,7 @@ function Clock({ name, files, frame, setFrame }) {
       <${Field} label="File" choices=${choices} value=${String(frame.video)} onChange=${(event) => setFrame({ ...frame, video: Number(event.target.value) })} />
       <${Field} label="Frame at" value="0:00" onChange=${(event) => setFrame({ ...frame, at: event.target.value || "0" })} />
     </div>
-    <${Fault} text=${time.error} />
+    <${Fault} said=${time.error} />
     ${
       time.value &&
       (time.value.clock

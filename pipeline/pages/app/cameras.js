@@ -1,12 +1,12 @@
 // A picture of each camera, and what is wrong with the footage.
+import { Field, html } from "rarefind/fields";
 import { counted } from "rarefind/shared";
 import { address, post, upload } from "rarefind/server";
-import { goInstead, html, useData } from "rarefind/app/state";
+import { goInstead, useData } from "rarefind/app/state";
 import {
   Card,
   Drop,
   Fault,
-  Field,
   Form,
   Heading,
   Link,
@@ -17,7 +17,7 @@ import {
   Picture,
   useWork,
 } from "rarefind/app/parts";
-import { clock, duration } from "rarefind/app/words";
+import { clock, duration } from "rarefind/formats";
 
 const A_PAGE = 24;
 const DATE_ORDERS = { "": "Work it out", dmy: "Day, month, year", mdy: "Month, day, year", ymd: "Year, month, day" };
@@ -57,7 +57,7 @@ function Tables() {
       run(async () => post("cameras/table", { kind, upload: await upload(file) }));
   return html`<${Card} title="From a spreadsheet" hint="Drop a CSV file on its box, or click the box.">
     ${Object.entries(TABLES).map(([kind, [title, columns]]) => html`<${Drop} accept=".csv" onFiles=${add(kind)}>${title}<small>Columns: ${columns}</small><//>`)}
-    <${Fault} text=${error} />
+    <${Fault} said=${error} />
   <//>`;
 }
 
@@ -89,7 +89,7 @@ export function Cameras({ values }) {
       return html`<div class="tiles">${found.slice(offset, offset + A_PAGE).map((camera) => html`<${Tile} key=${camera.name} camera=${camera} />`)}</div>
         ${!found.length && html`<p class="quiet">No camera has that in its name, plant or site.</p>`}
         <${Pages} screen="cameras" values=${values} total=${found.length} size=${A_PAGE} />
-        <details><summary>Set many cameras at once</summary><div class="columns">
+        <details open=${Boolean(values.tables)}><summary>Set many cameras at once</summary><div class="columns">
           <${Tables} />
           <${Card} title="Clocks in the pictures" hint="For cameras that print the time on the picture."><${ReadClocks} /><//>
         </div></details>`;

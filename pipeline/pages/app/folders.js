@@ -1,7 +1,8 @@
 // Choosing a folder on this computer, which a page cannot do by itself.
+import { html } from "rarefind/fields";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted } from "rarefind/shared";
-import { html, useData } from "rarefind/app/state";
+import { useData } from "rarefind/app/state";
 import { Busy, Dialog, Fault, useWork } from "rarefind/app/parts";
 
 function Chooser({ title, verb, onChosen, onClose }) {
@@ -30,13 +31,13 @@ function Chooser({ title, verb, onChosen, onClose }) {
     <div class="chooser">
       <div>${places.map((place) => html`<button onClick=${() => open(place.path)}>${place.name}</button>`)}</div>
       <div class="folders">
-        ${!value && !error && html`<${Busy} />`}<${Fault} text=${error} />
+        ${!value && !error && html`<${Busy} />`}<${Fault} said=${error} />
         ${value?.folders.map((folder) => html`<button onClick=${() => open(folder.path)}>${folder.name}</button>`)}
         ${value?.folders.length === 0 && html`<p class="quiet">No folders in here.</p>`}
         ${value?.folders_left_out > 0 && html`<p class="quiet">And ${counted(value.folders_left_out, "more folder")}: type the path above.</p>`}
       </div>
     </div>
-    <${Fault} text=${refusal} />
+    <${Fault} said=${refusal} />
     <div class="row">
       <span class="quiet spacer">${held?.some(Boolean) && `Here: ${held.filter(Boolean).join(", ")}`}</span>
       <button onClick=${onClose}>Cancel</button><button class="primary" aria-busy=${isBusy} onClick=${choose}>${verb}</button>

@@ -1,9 +1,10 @@
 // What the app adds to the labelling page: the way to the other screens, the totals and the advice.
+import { html } from "rarefind/fields";
 import { render } from "preact";
 import { $, counted } from "rarefind/shared";
-import { WithApp, html, useApp, useData } from "rarefind/app/state";
+import { WithApp, useApp, useData } from "rarefind/app/state";
 import { Advice } from "rarefind/app/advice";
-import { Bar, Upkeep } from "rarefind/app/shell";
+import { Bar, Toasts } from "rarefind/app/shell";
 
 function Standing() {
   // Apart from the advice, which takes longer and so is asked for less often.
@@ -15,5 +16,5 @@ function Standing() {
 }
 
 const WhenKnown = () => useApp().isKnown && html`<${Standing} />`;
-render(html`<${WithApp}><${Bar} screen="label" /><div id="toasts"><${Upkeep} /></div><//>`, $("app"));
+render(html`<${WithApp}><${Bar} screen="label" /><${Toasts} screen="label" /><//>`, $("app"));
 render(html`<${WithApp}><${WhenKnown} /><//>`, $("standing"));

@@ -1,8 +1,9 @@
 // The app: the address names the screen, so Reload and Back keep the place.
+import { html } from "rarefind/fields";
 import { render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { $ } from "rarefind/shared";
-import { WithApp, goInstead, html, useApp, usePlace } from "rarefind/app/state";
+import { WithApp, goInstead, useApp, usePlace } from "rarefind/app/state";
 import { Busy } from "rarefind/app/parts";
 import { Bar, TITLES, Toasts } from "rarefind/app/shell";
 import { Answers } from "rarefind/app/answers";

@@ -1,15 +1,18 @@
 // What the screens are made of.
+import { Field, html } from "rarefind/fields";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { screenAddress, token } from "rarefind/server";
-import { html, useApp } from "rarefind/app/state";
-import { Words, number } from "rarefind/app/words";
+import { saidBy, screenAddress, token } from "rarefind/server";
+import { useApp } from "rarefind/app/state";
+import { STEPS } from "rarefind/app/remedies";
+import { number } from "rarefind/formats";
 
 export const Link = ({ to, values = {}, children, ...rest }) =>
   html`<a href=${screenAddress(to, values)} ...${rest}>${children}</a>`;
-export const Fault = ({ text }) => text && html`<p class="fault" role="alert"><${Words} text=${text} /></p>`;
+export const Fault = ({ said, inForm = false }) =>
+  said && html`<div class="fault" role="alert"><${Said} said=${said} inForm=${inForm} /></div>`;
 export const Busy = () => html`<p class="busy" role="status" aria-busy="true">Loading…</p>`;
 export const Notices = ({ lines }) =>
-  lines?.length > 0 && html`<ul class="notices">${lines.map((text) => html`<li><${Words} text=${text} /></li>`)}</ul>`;
+  lines?.length > 0 && html`<ul class="notices">${lines.map((said) => html`<li><${Said} said=${said} /></li>`)}</ul>`;
 export const Figure = ({ value, children }) =>
   html`<div class="figure"><strong>${typeof value === "number" ? number(value) : value}</strong>${children}</div>`;
 export const Card = ({ title, hint = "", children }) =>
@@ -26,9 +29,9 @@ export function PageLink({ page, from, children, ...rest }) {
 
 // The busy and the error state of whatever `useData` loads.
 export function Loaded({ data, children }) {
-  if (data.value !== undefined) return html`<${Fault} text=${data.error} />${children(data.value)}`;
+  if (data.value !== undefined) return html`<${Fault} said=${data.error} />${children(data.value)}`;
   if (!data.error) return html`<${Busy} />`;
-  return html`<${Empty} title="This cannot be shown"><${Fault} text=${data.error} /><button onClick=${data.load}>Try again</button><//>`;
+  return html`<${Empty} title="This cannot be shown"><${Fault} said=${data.error} /><button onClick=${data.load}>Try again</button><//>`;
 }
 
 export function NoFootage({ what }) {
@@ -43,17 +46,17 @@ export function NoFootage({ what }) {
 export function useWork(onError = undefined) {
   const { changed, say } = useApp();
   const [isBusy, setBusy] = useState(false);
-  const [error, setError] = useState("");
+  const [error, setError] = useState(null);
   async function run(work) {
     if (isBusy) return;
     setBusy(true);
-    setError("");
+    setError(null);
     try {
       const done = await work();
       await changed();
       say(done?.text ? done : null);
     } catch (fault) {
-      (onError ?? setError)(fault.message);
+      (onError ?? setError)(saidBy(fault));
     }
     setBusy(false);
   }
@@ -66,22 +69,61 @@ export function Act({ work, children, ...rest }) {
   return html`<button type="button" aria-busy=${isBusy} onClick=${() => run(work)} ...${rest}>${children}</button>`;
 }
 
+// A message: its words, and each remedy as the button or the field that does it. `inForm`, replies go to that form.
+export function Said({ said: { text, remedies = [] }, inForm = false }) {
+  return html`${text}${remedies.map((remedy) => html`<${Remedy} remedy=${remedy} inForm=${inForm} />`)}`;
+}
+
+function Remedy({ remedy, inForm }) {
+  const { label, work, reply, unlessOn } = STEPS[remedy.step];
+  let control = null;
+  if (work && location.pathname !== unlessOn) {
+    const words = remedy.camera && label.startsWith("Open") ? `${label}: ${remedy.camera}` : label;
+    control = html`<${Act} work=${() => work(remedy)}>${words}<//>`;
+  } else if (reply && !inForm) {
+    control = html`<${Link} class="button" to="team">Go to Team<//>`;
+  } else if (reply?.value) {
+    control = html`<button name=${reply.name} value=${reply.value}>${label}</button>`;
+  } else if (reply) {
+    control = html`<${Field} label=${label} name=${`reply ${reply.name}`} placeholder=${remedy.about} />`;
+  }
+  return html`<span class="remedy">${remedy.words && `${remedy.words}. `}${control}</span>`;
+}
+
 // These listen before any screen does, and so while the form that is being left is still there.
 const leaving = new Set();
 addEventListener("hashchange", () => leaving.forEach((form) => form.isEdited() && form.save()));
 addEventListener("beforeunload", (event) => leaving.forEach((form) => form.isEdited() && event.preventDefault()));
 
+const REPLIES = new Set(Object.values(STEPS).flatMap(({ reply }) => (reply?.value ? [reply.name] : [])));
+
+// A form's values. Replies to its refusals are added to `replies`, since the next refusal takes their buttons away.
+function valuesOf(entries, replies) {
+  const values = {};
+  for (const [name, value] of entries) {
+    if (name.startsWith("reply ") && value) replies[name.slice("reply ".length)] = value;
+    else if (REPLIES.has(name)) replies[name] = value;
+    else values[name] = value;
+  }
+  return { ...values, ...replies };
+}
+
 // What was typed is saved on the way to another screen. Before the page itself is left, the browser asks.
 function useSavingOnLeaving(form, work, isWanted) {
   const { say } = useApp();
-  const { run } = useWork((error) => say({ error: `What you had typed was not saved. ${error}` }));
-  const own = useRef({ sent: "" }).current;
-  const typed = () => JSON.stringify([...new FormData(form.current)]);
-  own.send = async (button = null) => {
+  const { run } = useWork((error) =>
+    say({ error: { ...error, text: `What you had typed was not saved. ${error.text}` } }),
+  );
+  const own = useRef({ sent: "", replies: {} }).current;
+  const typed = () => JSON.stringify([...new FormData(form.current)].filter(([name]) => !name.startsWith("reply ")));
+  own.send = async (buttons = []) => {
+    const pressed = buttons.filter((button) => button?.name).map((button) => [button.name, button.value]);
     const earlier = own.sent;
     own.sent = typed();
     try {
-      return await work(Object.fromEntries(new FormData(form.current, button)));
+      const done = await work(valuesOf([...new FormData(form.current), ...pressed], own.replies));
+      own.replies = {};
+      return done;
     } catch (fault) {
       own.sent = earlier;
       throw fault;
@@ -97,34 +139,25 @@ function useSavingOnLeaving(form, work, isWanted) {
   return own.send;
 }
 
-// `work` gets the fields by name, with the button that was pressed. `questions` show once it has been refused.
-export function Form({ work, submit, buttons = null, questions = null, savesOnLeaving = false, children }) {
+// `work` gets the fields by name, with the button that was pressed and the replies to any refusals.
+export function Form({ work, submit, buttons = null, savesOnLeaving = false, children }) {
   const { run, isBusy, error } = useWork();
-  const [form, wasRefused] = [useRef(), useRef(false)];
-  wasRefused.current ||= Boolean(error);
+  const form = useRef();
   const send = useSavingOnLeaving(form, work, savesOnLeaving);
+  const pressed = useRef(null);
   function onSubmit(event) {
     event.preventDefault();
-    run(() => send(event.submitter));
+    // A reply sends the form again as it was sent, whichever of its own buttons that was by.
+    const isReply = event.submitter?.closest(".fault");
+    if (!isReply) pressed.current = event.submitter;
+    run(() => send(isReply ? [pressed.current, event.submitter] : [event.submitter]));
   }
   return html`<form ref=${form} onSubmit=${onSubmit}>
-    ${children}<${Fault} text=${error} />${wasRefused.current && questions}
+    <button hidden>${/* Enter presses the first button, which must not be a reply */ ""}</button>
+    ${children}<${Fault} said=${error} inForm />
     <div class="row wrapping"><button class="primary" aria-busy=${isBusy}>${submit}</button>${buttons}</div>
   </form>`;
 }
-
-// `choices` is a list, or an object from each value to its words.
-export function Field({ label, hint = "", value = "", choices = undefined, rows = 0, ...rest }) {
-  const options = Array.isArray(choices) ? choices.map((choice) => [choice, choice]) : Object.entries(choices ?? {});
-  let input = html`<input defaultValue=${value} autocomplete="off" ...${rest} />`;
-  if (rows) input = html`<textarea rows=${rows} defaultValue=${value} ...${rest} />`;
-  if (choices)
-    input = html`<select ...${rest}>${options.map(([own, words]) => html`<option value=${own} selected=${own === value}>${words}</option>`)}</select>`;
-  return html`<label class="field"><span>${label}</span>${input}${hint && html`<small>${hint}</small>`}</label>`;
-}
-
-export const Tick = ({ label, value = false, ...rest }) =>
-  html`<label class="tick"><input type="checkbox" defaultChecked=${value} ...${rest} />${label}</label>`;
 
 export function Drop({ onFiles, children, ...rest }) {
   const [isOver, setOver] = useState(false);
@@ -159,30 +192,4 @@ export function Dialog({ title, onClose, children }) {
   const dialog = useRef();
   useEffect(() => dialog.current.showModal(), []);
   return html`<dialog ref=${dialog} onClose=${onClose} aria-label=${title}><h2>${title}</h2>${children}</dialog>`;
-}
-
-// Single keys, while nothing is being typed.
-export function useKeys(actions) {
-  const latest = useRef();
-  latest.current = actions;
-  useEffect(() => {
-    function onKey(event) {
-      const isTaken = event.target.closest(
-        event.key === " " ? "input, textarea, select, button, summary" : "input, textarea, select",
-      );
-      if (
-        isTaken ||
-        event.ctrlKey ||
-        event.metaKey ||
-        event.altKey ||
-        document.querySelector("dialog[open]") ||
-        !latest.current[event.key]
-      )
-        return;
-      event.preventDefault();
-      latest.current[event.key]();
-    }
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, []);
 }

@@ -1,8 +1,9 @@
 // Making a project, or opening one.
+import { Field, html } from "rarefind/fields";
 import { useState } from "preact/hooks";
 import { post } from "rarefind/server";
-import { go, html, useData } from "rarefind/app/state";
-import { Act, Card, Fault, Field, Form, Heading, Loaded } from "rarefind/app/parts";
+import { go, useData } from "rarefind/app/state";
+import { Act, Card, Fault, Form, Heading, Loaded } from "rarefind/app/parts";
 import { ChooseFolder } from "rarefind/app/folders";
 
 const open = (folder) => post("projects/open", { folder }).then(() => go("start"));
@@ -16,7 +17,7 @@ export function Projects() {
       recent,
       parent,
       problem,
-    }) => html`<${Fault} text=${problem} /><div class="columns">
+    }) => html`<${Fault} said=${problem} /><div class="columns">
       <${Card} title="New project" hint="A project is a folder that keeps your answers and results.">
         <${Form} submit="Make the project" work=${({ name }) => post("projects/create", { name, parent: chosen || parent }).then(() => go("start"))}>
           <${Field} label="Name" name="name" required maxlength="80" placeholder="Hummingbirds 2026" />

@@ -1,10 +1,12 @@
 // The report, the audit and every export.
+import { Field, html } from "rarefind/fields";
+import { Said } from "rarefind/app/parts";
 import { post } from "rarefind/server";
-import { html, useApp, useData } from "rarefind/app/state";
-import { Act, Card, Empty, Field, Figure, Form, Heading, Link, Loaded } from "rarefind/app/parts";
+import { useApp, useData } from "rarefind/app/state";
+import { Act, Card, Empty, Figure, Form, Heading, Link, Loaded } from "rarefind/app/parts";
 import { Advice } from "rarefind/app/advice";
 import { OpenLists } from "rarefind/app/team";
-import { OPTIONS, Words, lines, pairs } from "rarefind/app/words";
+import { lines, pairs } from "rarefind/formats";
 
 const TABLES = {
   visits: ["Visits", "A row for each visit, with your details"],
@@ -46,20 +48,20 @@ function Audit({ open }) {
   async function work({ minutes, action }) {
     if (action !== "outlook") return post("results/audit", { minutes: Number(minutes) });
     return {
-      notices: [(await post("results/outlook", { minutes: Number(minutes) })).text],
+      notices: [await post("results/outlook", { minutes: Number(minutes) })],
       text: "Nothing has been drawn yet.",
     };
   }
   return html`<${Card} title="What was missed" hint="An audit plays a random sample of the footage, fast. It gives the share of visits found, with an interval, for your paper.">
-    ${results.map((text) => html`<p class="item"><${Words} text=${text} /></p>`)}
+    ${results.map((said) => html`<div class="item"><${Said} said=${said} /></div>`)}
     <${OpenLists} lists=${open} from="results" />
     <${Form} submit="Draw an audit" work=${work} buttons=${html`<button name="action" value="outlook">What would it show?</button>`}>
-      <${Field} label=${OPTIONS["--minutes"]} name="minutes" type="number" min="1" value="30" required />
+      <${Field} label="Minutes of watching" name="minutes" type="number" min="1" value="30" required />
     <//>
   <//>`;
 }
 
-function Study({ study }) {
+function Study({ study, isOpen }) {
   const { target } = useApp();
   const names = Object.entries({ [target]: "", ...study.scientific_names }).map((pair) => pair.join(" = "));
   const given = (text) => Object.fromEntries(Object.entries(pairs(text)).filter(([, name]) => name));
@@ -69,7 +71,7 @@ function Study({ study }) {
       contributors: lines(form.contributors),
       scientific_names: given(form.scientific_names),
     });
-  return html`<details class="card"><summary>The study's facts, for Camtrap DP</summary><${Form} submit="Save" work=${work}>
+  return html`<details class="card" open=${isOpen}><summary>The study's facts, for Camtrap DP</summary><${Form} submit="Save" work=${work}>
     <${Field} label="Title" name="title" value=${study.title} />
     <${Field} label="Contributors" name="contributors" rows="2" value=${study.contributors.join("\n")} hint="One a line." />
     <${Field} label="Scientific names" name="scientific_names" rows="2" value=${names.join("\n")}
@@ -86,7 +88,7 @@ function Standing() {
   return html`<${Loaded} data=${useData("advice")}>${(advice) => html`<${Advice} advice=${advice} />`}<//>`;
 }
 
-export function Results() {
+export function Results({ values }) {
   return html`<${Heading} title="Results" /><${Loaded} data=${useData("results")}>${({
     labelled,
     visits,
@@ -107,7 +109,7 @@ export function Results() {
         <div class="stack">
           <${Card} title="Tables" hint="CSV files, for Excel or R."><${Exports} kinds=${TABLES} /><//>
           <${Card} title="For other programs"><${Exports} kinds=${OTHERS} /><//>
-          <${Study} study=${study} />
+          <${Study} study=${study} isOpen=${Boolean(values.study)} />
         </div>
       </div>`}<//>`;
 }

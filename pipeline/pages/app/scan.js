@@ -1,8 +1,9 @@
 // The scan: how far it is, pausing and resuming.
+import { html } from "rarefind/fields";
 import { post } from "rarefind/server";
-import { html, useApp, useData } from "rarefind/app/state";
+import { useApp, useData } from "rarefind/app/state";
 import { Act, Card, Fault, Figure, Heading, Link, Loaded, NoFootage, Notices } from "rarefind/app/parts";
-import { duration, percent, timeLeft } from "rarefind/app/words";
+import { duration, percent, timeLeft } from "rarefind/formats";
 import { Troubles } from "rarefind/app/cameras";
 
 function Running({ scan }) {
@@ -29,7 +30,7 @@ function Idle({ scan, footage, folders }) {
       ? ["The scan is paused", "What was read is kept, and it carries on from there.", "Resume"]
       : ["Ready to scan", "You can pause at any time, and label meanwhile.", "Start the scan"];
   return html`<${Card} title=${title} hint=${hint}>
-    <${Fault} text=${scan.error} />
+    <${Fault} said=${scan.error} />
     <div class="row wrapping">
       <${Act} class=${isDone ? "" : "primary"} work=${() => post("scan/start")}>${verb}<//>
       ${isDone && html`<${Act} work=${() => post("scan/start", { retry: true })}>Try problem files again<//>`}

@@ -1,9 +1,11 @@
 // Around every screen: the way to the others, the scan, and what has just been done.
+import { html, useKeys } from "rarefind/fields";
+import { Said } from "rarefind/app/parts";
 import { useEffect, useState } from "preact/hooks";
 import { post } from "rarefind/server";
-import { go, html, useApp } from "rarefind/app/state";
-import { Act, Dialog, Fault, Link, Notices, PageLink, fileAddress, useKeys } from "rarefind/app/parts";
-import { Words, percent, timeLeft } from "rarefind/app/words";
+import { go, useApp } from "rarefind/app/state";
+import { Act, Dialog, Fault, Link, Notices, PageLink, fileAddress } from "rarefind/app/parts";
+import { percent, timeLeft } from "rarefind/formats";
 
 export const TITLES = {
   start: "Start",
@@ -52,8 +54,8 @@ function Job({ job, screen }) {
       html`<p>${job.title}… <span class="quiet">${progress && timeLeft(progress)}</span></p>
       <progress key=${Boolean(progress)} ...${progress && { value: progress.share_done }} />`
     }
-    ${outcome && html`<p><${Words} text=${outcome.text} /></p>`}
-    <${Fault} text=${job.error} /><${Notices} lines=${job.notices} />
+    ${outcome && html`<div><${Said} said=${outcome} /></div>`}
+    <${Fault} said=${job.error} /><${Notices} lines=${job.notices} />
     <div class="row">
       ${isList && html`<${PageLink} class="button primary" page=${outcome.page} from=${screen} onClick=${() => post("job/dismiss")}>Open it<//>`}
       ${outcome?.page && !isList && html`<a class="button primary" href=${fileAddress(outcome.page)} target="_blank">Open it</a>`}
@@ -64,7 +66,7 @@ function Job({ job, screen }) {
 }
 
 // What the app does to the project's files unasked, such as after a flag.
-export function Upkeep() {
+function Upkeep() {
   const { is_under_way, progress, notices = [] } = useApp().upkeep ?? {};
   if (!is_under_way && notices.length === 0) return null;
   return html`<div class="toast" role="status" id="upkeep">
@@ -74,13 +76,13 @@ export function Upkeep() {
       <progress key=${Boolean(progress)} ...${progress && { value: progress.share_done }} />`
     }
     <${Notices} lines=${notices} />
-    ${notices.length > 0 && html`<div class="row"><${Act} work=${() => post("upkeep/dismiss", { notices })}>Close<//></div>`}
+    ${notices.length > 0 && html`<div class="row"><${Act} work=${() => post("upkeep/dismiss", { notices: notices.map(({ text }) => text) })}>Close<//></div>`}
   </div>`;
 }
 
 export function Toasts({ screen }) {
   const { job, toast, say } = useApp();
-  const stays = toast?.error || toast?.batch || toast?.notices?.length > 0;
+  const stays = toast?.error || toast?.remedies?.length > 0 || toast?.notices?.length > 0;
   useEffect(() => {
     const timer = toast && !stays && setTimeout(() => say(null), TOAST_MS);
     return () => clearTimeout(timer);
@@ -89,11 +91,10 @@ export function Toasts({ screen }) {
     ${
       toast &&
       html`<div class="toast" role="status" id="toast">
-      ${toast.text && html`<p><${Words} text=${toast.text} /></p>`}<${Fault} text=${toast.error} /><${Notices} lines=${toast.notices} />
+      ${toast.text && html`<div><${Said} said=${toast} /></div>`}<${Fault} said=${toast.error} /><${Notices} lines=${toast.notices} />
       ${
         stays &&
         html`<div class="row">
-        ${toast.batch && html`<${Act} work=${() => post("team/undo", { batch: toast.batch })}>Undo<//>`}
         <button onClick=${() => say(null)}>Close</button>
       </div>`
       }

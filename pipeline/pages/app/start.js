@@ -1,10 +1,11 @@
 // Where the footage is, and what to look for.
+import { Field, Tick, html } from "rarefind/fields";
 import { counted } from "rarefind/shared";
-import { post, upload } from "rarefind/server";
-import { go, html, useApp, useData } from "rarefind/app/state";
-import { Act, Card, Drop, Fault, Field, Form, Heading, Link, Loaded, Tick, useWork } from "rarefind/app/parts";
+import { post, saidBy, upload } from "rarefind/server";
+import { go, useApp, useData } from "rarefind/app/state";
+import { Act, Card, Drop, Fault, Form, Heading, Link, Loaded, useWork } from "rarefind/app/parts";
 import { ChooseFolder } from "rarefind/app/folders";
-import { lines } from "rarefind/app/words";
+import { lines } from "rarefind/formats";
 
 function Footage({ folders }) {
   return html`<${Card} title="1. Footage" hint="Choose the folder that holds everything. Each folder inside it is taken for one camera.">
@@ -26,7 +27,7 @@ function Photos({ count }) {
   return html`<${Drop} multiple accept="image/*" onFiles=${add}>
       ${isBusy ? "Adding…" : "Drop photos of the animal here, or click to choose"}<small>Cropped close to it, they help the search to start.</small>
     <//>
-    <${Fault} text=${error} />
+    <${Fault} said=${error} />
     ${count > 0 && html`<div class="row"><span class="spacer">${counted(count, "photo")} in use</span><${Act} work=${() => post("photos/clear")}>Remove<//></div>`}`;
 }
 
@@ -57,7 +58,7 @@ export function Start() {
   const app = useApp();
   const switchTo = (event) =>
     post("projects/open", { folder: app.folder, target: event.target.value }).then(app.changed, (error) =>
-      app.say({ error: error.message }),
+      app.say({ error: saidBy(error) }),
     );
   return html`<${Heading} title=${app.name}><span class="quiet clipped spacer">${app.folder}</span><${Link} class="button" to="projects">Another project…<//><//>
     <${Loaded} data=${useData("start")}>${({ folders, looking, photos, targets }) => html`<div class="columns">

@@ -1,11 +1,10 @@
 // What every screen knows: the open project, its scan and its job, and the place that the address names.
-import htm from "htm";
-import { createContext, h } from "preact";
+import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { html } from "rarefind/fields";
 import { data } from "rarefind/shared";
-import { get, pause, screenAddress } from "rarefind/server";
+import { get, pause, saidBy, screenAddress } from "rarefind/server";
 
-export const html = htm.bind(h);
 const POLL_MS = 1000;
 const LEAST_BETWEEN_LOADS_MS = 3000;
 const App = createContext(null);
@@ -52,7 +51,7 @@ export function WithApp({ children }) {
 export function useData(path, values = {}) {
   const { changes, revision } = useApp();
   const key = JSON.stringify([path, values]);
-  const [loaded, setLoaded] = useState({ key: "", value: undefined, error: "" });
+  const [loaded, setLoaded] = useState({ key: "", value: undefined, error: null });
   const own = useRef({}).current;
 
   async function load() {
@@ -60,8 +59,8 @@ export function useData(path, values = {}) {
     own.loadedAt = own.revision;
     own.dueMs = Infinity;
     const fresh = await get(path, values).then(
-      (value) => ({ value, error: "" }),
-      (error) => ({ error: error.message }),
+      (value) => ({ value, error: null }),
+      (error) => ({ error: saidBy(error) }),
     );
     if (turn !== own.turn) return;
     own.dueMs = performance.now() + Math.max(LEAST_BETWEEN_LOADS_MS, 9 * (performance.now() - startMs));
@@ -78,7 +77,7 @@ export function useData(path, values = {}) {
   return {
     value: isCurrent ? loaded.value : undefined,
     earlier: loaded.value,
-    error: isCurrent ? loaded.error : "",
+    error: isCurrent ? loaded.error : null,
     load,
   };
 }

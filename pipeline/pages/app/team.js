@@ -1,15 +1,32 @@
 // Lists going out and coming back, agreement, and recent changes.
-import { useState } from "preact/hooks";
-import { counted } from "rarefind/shared";
+import { Field, Tick, html } from "rarefind/fields";
+import { useEffect, useState } from "preact/hooks";
+import { counted, placeText } from "rarefind/shared";
 import { post, upload } from "rarefind/server";
-import { html, useApp, useData } from "rarefind/app/state";
-import { Act, Card, Drop, Field, Form, Heading, Link, Loaded, NoFootage, PageLink, Tick } from "rarefind/app/parts";
-import { OPTIONS, lines, localTime, number, pairs, percent } from "rarefind/app/words";
+import { useApp, useData } from "rarefind/app/state";
+import { ChooseFolder } from "rarefind/app/folders";
+import {
+  Act,
+  Busy,
+  Card,
+  Drop,
+  Fault,
+  useWork,
+  Form,
+  Heading,
+  Link,
+  Loaded,
+  NoFootage,
+  PageLink,
+} from "rarefind/app/parts";
+import { lines, localTime, number, pairs, percent } from "rarefind/formats";
+
+const KINDS = { search: "search", finish: "ends of visits", verdict: "final say", audit: "audit", stretches: "audit" };
 
 export function OpenLists({ lists, from }) {
   return lists.map(
     ({ number: list, kind, person, unanswered, page }) => html`<div class="row item wrapping" key=${list}>
-    <span class="spacer">List ${String(list).padStart(3, "0")}${person && ` for ${person}`}<small>${kind} · ${counted(unanswered, "clip")} to answer</small></span>
+    <span class="spacer">List ${String(list).padStart(3, "0")}${person && ` for ${person}`}<small>${KINDS[kind]}${page ? "" : ", with no page here"} · ${counted(unanswered, "clip")} to answer</small></span>
     ${page && html`<${Act} work=${() => post("team/zip", { number: list })}>Zip<//><${PageLink} class="button" page=${page} from=${from}>Open<//>`}
     <${Act} work=${() => post("team/release", { number: list })} title="Its clips can then be asked again">Give up<//>
   </div>`,
@@ -39,44 +56,63 @@ function HandOut() {
 function Returned() {
   const [files, setFiles] = useState([]);
   async function add(form) {
-    const ticks = Object.fromEntries(
-      ["as_yes", "watched", "skip_missing", "as_typed"].map((name) => [name, Boolean(form[name])]),
-    );
-    const answers = {
+    const ticks = ["as_yes", "watched", "skip_missing", "as_typed", "reassign"].map((name) => [
+      name,
+      Boolean(form[name]),
+    ]);
+    const done = await post("team/import", {
+      uploads: await Promise.all(files.map(upload)),
       person: form.person,
       unnamed: form.unnamed,
+      target: form.target,
       list_number: form.list ? Number(form.list) : null,
       order: form.order || null,
-      columns: pairs(form.columns),
-    };
-    const done = await post("team/import", { uploads: await Promise.all(files.map(upload)), ...answers, ...ticks });
+      columns: pairs(form.columns.replaceAll(";", "\n")),
+      ...Object.fromEntries(ticks),
+    });
     setFiles([]);
     return done;
   }
-  const questions = html`<div class="fields">
-      <${Field} label=${OPTIONS["--unnamed"]} name="unnamed" /><${Field} label=${OPTIONS["--list"]} name="list" type="number" min="1" />
-      <${Field} label="Where answers differ" name="order" choices=${{ "": "Ask me", newer: OPTIONS["--newer"], older: OPTIONS["--older"] }} />
-    </div>
-    <${Tick} label=${OPTIONS["--as-typed"]} name="as_typed" />`;
+  // Each set of files gets a new form, so that nothing that was said of one is taken for the next.
+  const key = files.map((file) => `${file.name} ${file.size} ${file.lastModified}`).join();
   return html`<${Card} title="Take answers back in">
     <${Drop} multiple accept=".csv,.tsv,.txt,.xlsx,.zip" onFiles=${setFiles}>
       ${files.length ? files.map((file) => file.name).join(", ") : "Drop returned files here, or click to choose"}<small>CSV, Excel or zip. An old visit log works too.</small>
     <//>
     ${
       files.length > 0 &&
-      html`<${Form} submit=${`Add ${counted(files.length, "file")}`} work=${add} questions=${questions}>
-      <${Field} label=${OPTIONS["--person"]} name="person" hint="Leave it empty if the files say so." />
+      html`<${Form} key=${key} submit=${`Add ${counted(files.length, "file")}`} work=${add}>
+      <${Field} label="Who gave the answers that have no name" name="person" hint="Leave it empty if the files say so." />
       <details><summary>It is an old visit log</summary>
-        <${Field} label=${OPTIONS["--column"]} name="columns" rows="2" placeholder=${"file = Tape\nstart = Arrives"} hint="Only if rarefind does not know your headings." />
+        <${Field} label="Columns" name="columns" rows="2" placeholder=${"file = Tape\nstart = Arrives"} hint="Only if rarefind does not know your headings." />
         <${Tick} label="The animal is plain to see in its rows" name="as_yes" /><${Tick} label="Its videos were watched in full" name="watched" />
-        <${Tick} label=${OPTIONS["--skip-missing"]} name="skip_missing" />
       </details>
     <//>`
     }
   <//>`;
 }
 
-function Agreement({ disputed }) {
+function Merge({ given }) {
+  const [preview, setPreview] = useState(null);
+  const { run, isBusy, error } = useWork();
+  const look = async (folder) => setPreview({ folder, ...(await post("team/merge/preview", { folder })) });
+  useEffect(() => void (given && run(() => look(given))), [given]);
+  const merge = () => post("team/merge", { folder: preview.folder }).then(() => setPreview(null));
+  return html`<${Card} title="Merge another copy" hint="Brings in what was said in a copy of this project, such as on a field laptop. That copy is only read, and you see first what would change.">
+    <div><${ChooseFolder} title="The other copy of this project" verb="See what it would bring" onChosen=${look}>Choose its folder…<//></div>
+    ${isBusy && html`<${Busy} />`}<${Fault} said=${error} />
+    ${
+      preview &&
+      html`<p id="merge-preview" class="item lines">${preview.lines.join("\n")}</p>
+      <div class="row">
+        ${preview.is_new && html`<${Act} class="primary" work=${merge}>Merge<//>`}
+        <button onClick=${() => setPreview(null)}>${preview.is_new ? "Cancel" : "Close"}</button>
+      </div>`
+    }
+  <//>`;
+}
+
+function Agreement({ disputed, visits }) {
   return html`<${Card} title="Agreement">
     <${Loaded} data=${useData("team/agreement")}>${(rows) =>
       rows.length === 0
@@ -96,6 +132,12 @@ function Agreement({ disputed }) {
       <${Act} class="primary" work=${() => post("team/settle")}>Settle<//>
     </div>`
     }
+    ${visits.map(
+      (visit) => html`<div class="row item" key=${visit.name}>
+      <span class="spacer">People disagree on the visit in ${placeText(visit)}<small>${visit.disputes.join("; ")}</small></span>
+      <${Link} class="button primary" to="visit" values=${{ name: visit.name }}>Settle this visit<//>
+    </div>`,
+    )}
   <//>`;
 }
 
@@ -110,20 +152,21 @@ const Changes = ({ changes }) =>
   )}
 <//>`;
 
-export function Team() {
+export function Team({ values }) {
   return html`<${Heading} title="Team" /><${Loaded} data=${useData("team")}>${({
     has_footage,
     lists,
     disputed,
+    disputed_visits,
     changes,
   }) =>
     !has_footage
-      ? html`<${NoFootage} what="clips to hand out" />`
+      ? html`<${NoFootage} what="clips to hand out" /><${Merge} given=${values.merge} />`
       : html`<div class="columns">
       <div class="stack">
         ${lists.length > 0 && html`<${Card} title="Lists that are out"><${OpenLists} lists=${lists} from="team" /><//>`}
-        <${HandOut} />
+        <${HandOut} /><${Merge} given=${values.merge} />
       </div>
-      <div class="stack"><${Returned} /><${Agreement} key=${changes[0]?.batch} disputed=${disputed} /><${Changes} changes=${changes} /></div>
+      <div class="stack"><${Returned} /><${Agreement} key=${changes[0]?.batch} disputed=${disputed} visits=${disputed_visits} /><${Changes} changes=${changes} /></div>
     </div>`}<//>`;
 }

@@ -1,9 +1,10 @@
 // The visits found so far.
+import { Field, html } from "rarefind/fields";
 import { counted, placeText } from "rarefind/shared";
 import { address, post } from "rarefind/server";
-import { go, html, useData } from "rarefind/app/state";
-import { Act, Empty, Field, Heading, Link, Loaded, Pages, Picture } from "rarefind/app/parts";
-import { clock, duration, number } from "rarefind/app/words";
+import { go, useData } from "rarefind/app/state";
+import { Act, Empty, Heading, Link, Loaded, Pages, Picture } from "rarefind/app/parts";
+import { clock, duration, number } from "rarefind/formats";
 
 const withCounts = (counts = {}) =>
   Object.fromEntries([

@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 
 from ....clips.timeline.timeline import Flags
 from ....configs.io.errors import RarefindError
+from ....configs.io.messages import Message, Remedy, Step
 from ....configs.io.wording import counted
 from ....configs.settings import MAX_LIST_ROWS
 from ....labels import audit_statistics
@@ -21,11 +21,13 @@ from ....labels.stretch_audits import Stretch, read_stretch_audit
 from ...detectors.learned import scores_of
 from ...lists.kinds import listed_picks
 from ...selectors.space import Pick
+from ...state.open_lists import lists_of
 from ...state.snapshot import Snapshot
-from ...store.lists import ListRecord
+from ...store.lists import ListKind, ListRecord
 
-NOTHING_TO_AUDIT = (
-    "There are no unlabelled clips from a full scan to audit. Scan without --quick first, or let the scan go on."
+NOTHING_TO_AUDIT = Message(
+    "There are no unlabelled clips from a full scan to audit.",
+    Remedy(Step.SCAN, "Unless a scan is running, read the footage in full"),
 )
 
 
@@ -39,7 +41,7 @@ class AuditPlan:
 def plan_audit(snapshot: Snapshot, count: int, deployments: Sequence[str], seed: int | None) -> AuditPlan:
     if not audit_statistics.MIN_SAMPLE <= count <= MAX_LIST_ROWS:
         raise RarefindError(
-            f"An audit takes from {audit_statistics.MIN_SAMPLE} to {MAX_LIST_ROWS:,} clips. Correct --count."
+            f"An audit takes from {audit_statistics.MIN_SAMPLE} to {MAX_LIST_ROWS:,} clips. Correct the count."
         )
     labels, scope = snapshot.labels, clips_to_audit(snapshot.labels, deployments)
     clips = np.flatnonzero(scope & (labels.answers == Answer.NONE))
@@ -62,7 +64,6 @@ def new_design(
         "id": secrets.token_hex(4),
         "strata": strata,
         "deployments": list(deployments),
-        "batch": snapshot.workspace.log.latest_batch(),
         "videos": videos,
         "left_out": left_out,
         "is_picked": not snapshot.picked.isdisjoint(videos),
@@ -96,9 +97,9 @@ def _outlook(found: int, population: int, sample: int) -> str:
 def audit_results(snapshot: Snapshot) -> list[AuditResult]:
     """One for each audit, oldest first. An audit that was split among people counts once."""
     parts: dict[str, list[ListRecord]] = {}
-    for record in snapshot.lists:
-        if record.kind == "audit" and (snapshot.as_of is None or record.design["batch"] <= snapshot.as_of):
-            parts.setdefault(record.design["id"], []).append(record)
+    for record in lists_of(snapshot):
+        if record.kind.is_audit and (snapshot.as_of is None or record.had.last <= snapshot.as_of):
+            parts.setdefault(record.audit["id"], []).append(record)
     results = (_read(snapshot, records) for records in parts.values())
     return [
         replace(each, coverage=replace(each.coverage, unopened_videos=snapshot.unopened_videos)) for each in results
@@ -106,9 +107,15 @@ def audit_results(snapshot: Snapshot) -> list[AuditResult]:
 
 
 def _read(snapshot: Snapshot, records: Sequence[ListRecord]) -> AuditResult:
-    number, design = records[0].id, cast(AuditDesign, records[0].design)
-    before = LabelSet(snapshot.workspace.log.entries(snapshot.target, design["batch"]), snapshot.timeline)
-    if records[0].has_stretches:
+    first = records[0]
+    number = first.id
+    design = first.audit
+
+    def fold() -> LabelSet:
+        return LabelSet(snapshot.workspace.log.entries(snapshot.target, first.had), snapshot.timeline)
+
+    before = snapshot.kept(("before the audit", design["id"]), ("footage",), fold)
+    if first.kind is ListKind.VISIT_AUDIT:
         stretches = [stretch for record in records for stretch in listed_stretches(snapshot, record)]
         return read_stretch_audit(number, design, stretches, snapshot.labels, before, snapshot.visits)
     sample = {pick.clip: pick.stratum for record in records for pick in listed_picks(snapshot, record)}
@@ -123,5 +130,5 @@ def listed_stretches(snapshot: Snapshot, record: ListRecord) -> list[Stretch]:
 
 
 def full_watch_check(snapshot: Snapshot) -> FullWatchCheck | None:
-    searches = {record.id for record in snapshot.lists if record.kind in ("search", "live")}
+    searches = {record.id for record in lists_of(snapshot) if record.kind in (ListKind.SEARCH, ListKind.LIVE)}
     return check_full_watch(snapshot.labels, snapshot.visits, searches)

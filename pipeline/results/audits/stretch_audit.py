@@ -68,7 +68,7 @@ def plan_stretch_audit(snapshot: Snapshot, minutes: float, deployments: Sequence
     fewest = min(audit_statistics.MIN_SAMPLE, len(population))
     if not (least_minutes := math.ceil(stretches.minutes(fewest))) <= minutes <= MOST_MINUTES:
         raise RarefindError(
-            f"An audit of this footage takes from {least_minutes} to {MOST_MINUTES} minutes. Correct --minutes."
+            f"An audit of this footage takes from {least_minutes} to {MOST_MINUTES} minutes. Correct the minutes."
         )
     count = audit_statistics.first_that(lambda n: stretches.minutes(n + 1) > minutes, fewest, len(population))
     strata = audit_statistics.allocate(len(population), count)
@@ -117,7 +117,7 @@ def split_stretch_audit(snapshot: Snapshot, record: ListRecord, options: ListOpt
     ]
     if not picks or not options.people:
         raise RarefindError(
-            f"List {record.id} has no unanswered rows, or nobody was named. See `rarefind split --help`."
+            f"List {record.id} has no unanswered rows, or nobody was named. Name an open list, and the people."
         )
     paths = write_stretch_lists(snapshot, picks, record.design, options)
     snapshot.workspace.lists.release(record.id)

@@ -23,7 +23,9 @@ from ....clips.timeline.doubts import (
 )
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import admit, write_text
+from ....configs.io.messages import Message, Remedy, Step, joined_messages
 from ....configs.io.tables import write_table
+from ....configs.io.wording import named
 from ....labels.fields import COUNT
 from ....labels.visits import Visit
 from ...runtime.progress import notice
@@ -115,10 +117,8 @@ def write_camtrap_dp(snapshot: Snapshot, out: Path, for_r: bool = False) -> None
     }  # fmt: skip
     if (decimals := privacy_of(snapshot).coordinate_decimals) is not None:
         package["coordinatePrecision"] = 10**-decimals
-        notice(
-            f"Coordinates are rounded to about {study.coordinates}. To change that, set coordinates under [study] "
-            "in rarefind.toml."
-        )
+        remedy = Remedy(Step.DESCRIBE_STUDY, "To change that, set coordinates")
+        notice(Message(f"Coordinates are rounded to about {study.coordinates}.", remedy))
     write_text(out / "datapackage.json", json.dumps(package, indent=1))
 
 
@@ -129,27 +129,23 @@ def _require_facts(snapshot: Snapshot) -> None:
     if not study.scientific_names.get(snapshot.target) and not all_are_named:
         keys.append(f"scientific_names.{snapshot.target}")
     if keys:
-        wanted.append(f"{', '.join(keys)} under [study] in {snapshot.workspace.settings_path}")
+        wanted.append(Remedy(Step.DESCRIBE_STUDY, f"Give {', '.join(keys)}"))
     deployments = [deployment for deployment, _ in timeline.deployments.values()]
-    for what, lacking in (
-        (
-            "latitude and longitude in deployments.csv",
-            [d.name for d in deployments if None in (d.latitude, d.longitude)],
-        ),
-        ("time_zone in deployments.csv", [d.name for d in deployments if not d.zone]),
-        ("another name in deployments.csv", [d.name for d in deployments if d.name in READ_AS_MISSING]),
-        (
-            "a start time (`rarefind clock`)",
-            [video.file for video in timeline.videos if video.start_epoch_s is None],
-        ),
-    ):
-        if lacking:
-            wanted.append(f"{what} for {', '.join(lacking[:5])}{' and more' if lacking[5:] else ''}")
-    lines = [f"Give {'; '.join(wanted) or 'some videos'}."] if wanted or not timeline.videos else []
+    if names := [each.name for each in deployments if None in (each.latitude, each.longitude)]:
+        wanted.append(Remedy(Step.DESCRIBE_CAMERA, f"Give the place of {named(names)}", "latitude and longitude"))
+    if names := [each.name for each in deployments if not each.zone]:
+        wanted.append(Remedy(Step.DESCRIBE_CAMERA, f"Give the time zone of {named(names)}", "time_zone"))
+    if names := [each.name for each in deployments if each.name in READ_AS_MISSING]:
+        wanted.append(Remedy(Step.EDIT_CAMERA_TABLE, f"Give {named(names)} another name"))
+    if files := [video.file for video in timeline.videos if video.start_epoch_s is None]:
+        wanted.append(Remedy(Step.SET_CLOCK, f"Give {named(files)} a start time"))
+    if not timeline.videos:
+        wanted.append(Remedy(Step.SCAN, "Read some footage"))
+    lines: list[str] = list(map(Message, wanted))
     # The standard has no way to leave a visit's times unknown.
     lines += doubt_warnings((video, 0) for video in timeline.videos if pace_doubt(video))
     if lines:
-        raise RarefindError("Camtrap DP needs facts that only you know. " + "\n".join(lines))
+        raise RarefindError(joined_messages(["Camtrap DP needs facts that only you know.", *lines], "\n"))
 
 
 def _surest(videos: Sequence[Video]) -> Sequence[Video]:

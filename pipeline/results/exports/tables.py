@@ -8,9 +8,10 @@ from pathlib import Path
 
 from ....clips.timeline.doubts import known_clock, marks, time_doubts
 from ....configs.io.tables import write_table
-from ....labels.acts import act_key
+from ....labels.acts import act_key, in_order_recorded
 from ....labels.entries import PERSON_TAG, Answer, Entry, Exclusion, Note, PersonFlag, VisitCheck
 from ....labels.formats.lists import PERSON_FLAG
+from ....labels.numbers import Numbers
 from ....labels.reasons import reason_in_words
 from ....labels.states import EntryStates
 from ...detectors.learned import scores_of
@@ -59,24 +60,28 @@ def _flags_of_every_target(snapshot: Snapshot) -> list[Entry]:
     log = snapshot.workspace.log
     if snapshot.as_of is None:
         return log.flags_and_exclusions()
-    entries = (entry for target in log.targets() for entry in log.entries(target, snapshot.as_of))
-    return sorted((entry for entry in entries if isinstance(entry, PersonFlag)), key=lambda entry: entry.id)
+    entries = (entry for target in log.targets() for entry in log.entries(target, Numbers.up_to(snapshot.as_of)))
+    return sorted((entry for entry in entries if isinstance(entry, PersonFlag)), key=in_order_recorded)
 
 
 def write_log(snapshot: Snapshot, out: Path) -> None:
     """Every entry, oldest first: also those that were undone, or whose footage is set aside."""
     workspace, timeline = snapshot.workspace, snapshot.timeline
-    files, undone = {row.id: row for row in workspace.footage.videos()}, workspace.log.undone(snapshot.as_of)
+    within = Numbers.up_to(snapshot.versions.log)
+    files = {row.id: row for row in workspace.footage.videos()}
+    undone = workspace.log.undone(within)
     sources = {source.id: source.name for source in workspace.footage.sources()}
     times = {batch.id: batch.time for batch in workspace.log.batches()}
     own_names, own_values = own_columns(timeline, LOG_COLUMNS)
 
-    entries = workspace.log.entries(snapshot.target, snapshot.as_of, with_undone=True)
+    entries = workspace.log.entries(snapshot.target, within, with_undone=True)
     # An answer's row also shows the note and the flag that came with it.
     notes = {(e.batch_id, *act_key(e)[1:]): e.note for e in entries if isinstance(e, Note)}
     flags = {(e.batch_id, *act_key(e)[1:]): e.person_in_picture for e in entries if isinstance(e, PersonFlag)}
     in_force = [entry for entry in entries if entry.batch_id not in undone]
     states = EntryStates(in_force, _flags_of_every_target(snapshot), timeline)
+
+    numbers = {entry.uid: entry.id for entry in entries}
 
     def cells(entry: Entry) -> list[object]:
         row, file, video = to_row(entry), files[entry.video_id], timeline.by_id.get(entry.video_id)
@@ -120,10 +125,11 @@ def write_log(snapshot: Snapshot, out: Path) -> None:
             species,
             given_at,
             marks(time_doubts(video, entry.start_s)) if video else "",
+            numbers.get(entry.replaces, ""),
         ]
 
     one_each = {entry.id: entry for entry in reversed(entries)}  # a row of format 1 may hold several acts
-    header = [*LOG_COLUMNS, *own_names, "species", "given_at", DOUBT_COLUMN]
+    header = [*LOG_COLUMNS, *own_names, "species", "given_at", DOUBT_COLUMN, "replaces"]
     write_table(out, header, map(cells, reversed(one_each.values())), bom=True)
     footage = ((timeline.by_id[e.video_id], e.start_s) for e in entries if e.video_id in timeline.by_id)
     warn_of_doubts(f"Those rows are marked under {DOUBT_COLUMN}.", footage)

@@ -1,10 +1,15 @@
 """The migration to format 3: each photo becomes a medium, cameras are stored, and what people said gets uids."""
 
+import json
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from ....clips.names import camera_folder
 from ....configs.io.digests import digest
+from ....configs.io.errors import RarefindError
+from ....configs.settings import load_settings
+from ..caches import load_cache
 
 FORMAT_3 = """
 CREATE TABLE cameras (
@@ -54,15 +59,42 @@ DROP TRIGGER log_is_never_cut;
 ALTER TABLE log ADD COLUMN uid TEXT NOT NULL DEFAULT '';
 ALTER TABLE lists ADD COLUMN uid TEXT NOT NULL DEFAULT '';
 ALTER TABLE batches ADD COLUMN uid TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE log ADD COLUMN replaces TEXT NOT NULL DEFAULT '';
+ALTER TABLE log ADD COLUMN shift_s REAL NOT NULL DEFAULT 0;
+ALTER TABLE batches ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE batches ADD COLUMN had TEXT;
+ALTER TABLE batches ADD COLUMN is_live INTEGER NOT NULL DEFAULT 0;
+UPDATE batches SET is_live = description GLOB 'review by *';
+ALTER TABLE lists ADD COLUMN had TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE lists ADD COLUMN number INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE lists ADD COLUMN is_withdrawn INTEGER NOT NULL DEFAULT 0;
+UPDATE lists SET number = id;
+
+-- Names that were phrases become keys.
+CREATE TABLE species_keys (target TEXT PRIMARY KEY, given TEXT NOT NULL);
+CREATE TABLE search_words (target TEXT PRIMARY KEY, words TEXT NOT NULL);
+INSERT INTO search_words SELECT substr(name, 12), value FROM facts WHERE name GLOB 'looks like *';
+DELETE FROM facts WHERE name GLOB 'looks like *';
+UPDATE imported SET row = 'saved:' || substr(row, 10) WHERE row GLOB 'saved by *';
+
+-- Format 1 went by whichever detector ran last, whatever the settings said. Only it has no journal.
+UPDATE facts SET value = value || ' pinned'
+    WHERE name GLOB 'detector *' AND value != '' AND NOT EXISTS (SELECT 1 FROM facts WHERE name = 'journal');
 """
 
 FINISH = [
     "DROP TABLE photos",
     "DROP TABLE rolls",
     "DELETE FROM facts WHERE name IN ('each_folder_is_a_camera', 'journal')",  # so the journal is written anew
+    "UPDATE lists SET kind = 'stretches' WHERE kind = 'audit' AND json_extract(design, '$.minutes') IS NOT NULL",
     "CREATE UNIQUE INDEX log_by_uid ON log (uid)",
     "CREATE UNIQUE INDEX lists_by_uid ON lists (uid)",
     "CREATE UNIQUE INDEX batches_by_uid ON batches (uid)",
+    "CREATE INDEX batches_by_turn ON batches (turn)",
+    "CREATE INDEX log_by_batch ON log (batch_id)",
+    "CREATE INDEX log_by_medium ON log (video_id)",
+    "CREATE INDEX log_by_kind ON log (kind, given_at_s = 0, batch_id)",
     "CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END",
     "CREATE TRIGGER log_is_never_cut BEFORE DELETE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END",
 ]
@@ -70,6 +102,9 @@ FINISH = [
 
 def fill_format_3(connection: sqlite3.Connection, folder: Path) -> None:
     _give_uids(connection)
+    _give_turns(connection)
+    _note_what_lists_had(connection)
+    _gather_search_words(connection, folder)
     cameras = _store_cameras(connection)
     if connection.execute("SELECT 1 FROM rolls").fetchall():
         from .unrolling import unroll
@@ -83,14 +118,59 @@ def _give_uids(connection: sqlite3.Connection) -> None:
     """Each comes from the project and the row, so that two copies that are migrated apart agree on what they share."""
     ((project,),) = connection.execute("SELECT value FROM facts WHERE name = 'project'")
     connection.create_function("uid_of", -1, lambda *cells: digest(project, *cells))
-    connection.execute("UPDATE batches SET uid = uid_of('batch', id, time, description)")
-    connection.execute("UPDATE lists SET uid = uid_of('list', id, target, kind, person, time)")
+    # Two copies can each have made a row of one number, in one second.
+    said = _digests(connection, "SELECT batch_id, kind, video_id, start_s, answer, person, fields FROM log ORDER BY id")
+    asked = _digests(connection, "SELECT list_id, video_id, start_ms FROM list_rows ORDER BY list_id, position")
+    connection.create_function("said_in", 1, said.get)
+    connection.create_function("asked_in", 1, asked.get)
+    connection.execute("UPDATE batches SET uid = uid_of('batch', id, time, description, recorded_at_s, said_in(id))")
+    connection.execute("UPDATE lists SET uid = uid_of('list', id, target, kind, person, time, design, asked_in(id))")
     connection.execute(
         """UPDATE log SET uid = uid_of(
             'entry', id, (SELECT uid FROM batches WHERE batches.id = batch_id), kind, target, video_id, start_s, end_s,
             answer, person, fields, given_at_s
         )"""
     )
+
+
+def _digests(connection: sqlite3.Connection, query: str) -> dict[int, str]:
+    """Of the rows that share their first cell."""
+    digests: dict[int, str] = {}
+    for number, *cells in connection.execute(query):
+        digests[number] = digest(digests.get(number), cells)
+    return digests
+
+
+def _give_turns(connection: sqlite3.Connection) -> None:
+    turn = 0
+    for batch_id, at_s in connection.execute("SELECT id, recorded_at_s FROM batches ORDER BY id").fetchall():
+        turn = max(turn + 1, round(at_s * 1e6))
+        connection.execute("UPDATE batches SET turn = ? WHERE id = ?", [turn, batch_id])
+
+
+def _note_what_lists_had(connection: sqlite3.Connection) -> None:
+    """Audits and final says named a batch. Any other list came after the batches of an earlier second."""
+    run = connection.execute
+    for list_id, written, text in run("SELECT id, time, design FROM lists").fetchall():
+        design = json.loads(text)
+        if (last := design.pop("batch", None)) is None:
+            ((last,),) = run(
+                "SELECT coalesce((SELECT min(id) - 1 FROM batches WHERE time >= ?), max(id), 0) FROM batches", [written]
+            )
+        had = json.dumps([[1, last]] if last else [])
+        run("UPDATE lists SET had = ?, design = ? WHERE id = ?", [had, json.dumps(design), list_id])
+
+
+def _gather_search_words(connection: sqlite3.Connection, folder: Path) -> None:
+    """Words that a command gave were only beside their vectors, and those were the ones that counted."""
+    run = connection.execute
+    targets = {row[0] for table in ("log", "lists", "search_words") for row in run(f"SELECT target FROM {table}")}
+    with suppress(RarefindError):
+        settings = load_settings(folder / "rarefind.toml")
+        targets |= {settings.target, *settings.species}
+    for target in targets:
+        if stored := load_cache(folder / "targets" / digest(target)[:8] / "words.npz"):
+            run("INSERT OR REPLACE INTO search_words VALUES (?, ?)", [target, str(stored["words"])])
 
 
 def _store_cameras(connection: sqlite3.Connection) -> dict[int, int]:

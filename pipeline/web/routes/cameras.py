@@ -25,8 +25,9 @@ from ..background import JobState, Outcome
 from ..open_project import OpenProject
 from ..pictures import TILE_PIXELS, VIEW_PIXELS
 from ..requests import Name
+from ..showing import Shown, shown
 from .files import Upload, uploaded
-from .given import Done, PathText, TheProject
+from .given import Done, PathText, TheProject, done
 
 MOST_PHOTOS_OFFERED = 500
 router = APIRouter(prefix="/api/cameras")
@@ -61,16 +62,18 @@ def tiles(project: TheProject) -> list[CameraTile]:
 
 @dataclass(frozen=True)
 class Troubles:
-    problems: list[str]
+    problems: list[Shown]
     problems_left_out: int
-    warnings: list[str]
+    warnings: list[Shown]
 
 
 @router.get("/troubles")
 def troubles(project: TheProject) -> Troubles:
     workspace = project.workspace()
-    lines = [problem_line(problem) for problem in problems(workspace)]
-    return Troubles(lines[:MOST_PROBLEMS_SHOWN], len(lines[MOST_PROBLEMS_SHOWN:]), warnings(workspace))
+    lines = [shown(problem_line(problem)) for problem in problems(workspace)]
+    return Troubles(
+        lines[:MOST_PROBLEMS_SHOWN], len(lines[MOST_PROBLEMS_SHOWN:]), list(map(shown, warnings(workspace)))
+    )
 
 
 @dataclass(frozen=True)
@@ -122,8 +125,8 @@ def _files_to_offer(media: Sequence[Video]) -> list[Video]:
 
 
 def _video(project: OpenProject, number: int) -> Video:
-    for fresh in (False, True):
-        if video := project.snapshot(fresh=fresh).timeline.by_id.get(number):
+    for snapshot in (project.snapshot_shown, project.snapshot):
+        if video := snapshot().timeline.by_id.get(number):
             return video
     raise RarefindError("This project has no such video.")
 
@@ -154,7 +157,7 @@ def save_details(project: TheProject, request: Details) -> Done:
     workspace = project.workspace()
     with project.writing():
         cameras.save_camera(workspace, request.name, request.details)
-    return Done("Saved.")
+    return done("Saved.")
 
 
 class Masks(BaseModel):
@@ -188,7 +191,7 @@ class Reading(BaseModel):
 def set_clock(project: TheProject, reading: Reading) -> Done:
     notices: list[str] = []
     start = project.commands(Listener(on_notice=notices.append)).set_clock(reading.file, reading.reads, at=reading.at)
-    return Done(f"The file now starts at {start.replace('T', ' ')}.", notices)
+    return done(f"The file now starts at {start.replace('T', ' ')}.", notices)
 
 
 class PictureClocks(BaseModel):
@@ -225,7 +228,23 @@ def exclude(project: TheProject, request: Exclusion) -> Done:
         seconds = project.commands(listener).exclude(
             request.place, request.reason, start=request.start or None, end=request.end or None
         )
-    return Done(f"Left out {format_duration(seconds)}.")
+    return done(f"Left out {format_duration(seconds)}.")
+
+
+class Copies(BaseModel):
+    place: PathText
+    are_same: bool
+
+
+@router.post("/copies")
+def settle_copies(project: TheProject, request: Copies) -> JobState:
+    def work(commands: ProjectBase) -> Outcome:
+        files = counted(commands.settle_copies(request.place, are_same=request.are_same), "file")
+        return Outcome(
+            f"Taken for the same, from the next scan on: {files}." if request.are_same else f"Counted now: {files}."
+        )
+
+    return project.start_job("Settling the copies", work)
 
 
 class TableRequest(BaseModel):
@@ -238,11 +257,11 @@ def add_table(project: TheProject, request: TableRequest) -> Done:
     """It is read first, so that a faulty table never takes the place of a good one."""
     path, workspace = uploaded(project, request.upload), project.workspace()
     if request.kind == "clocks":
-        return Done(f"Set {counted(project.commands().set_clocks(path), 'clock')}.")
+        return done(f"Set {counted(project.commands().set_clocks(path), 'clock')}.")
     if request.kind == "flowers":
         count = len(read_flowers(path, workspace.timeline))
     else:
         count = len(read_deployments(path, default_zone(workspace.settings)))
     with project.writing():
         cameras.replace_table(workspace, path, f"{request.kind}.csv")
-    return Done(f"The table of {request.kind} now has {counted(count, 'row')}.")
+    return done(f"The table of {request.kind} now has {counted(count, 'row')}.")

@@ -14,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.files import replacing
+from ....configs.io.messages import Message
 from ...lists.zips import NAME_PREFIX, plain_file_name
 from ...pages import audit_page, data_of, labelling_page, visits_page
 from ..guard import FILES, UPLOADS
@@ -81,7 +82,8 @@ def uploaded(project: OpenProject, upload: str) -> Path:
 def as_dropped(project: OpenProject, text: str) -> str:
     """A message that names received files as the person knows them."""
     folder = re.escape(f"{project.folder}{os.sep}")
-    return re.sub(rf"({folder})?{RECEIVED}[\\/][0-9a-f]{{12}}[\\/](\d+[\\/])?({NAME_PREFIX})?", "", text)
+    received = re.compile(rf"({folder})?{RECEIVED}[\\/][0-9a-f]{{12}}[\\/](\d+[\\/])?({NAME_PREFIX})?")
+    return Message(text).reworded(lambda cause: received.sub("", cause))
 
 
 def export_folder(project: OpenProject) -> Path:

@@ -1,6 +1,7 @@
 """What the routes are handed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from ..desk import Desk
 from ..open_project import OpenProject
+from ..showing import Shown, ShownRemedy, shown
 
 PathText = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 Offset = Annotated[int, Query(ge=0)]
@@ -30,5 +32,10 @@ TheProject = Annotated[OpenProject, Depends(_project)]
 @dataclass(frozen=True)
 class Done:
     text: str
-    notices: list[str] = field(default_factory=list)
-    batch: int | None = None  # of the log, if it can be undone
+    remedies: tuple[ShownRemedy, ...]
+    notices: list[Shown]
+
+
+def done(text: str, notices: Iterable[str] = ()) -> Done:
+    message = shown(text)
+    return Done(message.text, message.remedies, list(map(shown, notices)))

@@ -5,13 +5,18 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
+from pydantic import BaseModel, Field
 
+from ....configs.io.errors import RarefindError
+from ....configs.io.messages import message_of
 from ....labels.entries import PERSON_TAG
+from ....labels.species import Speller
 from ...pages import labelling_page
-from ...results.advice import advice_facts, advice_for
+from ...results.advice import advice_for, left_in_all
 from ...results.answers import Answered, AnswerFilter, described, find_answers
 from ..live_review import CUT_AHEAD
 from ..requests import ActsRequest, SkipRequest
+from ..showing import shown
 from .given import Offset, TheDesk, TheProject
 
 router = APIRouter()
@@ -23,7 +28,7 @@ def page(desk: TheDesk, request: Request) -> Response:
     if not (project := desk.current):
         return RedirectResponse(f"/app?{request.url.query}")
     facts = {"list": "", "project": project.id, "target": project.target, "person": project.review.person}
-    live = {"is_served": True, "species": project.review.species, "has_reviewed": project.has_reviewed()}
+    live = {"is_served": True, "has_reviewed": project.has_reviewed()}
     return HTMLResponse(labelling_page({**facts, **live}))
 
 
@@ -46,7 +51,7 @@ def charts(project: TheProject) -> Response:
 def totals(project: TheProject) -> dict[str, Any]:
     snapshot = project.snapshot()
     return {
-        "found": len(snapshot.rough_visits),
+        "found": len(snapshot.rough.visits),
         "labelled": len(snapshot.labels.opinions),
         "has_footage": bool(snapshot.timeline.seen.any()),
     }
@@ -57,10 +62,11 @@ def advice(project: TheProject) -> dict[str, Any]:
     """From the log, as `status` gives it. It takes no turn, so answers never wait for it."""
     snapshot = project.snapshot()
     advice = advice_for(snapshot)
-    return advice_facts(advice) | {
+    return left_in_all(advice) | {
+        "advice": advice.verdict,
         "reason": advice.reason,
+        "next_step": shown(advice.next_step),
         "has_footage": bool(snapshot.timeline.seen.any()),
-        "needs_scan": bool(advice.progress.awaiting_share),
     }
 
 
@@ -75,6 +81,21 @@ def acts(project: TheProject, request: ActsRequest) -> Response:
     if any(act.part == "person_in_picture" or PERSON_TAG.search(act.note) for act in request.acts):
         project.upkeep.flags_have_changed()
     return JSONResponse(project.review.state())
+
+
+class TypedSpecies(BaseModel):
+    text: str = Field(max_length=400)
+    as_typed: bool = False
+
+
+@router.post("/api/species/spell")
+def spell(project: TheProject, typed: TypedSpecies) -> dict[str, str]:
+    """Nothing is stored until an answer names it."""
+    try:
+        names = Speller(project.snapshot().species.names, typed.as_typed).names(typed.text)
+    except ValueError as error:
+        raise RarefindError(message_of(error).after(f"'{typed.text}' ")) from error
+    return {"species": " + ".join(names)}
 
 
 @router.post("/api/skipped")

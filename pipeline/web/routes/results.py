@@ -15,8 +15,9 @@ from ...results.exports import EXPORTS
 from ...study import setting_up
 from ..background import JobState, Outcome
 from ..requests import Name
+from ..showing import Shown, shown
 from .files import export_folder, served_name
-from .given import Done, TheProject
+from .given import Done, TheProject, done
 from .team import OpenList, list_outcome, open_lists
 
 router = APIRouter(prefix="/api/results")
@@ -38,15 +39,15 @@ def results(project: TheProject) -> ResultsScreen:
         len(snapshot.labels.opinions),
         len(snapshot.visits),
         len({visit.species for visit in snapshot.visits} - {""}),
-        [each for each in open_lists(project) if each.kind == "audit"],
+        [each for each in open_lists(project) if each.kind.is_audit],
         snapshot.settings.study,
     )
 
 
 @router.get("/recall")
-def recall(project: TheProject) -> list[str]:
+def recall(project: TheProject) -> list[Shown]:
     snapshot = project.snapshot()
-    return [str(result) for result in [*audit_results(snapshot), full_watch_check(snapshot)] if result]
+    return [shown(result.message) for result in [*audit_results(snapshot), full_watch_check(snapshot)] if result]
 
 
 class Audit(BaseModel):
@@ -55,7 +56,7 @@ class Audit(BaseModel):
 
 @router.post("/outlook")
 def outlook(project: TheProject, request: Audit) -> Done:
-    return Done(plan_stretch_audit(project.snapshot(), request.minutes, (), None).outlook)
+    return done(plan_stretch_audit(project.snapshot(), request.minutes, (), None).outlook)
 
 
 @router.post("/audit")
@@ -98,4 +99,4 @@ def export(project: TheProject, request: Export) -> JobState:
 @router.post("/study")
 def save_study(project: TheProject, facts: StudySettings) -> Done:
     setting_up.save_study_facts(project.workspace(), facts)
-    return Done("Saved.")
+    return done("Saved.")

@@ -22,9 +22,10 @@ from ..folders import FolderListing, default_parent, list_folders
 from ..guard import MAX_UPLOAD_BYTES
 from ..open_project import OpenProject
 from ..requests import Name
+from ..showing import Shown, shown
 from ..upkeep import UpkeepState
 from .files import Upload, uploaded
-from .given import Done, PathText, TheDesk, TheProject
+from .given import Done, PathText, TheDesk, TheProject, done
 
 router = APIRouter()
 
@@ -34,8 +35,8 @@ class ScanState:
     is_running: bool
     is_own: bool  # if not, a command runs it, and the app cannot pause it
     progress: Progress | None
-    notices: list[str]
-    error: str
+    notices: list[Shown]
+    error: Shown | None
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,14 @@ def app_state(desk: TheDesk) -> AppState:
         return AppState()
     own, is_own = project.scan, project.is_scanning
     progress = project.scan_progress() or (own.progress if own and is_own else None)
-    scan = ScanState(is_own or bool(progress), is_own, progress, own.notices if own else [], own.error if own else "")
+    notices = list(map(shown, own.notices)) if own else []
+    scan = ScanState(
+        is_own or bool(progress), is_own, progress, notices, shown(own.error) if own and own.error else None
+    )
     project.jobs.forget_if_deleted(project.folder)
     return AppState(
         project.id, project.folder.name, project.folder, project.target, scan, project.jobs.latest,
-        str(project.revision()), desk.person, desk.options.events is not False, project.upkeep.state(),
+        project.revision(), desk.person, desk.options.events is not False, project.upkeep.state(),
     )  # fmt: skip
 
 
@@ -99,12 +103,16 @@ def folders(path: Annotated[PathText, Query()] = "") -> FolderListing:
 class Projects:
     recent: list[Path]
     parent: Path
-    problem: str
+    problem: Shown | None
 
 
 @router.get("/api/projects")
 def projects(desk: TheDesk) -> Projects:
-    return Projects(list(filter(is_project, desk.preferences.recent)), default_parent(), desk.problem)
+    return Projects(
+        list(filter(is_project, desk.preferences.recent)),
+        default_parent(),
+        shown(desk.problem) if desk.problem else None,
+    )
 
 
 class NewProject(BaseModel):
@@ -164,7 +172,7 @@ def _folders(project: OpenProject) -> list[FootageFolder]:
 def start(desk: TheDesk, project: TheProject) -> StartScreen:
     workspace, target = project.workspace(), project.target
     looking = Looking.model_construct(
-        words=setting_up.words_for(workspace, target),
+        words=workspace.searches.words(target),
         species=workspace.settings.species.get(target, []),
         time_zone=workspace.settings.clock.time_zone,
         person=desk.options.person or desk.person,
@@ -197,9 +205,9 @@ def save_looking(desk: TheDesk, project: TheProject, looking: Looking) -> Done:
     if looking.species != workspace.settings.species.get(target, []):
         setting_up.save_species(workspace, target, looking.species)
     desk.label_as(looking.person.strip(), looking.events)
-    if looking.words.split() != setting_up.words_for(workspace, target).split():
+    if looking.words.split() != workspace.searches.words(target).split():
         project.look_for(looking.words)
-    return Done("Saved.")
+    return done("Saved.")
 
 
 class Photos(BaseModel):
@@ -214,7 +222,7 @@ def add_photos(project: TheProject, photos: Photos) -> Done:
     finally:
         for path in paths:  # small copies are kept
             path.unlink(missing_ok=True)
-    return Done(f"Added {counted(len(paths), 'photo')}.")
+    return done(f"Added {counted(len(paths), 'photo')}.")
 
 
 @router.post("/api/photos/clear")

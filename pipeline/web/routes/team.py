@@ -1,5 +1,6 @@
 """The Team screen: lists going out and coming back, agreement, and the log."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,26 +10,37 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from ....configs.io.errors import RarefindError
+from ....configs.io.messages import message_of
 from ....configs.io.wording import counted
 from ....labels.agreement import Agreement, agreement
+from ....labels.visit_checks import disputes_in_words
+from ...lists.importing.returned_lists import take_from_page
+from ...lists.taking_back import try_taking_back
 from ...lists.zips import tables_in, zip_list
 from ...project import ProjectBase
+from ...runtime.progress import Listener, listening
+from ...state.open_lists import lists_of, waiting_rows
+from ...state.snapshot import Snapshot
+from ...store.lists import ListKind
 from ...store.workspace import find_list
 from ..background import JobState, Outcome
 from ..open_project import OpenProject
-from ..requests import Name
+from ..page_acts import act_of
+from ..requests import ActRequest, Name
+from ..showing import shown
 from .files import Upload, as_dropped, export_folder, served_name, uploaded
-from .given import Done, TheDesk, TheProject
+from .given import Done, PathText, TheProject, done
 
 router = APIRouter(prefix="/api/team")
 CHANGES_SHOWN = 12
 MOST_ROWS = 5000
+MOST_ACTS = 50_000
 
 
 @dataclass(frozen=True)
 class OpenList:
     number: int
-    kind: str
+    kind: ListKind
     person: str
     time: str
     unanswered: int
@@ -44,19 +56,28 @@ class Change:
 
 
 @dataclass(frozen=True)
+class DisputedVisit:
+    name: str
+    file: str
+    start_s: float
+    disputes: list[str]
+
+
+@dataclass(frozen=True)
 class TeamScreen:
     has_footage: bool
     lists: list[OpenList]
     disputed: int
+    disputed_visits: list[DisputedVisit]
     changes: list[Change]
 
 
 def open_lists(project: OpenProject) -> list[OpenList]:
     snapshot = project.snapshot()
-    waiting = snapshot.open_lists
+    waiting = waiting_rows(snapshot)
     return [
-        OpenList(r.id, r.kind, r.person, r.time, waiting[r.id], _page_of(project, project.folder / r.path))
-        for r in snapshot.lists
+        OpenList(r.id, r.kind, r.person, r.time, waiting[r.id], r.path and _page_of(project, project.folder / r.path))
+        for r in lists_of(snapshot)
         if waiting[r.id]
     ]
 
@@ -82,7 +103,12 @@ def team(project: TheProject) -> TeamScreen:
         Change(b.id, b.time, as_dropped(project, b.description), b.id in undone)
         for b in log.outside_reviews(CHANGES_SHOWN)
     ]
-    return TeamScreen(bool(snapshot.timeline.seen.any()), open_lists(project), len(snapshot.labels.disputed), changes)
+    visits = [
+        DisputedVisit(v.name, v.video.file, v.start_s, disputes_in_words(v.disputes)) for v in snapshot.rough.disputed
+    ]
+    return TeamScreen(
+        bool(snapshot.timeline.seen.any()), open_lists(project), len(snapshot.labels.disputed), visits, changes
+    )
 
 
 @router.get("/agreement")
@@ -113,7 +139,10 @@ def hand_out(project: TheProject, request: HandOut) -> JobState:
 @router.post("/settle")
 def settle(project: TheProject) -> JobState:
     def work(commands: ProjectBase) -> Outcome:
-        return list_outcome(project, commands.settle(), "Every dispute is settled, or out on a list.")
+        tables = commands.settle(visits=False)  # those are settled on their own screens
+        return list_outcome(
+            project, tables, "No clip is in dispute. Any visits that are in dispute are listed on Team."
+        )
 
     return project.start_job("Getting the disputed clips ready", work)
 
@@ -141,7 +170,7 @@ def pack_list(project: TheProject, choice: ListChoice) -> JobState:
 @router.post("/release")
 def release(project: TheProject, choice: ListChoice) -> Done:
     project.commands().release(choice.number)
-    return Done(f"List {choice.number:03} is given up. If it does come back, it can still be added.")
+    return done(f"List {choice.number:03} is given up. If it does come back, it can still be added.")
 
 
 class Returned(BaseModel):
@@ -157,24 +186,62 @@ class Returned(BaseModel):
     watched: bool = False
     skip_missing: bool = False
     as_typed: bool = False
-    leaves_page: bool = False  # a list's own page cannot show the reply, so the next screen shows its notices
+    reassign: bool = False
+    target: Name = ""
 
 
 @router.post("/import")
-def import_returned(desk: TheDesk, project: TheProject, returned: Returned) -> Done:
+def import_returned(project: TheProject, returned: Returned) -> Done:
     notices: list[str] = []
     try:
-        with project.upkeep.reporting(None if returned.leaves_page else notices) as listener:
-            summary = project.commands(listener).import_files(
+        with project.upkeep.reporting(notices) as listener:
+            summary = project.commands(listener, returned.target).import_files(
                 *(table for upload in returned.uploads for table in tables_in(uploaded(project, upload))),
                 person=returned.person or None,
                 unnamed=returned.unnamed or None,
-                by=desk.person,
-                **returned.model_dump(exclude={"uploads", "person", "unnamed", "leaves_page"}),
+                **returned.model_dump(exclude={"uploads", "person", "unnamed", "target"}),
             )
     except RarefindError as error:
-        raise RarefindError(as_dropped(project, str(error))) from error
-    return Done(str(summary), [as_dropped(project, notice) for notice in notices], summary.batch)
+        raise RarefindError(as_dropped(project, message_of(error))) from error
+    return done(summary.message, [as_dropped(project, notice) for notice in notices])
+
+
+class ListAnswers(BaseModel):
+    number: int
+    acts: list[ActRequest] = Field(max_length=MOST_ACTS)
+
+
+@router.post("/answers")
+def answers_of_list(project: TheProject, answers: ListAnswers) -> None:
+    """From a list's own page, which cannot show a reply, so the next screen shows any notices."""
+    workspace = project.workspace()
+    record = find_list(workspace, answers.number)
+    snapshot = Snapshot(workspace, record.target)
+    acts = [act_of(snapshot, request, project.person, time.time()) for request in answers.acts]
+    with project.upkeep.reporting() as listener, listening(listener):
+        if take_from_page(workspace, record, acts).batch:
+            try_taking_back(workspace)
+
+
+class Merging(BaseModel):
+    folder: PathText
+
+
+@router.post("/merge/preview")
+def preview_merge(project: TheProject, request: Merging) -> dict[str, object]:
+    summary = project.commands(Listener(on_progress=lambda _: None)).merge(
+        request.folder.strip().strip('"'), dry_run=True
+    )
+    return {"lines": summary.message.cause.splitlines(), "is_new": summary.is_new}
+
+
+@router.post("/merge")
+def merge(project: TheProject, request: Merging) -> JobState:
+    def work(commands: ProjectBase) -> Outcome:
+        message = shown(commands.merge(request.folder.strip().strip('"')).message)
+        return Outcome(message.text, remedies=message.remedies)
+
+    return project.start_job("Merging", work)
 
 
 class Undo(BaseModel):
@@ -186,4 +253,4 @@ def undo(project: TheProject, request: Undo) -> Done:
     notices: list[str] = []
     with project.upkeep.reporting(notices) as listener:
         description = project.commands(listener).undo(request.batch)
-    return Done(as_dropped(project, f"Took back: {description}."), notices)
+    return done(as_dropped(project, f"Took back: {description}."), notices)

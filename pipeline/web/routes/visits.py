@@ -1,18 +1,27 @@
 """The Visits screen."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeVar
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from ....clips.timeline.doubts import marked_clock
 from ....configs.io.errors import RarefindError
+from ....configs.io.messages import Message, Remedy, Step, message_of
+from ....configs.io.values import parse_seconds
 from ....configs.settings import FieldType
-from ....labels.fields import SPECIES, UNIDENTIFIED
-from ....labels.visits import Edge, Visit
-from ...lists.importing.visit_edits import edit_visit, find_visit
+from ....labels.fields import FieldReader
+from ....labels.names import SPECIES, UNIDENTIFIED
+from ....labels.visit_checks import disputes_in_words
+from ....labels.visit_edits import AddAnimal, Merge, MoveEnds, SetField, Split, StrikeOut, VisitEdit
+from ....labels.visits import Visit, unused_name
+from ...ledger.ledger import Ledger
+from ...ledger.visits import edit_visits, find_visit
 from ...lists.second_pass import MARGIN_S, best_frames, sheet_fields
 from ...project import ProjectBase
 from ...results.doubted import known_duration_s
@@ -21,11 +30,12 @@ from ...state.snapshot import Snapshot
 from ..background import JobState, Outcome
 from ..pictures import TILE_PIXELS
 from ..requests import Name
-from .given import Done, Offset, TheDesk, TheProject
+from .given import Done, Offset, TheProject, done
 from .team import list_outcome
 
 router = APIRouter(prefix="/api/visits")
 VISITS_A_PAGE = 24
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,7 @@ class VisitTile:
         video, start_s = visit.video, visit.start_s
         return cls(
             visit.name, visit.species, video.deployment.name, video.file, round(start_s, 3),
-            marked_clock(video, start_s), known_duration_s(visit), Edge.UNCHECKED in (visit.start_edge, visit.end_edge),
+            marked_clock(video, start_s), known_duration_s(visit), visit.clips[0] in snapshot.unfinished[:, 1],
             privacy_of(snapshot).has_person(visit),
         )  # fmt: skip
 
@@ -78,7 +88,7 @@ def tiles(project: TheProject, species: str = "", camera: str = "", offset: Offs
         [VisitTile.of(snapshot, visit) for visit in wanted[offset : offset + VISITS_A_PAGE]],
         dict(sorted(Counter(visit.species or UNIDENTIFIED for visit in visits).items())),
         Counter(visit.video.deployment.name for visit in visits),
-        sum(Edge.UNCHECKED in (visit.start_edge, visit.end_edge) for visit in visits),
+        snapshot.unfinished_visits,
     )
 
 
@@ -95,6 +105,7 @@ class VisitScreen:
     previous: str
     next: str
     joins: str  # the visit before it in the same recording
+    disputes: dict[str, str]  # by the field or end that people set differently
 
 
 @router.get("/one")
@@ -119,13 +130,14 @@ def one(project: TheProject, name: str, species: str = "", camera: str = "") -> 
         first.pace / first.recording.info.frame_rate,
         next((each.name for each in before if each.name in wanted), ""),
         next((each.name for each in after if each.name in wanted), ""),
-        next((each.name for each in before[:1] if each.video.run == visit.video.run), ""),
+        _visit_before(snapshot, visit),
+        dict(zip(visit.disputes, disputes_in_words(visit.disputes), strict=True)),
     )
 
 
 @router.get("/picture")
 def picture(project: TheProject, name: str) -> Response:
-    snapshot = project.snapshot(fresh=False)
+    snapshot = project.snapshot_shown()
     if not (frames := best_frames(snapshot, find_visit(snapshot, name), 1)):
         raise RarefindError("A person is in the picture.")
     return FileResponse(project.pictures.still(frames[0].video, frames[0].seconds, TILE_PIXELS, frames[0].box))
@@ -133,23 +145,70 @@ def picture(project: TheProject, name: str) -> Response:
 
 @router.get("/video")
 def video(project: TheProject, name: str) -> Response:
-    snapshot = project.snapshot(fresh=False)
+    snapshot = project.snapshot_shown()
     return FileResponse(
         project.pictures.video(project.pictures.visit_job(snapshot.workspace, find_visit(snapshot, name)))
     )
 
 
-class VisitEdit(BaseModel):
+class Editing(BaseModel):
+    """What the editor holds: the fields and ends that were changed in it, and the button that was pressed."""
+
     name: Name
-    rows: list[dict[Name, Name]] = Field(min_length=1, max_length=10)
+    fields: dict[Name, Name] = {}
+    start: Name = ""
+    end: Name = ""
+    action: Literal["", "split", "merge", "strike", "another"] = ""
+    split_at_s: float = 0
     as_typed: bool = False
 
 
 @router.post("/edit")
-def edit(desk: TheDesk, project: TheProject, request: VisitEdit) -> Done:
+def edit(project: TheProject, request: Editing) -> Done:
     with project.writing():
-        batch = edit_visit(project.snapshot(), request.name, request.rows, desk.person, request.as_typed)
-    return Done("Saved." if batch else "Nothing has changed.", batch=batch)
+        snapshot = project.snapshot()
+        ledger = Ledger(snapshot.workspace, as_typed=request.as_typed)
+        edits = _edits_in(request, snapshot, ledger.fields)
+        batch = edit_visits(ledger, snapshot, edits) if edits else None
+    return done(Message("Saved.", Remedy(Step.UNDO, "", str(batch))) if batch else "Nothing has changed.")
+
+
+def _edits_in(request: Editing, snapshot: Snapshot, fields: FieldReader) -> list[VisitEdit]:
+    name = request.name
+    visit = find_visit(snapshot, name)
+    if request.action == "strike":
+        return [StrikeOut(name)]
+    edits: list[VisitEdit] = []
+    if request.start or request.end:
+        start_s = _parsed("The start", request.start, parse_seconds) if request.start else None
+        edits.append(MoveEnds(name, start_s, _parsed("The end", request.end, parse_seconds) if request.end else None))
+    # The species comes last, since it may make several visits of this one.
+    for field, typed in sorted(request.fields.items(), key=lambda pair: pair[0].casefold() == SPECIES):
+        value = typed.strip() and _parsed(field.capitalize(), typed.strip(), partial(fields.value, field))
+        edits.append(SetField(name, field, value))
+    if request.action == "split":
+        edits.append(Split(name, [request.split_at_s]))
+    elif request.action == "another":
+        taken = {*snapshot.rough.checks, *(each.name for each in snapshot.visits)}
+        edits.append(AddAnimal(name, unused_name(f"{name}-c2", taken)))
+    elif request.action == "merge" and (earlier := _visit_before(snapshot, visit)):
+        edits.append(
+            Merge(name, earlier, [field for field in {*visit.details, *request.fields} if fields.is_text(field)])
+        )
+    return edits
+
+
+def _parsed(what: str, text: str, parse: Callable[[str], Value]) -> Value:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise RarefindError(message_of(error).after(f"Nothing was changed. {what} '{text}' ")) from error
+
+
+def _visit_before(snapshot: Snapshot, visit: Visit) -> str:
+    """The id of the one before it in the same recording, if there is one."""
+    place = snapshot.visits.index(visit)
+    return snapshot.visits[place - 1].name if place and snapshot.visits[place - 1].video.run == visit.video.run else ""
 
 
 @router.post("/finish")

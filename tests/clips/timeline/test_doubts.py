@@ -42,7 +42,7 @@ def test_there_is_no_clock_time_until_the_pace_is_given(row, mark, given):
 def test_the_rate_that_the_warning_names_for_ordinary_video_needs_no_new_scan():
     row = file_row("cam/20260531_060000.avi", looks_time_lapse=True, frame_rate=30_000 / 1001)
     before = arranged(row)
-    assert "If it is ordinary video, put 29.97002997 under frame_rate" in next(cautions(before))
+    assert "If it is ordinary video, give the frame rate as 29.97002997" in next(cautions(before))
     (video,) = arranged(row, table=[Deployment("cam", "cam", frame_rate=29.97002997)]).videos
     assert video.is_cut_into(before.videos[0].grid.clip_s)
 

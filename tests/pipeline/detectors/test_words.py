@@ -35,5 +35,5 @@ def test_words_are_remembered_survive_an_unplugged_drive_and_can_be_taken_back(p
     assert butterflies_among_first_five("auto") <= 1  # a list keeps some variety
     project.head_start(looks_like="")
     assert not list(project.folder.glob("targets/*/words.npz"))
-    with pytest.raises(RarefindError, match="at most 200 characters"):
+    with pytest.raises(RarefindError, match="200 characters at most"):
         project.head_start(looks_like="x" * 201)

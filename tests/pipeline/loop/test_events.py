@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from rarefind.labels.entries import Answer
+from rarefind.labels.species import GivenKeys
 from rarefind.pipeline import Project
 from rarefind.pipeline.detectors.learned import scores_of
 from rarefind.pipeline.state.snapshot import Snapshot
@@ -186,5 +187,6 @@ def test_a_yes_for_another_targets_species_is_queried_and_moves_no_key(project, 
     (project.folder / "rarefind.toml").write_text('[species]\nbee = ["Apis"]\ndefault = ["Colibri"]')
     name(project, (FIRST, 10, 14, "Apis"), (LATER, 30, 34, "Amazilia"))
     assert "Apis was answered as a find for 'default'" in capsys.readouterr().err
-    keys = Snapshot(Workspace(project.folder)).species.keys_for("default")
-    assert keys == [("Colibri", True), ("Apis", False), ("Amazilia", True)]
+    book = Snapshot(Workspace(project.folder)).species
+    assert book.keys_for("default", GivenKeys()).numbers == {"colibri": 1, "apis": 2, "amazilia": 3}
+    assert [book.counts_for(name, "default") for name in ("Colibri", "Apis", "Amazilia")] == [True, False, True]

@@ -126,7 +126,7 @@ def test_a_triggered_camera_has_no_effort_without_both_its_dates(study, told, da
     describe(study, reset={"triggered": "yes", **dates}, lapse={"frame_rate": 4})
     rows = cells(study, "rates", "reset", "visits", "seconds_working", "camera_days", "time_doubt")
     assert rows == [("NA", "NA", "NA", "no set-up or retrieval date")] * 3
-    assert "as start and end in deployments.csv" in told[-1]
+    assert "under start and end in deployments.csv" in told[-1]
     assert set(cells(study, "species-rates", "reset", "seconds_of_effort")) == {("NA",)}
     assert matrix(study)["reset"] == ["0", "2", "1"]  # counts need no effort
     study.export("camtrap-dp", package := study.folder.parent / "package")
@@ -138,7 +138,7 @@ def test_what_may_be_time_lapse_has_no_lengths_until_somebody_says(study, told):
     describe(study)
     columns = "start_clock", "end_clock", "duration_s", "time_doubt"
     assert cells(study, "visits", "lapse", *columns) == [("", "", "NA", "may be time-lapse")]
-    assert "--frame-interval" in told[-1] and "put 4 under frame_rate" in told[-1]
+    assert "--frame-interval" in told[-1] and "give the frame rate as 4 under frame_rate" in told[-1]
     assert cells(study, "rates", "lapse", "date", "seconds_read", "visits", "visits_per_hour") == [("NA",) * 4]
     assert cells(study, "effort", "lapse", "seconds_read", "seconds_unread") == [("NA", "0")]
     assert matrix(study)["lapse"] == ["NA"] * 3

@@ -100,7 +100,7 @@ def test_a_status_that_another_command_overtook_is_not_kept(project, workspace):
 
 def test_scores_follow_rows_that_a_scan_is_writing_over(project, workspace):
     def scores():
-        return scores_of(Snapshot(workspace)).values[workspace.timeline.find_video(LATER).clips].tolist()
+        return scores_of(Snapshot(workspace.as_now())).values[workspace.timeline.find_video(LATER).clips].tolist()
 
     (chunk,) = workspace.footage.chunks([workspace.timeline.find_video(LATER).id])
     records = workspace.features.read(chunk.first_row + np.arange(chunk.clip_count))

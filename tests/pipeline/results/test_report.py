@@ -6,9 +6,10 @@ from collections import Counter
 import pytest
 
 from rarefind.configs.io.values import format_duration
+from rarefind.labels.numbers import Numbers
 from rarefind.pipeline.results import figures, gallery
 from rarefind.pipeline.results.methods import count_rounds
-from rarefind.pipeline.store.lists import ListRecord
+from rarefind.pipeline.store.lists import ListKind, ListRecord
 
 from drawing import write_video
 from helpers import BIRDS, FIRST, LATER, SECOND, SOUTH, exported, fill, label, rows_of, write_rows
@@ -133,7 +134,10 @@ def test_the_methods_say_what_was_really_done(project):
 
 def test_shares_of_a_round_in_format_1_are_told_by_their_names():
     people = ["ana", "ben", "ana", "ben", "", "", "ana"]
-    records = [ListRecord(n, "default", "search", "auto", "", name, "", False, {}) for n, name in enumerate(people)]
+    records = [
+        ListRecord(n, "default", ListKind.SEARCH, "auto", "", name, "", False, n, Numbers(), {})
+        for n, name in enumerate(people)
+    ]
     assert count_rounds(records) == 5
 
 

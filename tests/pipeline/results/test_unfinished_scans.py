@@ -92,7 +92,7 @@ def test_the_advice_is_to_scan_on_and_the_estimate_is_only_for_what_is_read(proj
         assert [row["visits"] is None for row in left["deployments"]] == [True, False]
         project.import_files(fill(project.next(count=75, previews=False)[0]))
         left = project.status()["remaining"]
-        assert left["advice"] == "go on" and left["next_step"].startswith("carry on scanning")
+        assert left["advice"] == "go on" and left["next_step"].startswith("Carry on scanning")
         assert "25% of the footage has still to be read" in left["text"]
         project.exclude(LATER, "the card is lost")
         assert project.status()["remaining"]["advice"] == "stop"
@@ -135,7 +135,7 @@ def test_a_video_that_is_not_yet_opened_is_never_taken_for_empty(project):
     with workspace.scans.running():
         facts = project.status()
         assert "A scan is running. Starting: 0%." in in_words(facts)
-        assert (facts["remaining"]["advice"], facts["remaining"]["next_step"]) == ("go on", "let the scan finish.")
+        assert (facts["remaining"]["advice"], facts["remaining"]["next_step"]) == ("go on", "Let the scan finish.")
     workspace.footage.save_files([FileRow(1, "new.mp4", 1, 1, "new", None)])
     workspace.database.close()
     facts = project.status()
@@ -168,5 +168,5 @@ def test_a_scan_that_has_only_begun_is_not_taken_for_an_empty_archive(tmp_path):
         facts = project.status()
         exported(project, "effort")
     workspace.database.close()
-    assert (facts["warnings"], facts["remaining"]["next_step"]) == ([], "wait for its first clips.")
+    assert (facts["warnings"], facts["remaining"]["next_step"]) == ([], "Wait for its first clips.")
     assert told == ["A scan is running, which may add footage."]

@@ -3,11 +3,12 @@
 import io
 import shutil
 import unicodedata
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from file_acts import with_tag
+from file_acts import with_tag, with_time
 from PIL import Image, ImageDraw
 
 from rarefind.clips.media.keys import jpeg_key
@@ -212,3 +213,33 @@ def test_a_file_that_strayed_into_a_new_folder_does_not_claim_it_but_a_renamed_f
         ("north", "upper/IMG_0.JPG"), ("north", "upper/IMG_1.JPG"), ("north", "south/IMG_2.JPG"),
         ("north", "upper/later.JPG"), ("south", "south/IMG_0.JPG"),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("hours", [5, None])
+def test_photos_that_were_timed_anew_before_format_3_had_keyed_them_keep_their_answers(fresh, videos, hours):
+    photos = shoot(videos / "north", count=4)
+    fresh.scan(videos)
+    answer(fresh, "north/IMG_1.JPG")
+    with closing(Workspace(fresh.folder).database) as database:  # as the migration leaves them
+        database.run("UPDATE media SET pictures_key = ''")
+        database.run("DELETE FROM looks")
+    for number, photo in enumerate(photos):
+        moment = hours and SIX + timedelta(hours=hours, seconds=7 * number * number)
+        photo.write_bytes(with_time(photo.read_bytes(), True, moment))
+    for _ in range(2):
+        fresh.scan(videos)
+        (visit,) = exported(fresh, "visits")
+        assert (visit["file"], visit["start_clock"]) == ("north/IMG_1.JPG", f"2026-05-31T{6 + (hours or 0):02}:00:07")
+        assert (fresh.status()["photos"], fresh.status()["warnings"], fresh.copies()) == (4, [], [])
+
+
+def test_another_card_takes_nothing_from_photos_that_format_3_had_not_keyed(fresh, videos):
+    shoot(videos / "north")
+    fresh.scan(videos)
+    answer(fresh, "north/IMG_1.JPG")
+    with closing(Workspace(fresh.folder).database) as database:
+        database.run("UPDATE media SET pictures_key = ''")
+        database.run("DELETE FROM looks")
+    shoot(videos / "north", day=9)
+    fresh.scan(videos)
+    assert fresh.status()["photos"] == 6 and ("north/IMG_1.JPG", 0) not in labels_of(fresh)

@@ -48,7 +48,7 @@ def test_a_selector_asked_one_at_a_time_follows_the_definition_too(method):
     points = np.random.default_rng(1).normal(size=(90, 2))
     positive = points[:, 0] > 0.5
     board = points_board(points, np.where(positive, Answer.HARD, Answer.NO))
-    order = play(board, method, Game([], count=1, initial=10), seed=0)
+    order = [clips[0] for clips in play(board, method, Game([], count=1, initial=10), seed=0)]
     assert positive[order].sum() == positive.sum()
     assert order == by_definition(points, positive, method, order[:10], 50)[: len(order)]
 

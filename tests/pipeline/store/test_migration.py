@@ -132,8 +132,8 @@ def test_a_full_detectors_scores_stay_with_their_photos(tmp_path):
 
 def test_two_copies_that_are_migrated_apart_agree_on_the_uids_of_what_they_share(tmp_path):
     def uids(name, *changes):
-        found = tables(stored_in(tmp_path / name, *changes).folder)
-        return {row[-1] for table in ("log", "lists", "batches") for row in found[table]}
+        with closing(Database(stored_in(tmp_path / name, *changes).folder)) as database:
+            return {uid for table in ("log", "lists", "batches") for (uid,) in database.run(f"SELECT uid FROM {table}")}
 
     shared, one, other = uids("a"), uids("b", entry("label", 0, 1.02, "no")), uids("c", entry("label", 0, 1.02, "yes"))
     assert (one & other, len(one - shared), len(shared)) == (shared, 2, 21 + 5 + 13)

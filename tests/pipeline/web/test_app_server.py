@@ -85,7 +85,7 @@ def test_a_dropped_file_goes_by_its_own_name_in_refusals_and_in_the_changes(clie
         return client.post("/api/team/import", json={"uploads": uploads, "person": "Ben"}).json()
 
     assert add("perhaps")["detail"].startswith(name)
-    assert add("yes")["batch"]
+    assert add("yes")["remedies"][0]["step"] == "undo"
     assert client.get("/api/team").json()["changes"][0]["description"].startswith(f"import of {name} by ")
 
 
@@ -119,23 +119,23 @@ def test_a_cameras_details_keep_the_rest_of_the_table_and_a_faulty_one_changes_n
 def test_a_visit_is_split_merged_struck_out_and_brought_back(client, project):
     label(project, [(FIRST, 10, 18, "yes"), (LATER, 30, 34, "yes")])
 
-    def edit(place, **row):
+    def edit(place, **request):
         name = client.get("/api/visits").json()["tiles"][place]["name"]
-        return client.post("/api/visits/edit", json={"name": name, "rows": [row]}).json()
+        return client.post("/api/visits/edit", json={"name": name, **request}).json()
 
     def visits():
         return [
             (tile["start_s"], tile["duration_s"], tile["species"]) for tile in client.get("/api/visits").json()["tiles"]
         ]
 
-    assert "Nothing was changed" in edit(0, new_end_s="9")["detail"]
-    edit(0, species="Colibri", split_at_s="13")
+    assert "Nothing was changed" in edit(0, end="9")["detail"]
+    edit(0, fields={"species": "Colibri"}, action="split", split_at_s=13)
     assert visits() == [(10, 3, "Colibri"), (13, 5, "Colibri"), (30, 4, "")]
-    edit(1, merge_with=client.get("/api/visits").json()["tiles"][0]["name"])
-    edit(0, species="")
-    struck = edit(1, not_a_visit="yes")
+    edit(1, action="merge")
+    edit(0, fields={"species": ""})
+    struck = edit(1, action="strike")
     assert visits() == [(10, 8, "")]
-    client.post("/api/team/undo", json={"batch": struck["batch"]})
+    client.post("/api/team/undo", json={"batch": int(struck["remedies"][0]["about"])})
     assert visits() == [(10, 8, ""), (30, 4, "")]
 
 

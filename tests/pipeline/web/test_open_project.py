@@ -39,7 +39,7 @@ def test_the_screens_see_what_a_command_would_after_any_sequence_of_acts(project
             if rng.random() < 0.7:
                 kept, fresh = served.snapshot(), Snapshot(Workspace(project.folder))
                 assert kept.labels.entries == fresh.labels.entries
-                assert (kept.visits, kept.rough_visits) == (fresh.visits, fresh.rough_visits)
+                assert (kept.visits, kept.rough.visits) == (fresh.visits, fresh.rough.visits)
                 counts.add(len(fresh.visits))
         assert len(counts) > 2 and len(fresh.timeline.deployments) > 1
     finally:

@@ -148,7 +148,8 @@ def test_the_live_page_asks_what_a_simulation_asks(project, page, tmp_path, sele
     (project.folder / "rarefind.toml").write_text(f'[lists]\ncount = 8\nradius = 2\nselector = "{selector}"')
     write_rows(tmp_path / "t.csv", [dict(zip(("file", "start_s", "end_s", "label"), b, strict=True)) for b in BIRDS])
     snapshot = Snapshot(Workspace(project.folder))
-    order = play(project_board(snapshot, tmp_path / "t.csv"), selector, Game([], count=8, budget=22), seed=0)
+    questions = play(project_board(snapshot, tmp_path / "t.csv"), selector, Game([], count=8, budget=22), seed=0)
+    order = [clips[0] for clips in questions]
     simulated, asked = [(video.file, span[0]) for video, span in map(snapshot.timeline.locate, order)], []
     with serving(project) as address:
         page.goto(address)

@@ -83,7 +83,7 @@ def test_two_saves_with_no_stamps_are_a_question_and_its_answer_lasts(project, l
     with pytest.raises(RarefindError, match="nothing shows which came later"):
         project.import_files(first, second)
     project.import_files(first)
-    with pytest.raises(RarefindError, match="--newer if so"):
+    with pytest.raises(RarefindError, match=r"If this file is the newer one.*--newer"):
         project.import_files(second)
     cli("import", second, "--newer" if second == newer else "--older", "--project", project.folder)
     assert project.round(previews=False).imported.batch is None and answers(project, listed)[0] == "yes"

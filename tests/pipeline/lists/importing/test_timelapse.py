@@ -74,7 +74,7 @@ def test_a_video_is_covered_whole_and_trains_nothing(trail):
 @pytest.mark.parametrize(
     ("headings", "cells", "message"),
     [
-        ("Deer", "1", "--column label=Deer"),
+        ("Deer", "1", '--column "label=Deer"'),
         ("Empty,Count", "ture,1", "row 2: empty 'ture'"),
         ("Empty,Species", "true,Fox", "row 2: it is marked as empty"),
     ],

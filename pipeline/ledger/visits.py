@@ -1,0 +1,137 @@
+"""What edits of visits add to the log: for each visit, a check that sets only what was changed."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...configs.io.errors import RarefindError
+from ...configs.io.values import format_duration
+from ...labels.entries import VisitCheck
+from ...labels.merging import TOUCH_S, hull, overlap
+from ...labels.names import SPECIES, species_of
+from ...labels.visit_checks import (
+    MERGED,
+    SPAN,
+    StandingCheck,
+    differing_parts,
+    set_parts,
+    standing_checks,
+    with_parts_of,
+)
+from ...labels.visit_edits import ImpossibleEdit, VisitEdit, Visits, apply_edits
+from ...labels.visits import Visit, as_check
+from ..state.snapshot import Snapshot
+from .ledger import Ledger
+
+
+class RunsIntoAnother(ImpossibleEdit):
+    def __init__(self, visit: str, other: str) -> None:
+        super().__init__(f"it would run into the visit {other}. Merge that one too, or move the end back.")
+        self.visit = visit
+
+
+def find_visit(snapshot: Snapshot, name: str) -> Visit:
+    if visit := next((visit for visit in snapshot.visits if visit.name == name), None):
+        return visit
+    raise RarefindError("That visit is no longer there. It was merged or struck out, or its answers were changed.")
+
+
+def edit_visits(ledger: Ledger, snapshot: Snapshot, edits: Sequence[VisitEdit]) -> int | None:
+    """Edits that were made with today's visits in view. Returns the log's batch, if anything changed."""
+    first = find_visit(snapshot, edits[0].visit)
+    shown = {visit.name: as_check(visit, snapshot.target) for visit in snapshot.visits}
+    person = snapshot.workspace.person
+    try:
+        take_visits(ledger, snapshot, shown, shown | apply_edits(shown, edits, snapshot.timeline), person, shown)
+    except ImpossibleEdit as error:
+        raise RarefindError(f"Nothing was changed: {error}") from error
+    return ledger.commit(f"visit in {first.video.file} at {format_duration(first.start_s)} edited by {person}")
+
+
+def take_visits(
+    ledger: Ledger, snapshot: Snapshot, before: Visits, after: Visits, person: str, by_hand: Collection[str]
+) -> None:
+    """Take what differs between two states of some visits. Those `by_hand` must not be made to run into another."""
+    pending = [entry for entry in ledger.news if isinstance(entry, VisitCheck) and entry.target == snapshot.target]
+    standing = standing_checks([*snapshot.labels.visit_checks, *pending])
+    today = {visit.name: visit for visit in snapshot.visits}
+    checks = [
+        replace(standing[name].entry if name in standing else visit, merged=name, changed=[MERGED])
+        for name, visit in before.items()
+        if name not in after
+    ]
+    for name, visit in after.items():
+        if name not in before:
+            checks.append(replace(visit, changed=None))
+        elif parts := _changed_parts(before[name], visit, standing.get(name)):
+            checks.append(_laid_over(standing.get(name), visit, parts, today.get(name), snapshot))
+    _keep_apart(checks, snapshot, by_hand)
+    for check in checks:
+        ledger.add(replace(check, target=snapshot.target, person=person, list_id=None, given_at_s=ledger.started_at_s))
+
+
+def _changed_parts(before: VisitCheck, after: VisitCheck, standing: StandingCheck | None) -> list[str]:
+    """Setting a disputed part settles it, even to the value that it shows."""
+    if before is after:
+        return []
+    touched = set(after.changed or ()).difference(before.changed or ())
+    return sorted(touched.intersection(standing.disputes if standing else ()).union(differing_parts(before, after)))
+
+
+def _laid_over(
+    standing: StandingCheck | None, visit: VisitCheck, parts: Sequence[str], today: Visit | None, snapshot: Snapshot
+) -> VisitCheck:
+    if standing and (standing.entry.covers or standing.entry.merged):
+        if standing.entry.video_id != visit.video_id:  # it has grown into another file, from which its times now count
+            return replace(visit, changed=None)
+        entry = replace(standing.entry, covers=standing.entry.covers or visit.covers)
+        return replace(with_parts_of(entry, visit, parts), changed=parts)
+    return replace(visit, changed=sorted({*parts, *_held_for_it(visit, today, snapshot)}))
+
+
+def _held_for_it(visit: VisitCheck, today: Visit | None, snapshot: Snapshot) -> list[str]:
+    """What a visit's first check must take over from the checks of others. Its finds keep their own word."""
+    if today is None:
+        return []
+    current = set_parts(as_check(today, snapshot.target))
+    is_named_by_finds = {name for clip in today.clips for name in snapshot.labels.species_in(clip)} >= {today.species}
+    return [
+        part
+        for part, value in set_parts(visit).items()
+        if current.get(part) == value and part != SPAN and not (part.casefold() == SPECIES and is_named_by_finds)
+    ]
+
+
+def _keep_apart(edited: Sequence[VisitCheck], snapshot: Snapshot, by_hand: Collection[str]) -> None:
+    """A visit may overlap only another animal's, whose finds it then leaves alone."""
+    if not edited:
+        return
+    timeline = snapshot.timeline
+    others = {visit.name: as_check(visit, snapshot.target) for visit in snapshot.visits} | {
+        visit.visit: visit for visit in edited
+    }
+    kept = [other for other in others.values() if not other.merged and not other.struck_out]
+    videos = [timeline.by_id[other.video_id] for other in kept]
+    places = np.array(
+        [(v.run, v.in_run(o.start_s), v.in_run(o.end_s)) for v, o in zip(videos, kept, strict=True)]
+    ).reshape(-1, 3)
+    overlapped = {visit.name: (visit.start_run_s, visit.end_run_s) for visit in snapshot.visits}
+    for visit in (visit for visit in edited if not visit.merged):
+        video, species = timeline.by_id[visit.video_id], species_of(visit.details)
+        span = video.in_run(visit.start_s), video.in_run(visit.end_s)
+        # What was trimmed off it is still its own, so it must leave another animal's finds alone there too.
+        reach = hull(span, (video.in_run(visit.covers[0]), video.in_run(visit.covers[1])) if visit.covers else span)
+        shared_s = np.minimum(places[:, 2], reach[1]) - np.maximum(places[:, 1], reach[0])
+        for number in np.flatnonzero((places[:, 0] == video.run) & (shared_s > TOUCH_S)):
+            other = kept[number]
+            is_overlapped = overlap(span, (places[number, 1], places[number, 2]))
+            if other.visit not in overlapped or visit.visit not in overlapped or other.visit == visit.visit:
+                continue  # a new part of the same visit
+            was_apart, theirs = not overlap(overlapped[visit.visit], overlapped[other.visit]), species_of(other.details)
+            if theirs not in ("", species):
+                if theirs not in visit.beside and visit.changed is not None:
+                    visit.changed = sorted({*visit.changed, SPAN})
+                visit.beside = sorted({*visit.beside, theirs})
+            elif is_overlapped and was_apart and not visit.struck_out and visit.visit in by_hand:
+                raise RunsIntoAnother(visit.visit, other.visit)

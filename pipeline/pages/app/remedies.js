@@ -1,0 +1,52 @@
+// How the app does each step that a message can name. The steps are those of configs/io/messages.py.
+import { post } from "rarefind/server";
+import { go } from "rarefind/app/state";
+
+const scan = (options) => () => post("scan/start", options).then(() => go("scan"));
+const toCamera = ({ camera }) => (camera ? go("camera", { name: camera }) : go("cameras"));
+const copies =
+  (are_same) =>
+  ({ about }) =>
+    post("cameras/copies", { place: about, are_same });
+
+// A step is a button with a `label` and its `work`. Or it is a `reply` to a form that was refused: a value that its
+// button sends, or a field to be filled in. One with neither is done in the form that is showing.
+export const STEPS = {
+  SCAN: { label: "Scan", work: scan({}) },
+  RUN: { label: "Scan", work: scan({}) },
+  RETRY: { label: "Try problem files again", work: scan({ retry: true }) },
+  RESCAN: { label: "Scan it all again", work: scan({ rescan: true }) },
+  GIVE_INTERVAL: { label: "Open the camera", work: toCamera },
+  GIVE_HEAD_START: { label: "Go to Start", work: () => go("start") },
+  LABEL: { label: "Label", work: () => go("label"), unlessOn: "/label" },
+  SETTLE: { label: "Settle", work: () => post("team/settle").then(() => go("team")) },
+  FINISH: { label: "Check the ends", work: () => post("visits/finish").then(() => go("visits")) },
+  AUDIT: { label: "Go to the audit", work: () => go("results") },
+  REPORT: { label: "Write the report", work: () => post("results/report").then(() => go("results")) },
+  SEE_LISTS: { label: "Go to Team", work: () => go("team") },
+  SEE_CHANGES: { label: "Go to Team", work: () => go("team") },
+  IMPORT: { label: "Go to Team", work: () => go("team") },
+  MERGE: { label: "See what it would bring", work: ({ about }) => go("team", { merge: about }) },
+  MERGE_ANOTHER: { label: "Go to Team", work: () => go("team") },
+  UNDO: { label: "Undo", work: ({ about }) => post("team/undo", { batch: Number(about) }) },
+  SET_CLOCK: { label: "Open the camera's clock", work: toCamera },
+  READ_CLOCKS: { label: "Read the clocks", work: ({ camera }) => post("cameras/read-clocks", { name: camera }) },
+  EXCLUDE: { label: "Open the camera", work: toCamera },
+  SAY_SAME: { label: "It is the same", work: copies(true) },
+  SAY_DIFFERENT: { label: "It is different", work: copies(false) },
+  DESCRIBE_CAMERA: { label: "Open the camera", work: toCamera },
+  EDIT_CAMERA_TABLE: { label: "Add a table of cameras", work: () => go("cameras", { tables: "open" }) },
+  DESCRIBE_STUDY: { label: "Open the study's facts", work: () => go("results", { study: "open" }) },
+  AS_NEWER: { label: "These are newer", reply: { name: "order", value: "newer" } },
+  AS_OLDER: { label: "These are older", reply: { name: "order", value: "older" } },
+  AS_TYPED: { label: "Keep my spelling", reply: { name: "as_typed", value: "yes" } },
+  REASSIGN: { label: "Move them to that name", reply: { name: "reassign", value: "yes" } },
+  SKIP_MISSING: { label: "Skip rows with no footage", reply: { name: "skip_missing", value: "yes" } },
+  AS_WATCHED: { label: "They were watched in full", reply: { name: "watched", value: "yes" } },
+  NAME_PERSON: { label: "Whose answers", reply: { name: "person" } },
+  NAME_UNNAMED: { label: "Who gave the unnamed answers", reply: { name: "unnamed" } },
+  NAME_LIST: { label: "List number", reply: { name: "list" } },
+  NAME_TARGET: { label: "Target", reply: { name: "target" } },
+  NAME_COLUMNS: { label: "Columns, with ; between them", reply: { name: "columns" } },
+  FILL_IN: {},
+};

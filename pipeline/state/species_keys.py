@@ -1,0 +1,36 @@
+"""The species on a page's number keys."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...configs.io.errors import RarefindError
+from ...labels.species import NUMBER_KEYS
+from .snapshot import Snapshot
+
+
+class SpeciesKey(NamedTuple):
+    name: str
+    is_target: bool
+    key: int | None
+
+
+def species_keys(snapshot: Snapshot) -> list[SpeciesKey]:
+    """They are stored as they are shown, so that no restart, undo or merge moves one."""
+    book = snapshot.species
+    searches = snapshot.workspace.searches
+    given = searches.given_keys(snapshot.target)
+    keys = book.keys_for(snapshot.target, given)
+    if keys != given:
+        with suppress(RarefindError):  # a project that cannot be written can still be read
+            searches.save_given_keys(snapshot.target, keys)
+    return [
+        SpeciesKey(book.spelled(name), book.counts_for(name, snapshot.target), key if key <= NUMBER_KEYS else None)
+        for name, key in keys.numbers.items()
+    ]
+
+
+def keys_for_page(snapshot: Snapshot) -> dict[str, object]:
+    """`spare_keys` are for the names that are first typed in a page with no server."""
+    keys = species_keys(snapshot)
+    spare = sorted(set(range(1, NUMBER_KEYS + 1)) - {each.key for each in keys})
+    return {"species": [each._asdict() for each in keys], "spare_keys": spare}

@@ -1,0 +1,27 @@
+"""What each target's search remembers beside its answers: the words to look for, and the species' number keys."""
+
+import json
+
+from ...labels.species import GivenKeys
+from .database import Database
+
+
+class Searches:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def words(self, target: str) -> str:
+        return next(
+            (str(row[0]) for row in self._db.run("SELECT words FROM search_words WHERE target = ?", [target])), ""
+        )
+
+    def save_words(self, target: str, words: str) -> None:
+        if (words := " ".join(words.split())) != self.words(target):
+            self._db.run("INSERT OR REPLACE INTO search_words VALUES (?, ?)", [target, words])
+
+    def given_keys(self, target: str) -> GivenKeys:
+        rows = self._db.run("SELECT given FROM species_keys WHERE target = ?", [target])
+        return GivenKeys(*json.loads(rows[0][0])) if rows else GivenKeys([], {})
+
+    def save_given_keys(self, target: str, keys: GivenKeys) -> None:
+        self._db.run("INSERT OR REPLACE INTO species_keys VALUES (?, ?)", [target, json.dumps(keys)])
