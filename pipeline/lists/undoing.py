@@ -13,10 +13,11 @@ from .taking_back import try_taking_back
 
 def undo(workspace: Workspace, batch: int | None) -> Batch:
     """Cancel a batch of the log, by default the latest, and bring earlier outputs into line. Returns that batch."""
-    before = PrivacyFilter(workspace, workspace.timeline) if workspace.log.flags_and_exclusions() else None
+    timeline = workspace.timeline  # which the undo of a merge may change
+    before = PrivacyFilter(workspace, timeline) if workspace.log.flags_and_exclusions() else None
     undone = undo_batch(workspace, batch)
     if before:
-        _say_what_went(before, PrivacyFilter(workspace, workspace.timeline), workspace.log.latest_batch())
+        _say_what_went(before, PrivacyFilter(workspace, timeline), workspace.log.latest_batch())
     try_taking_back(workspace)
     return undone
 

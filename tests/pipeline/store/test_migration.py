@@ -34,8 +34,8 @@ def stored_in(folder, *changes):
     return Project(folder)
 
 
-def entry(kind, start_s, end_s, answer="", reason="log", fields=None, list_id="NULL"):
-    return f"""INSERT INTO log VALUES (NULL, 13, '{kind}', 'default', 1, {start_s}, {end_s}, '{answer}', 'later',
+def entry(kind, start_s, end_s, answer="", reason="log", fields=None, list_id="NULL", batch=13):
+    return f"""INSERT INTO log VALUES (NULL, {batch}, '{kind}', 'default', 1, {start_s}, {end_s}, '{answer}', 'later',
         {list_id}, '{reason}', '{json.dumps(fields) if fields else ""}', 1798284600, 1, 1)"""
 
 
@@ -135,8 +135,10 @@ def test_two_copies_that_are_migrated_apart_agree_on_the_uids_of_what_they_share
         with closing(Database(stored_in(tmp_path / name, *changes).folder)) as database:
             return {uid for table in ("log", "lists", "batches") for (uid,) in database.run(f"SELECT uid FROM {table}")}
 
-    shared, one, other = uids("a"), uids("b", entry("label", 0, 1.02, "no")), uids("c", entry("label", 0, 1.02, "yes"))
-    assert (one & other, len(one - shared), len(shared)) == (shared, 2, 21 + 5 + 13)
+    batch = "INSERT INTO batches VALUES (14, '2026-12-26T12:00:00+00:00', 'review', 1798286400)"
+    shared = uids("a")
+    one, other = (uids(word, batch, entry("label", 0, 1.02, word, batch=14)) for word in ("no", "yes"))
+    assert (one & other, len(one - shared), len(shared)) == (shared, 3, 21 + 5 + 13)
 
 
 @pytest.mark.parametrize("backup", [0, -1])

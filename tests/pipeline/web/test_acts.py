@@ -10,7 +10,7 @@ from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
-from browser import PLAYING, SHOWN, opened, press, saved_csv, serving, showing
+from browser import PLAYING, SHOWN, click, opened, press, saved_csv, serving, showing
 from helpers import FIRST, LATER, exported, label, labels_of, places, wait_until
 
 
@@ -125,7 +125,7 @@ def test_a_species_is_one_key_and_can_be_added_while_labelling(project, page, tm
     opened(page, project.next(count=4)[0].with_name("index.html").as_uri())
     press(page, "Shift+Digit1", "2", "0")
     page.keyboard.type("Colibri corsucans\n")
-    expect(page.locator("#new-hint")).to_contain_text("Did you mean “Colibri coruscans”")
+    expect(page.locator("#new-hint")).to_contain_text("slip for 'Colibri coruscans'")
     page.fill("#new-name", "Thalurania")
     page.keyboard.press("Enter")
     press(page, "3")
@@ -143,15 +143,15 @@ def test_the_second_pass_page_splits_twice_keeps_its_place_and_refuses_an_end_be
         page.get_by_label("species").fill(species)
         page.evaluate(f"const video = document.querySelector('video'); video.pause(); video.currentTime = {time_s}")
         expect(page.locator("#seconds")).to_have_text(f"{time_s + 6}.00 s in the file")
-        page.click("#split")
+        click(page, "Split at this frame")
     page.reload()
     expect(page.locator("#count")).to_have_text("3 of 4")
-    page.get_by_label("New end").fill("14")
+    page.get_by_label("End, s").fill("14")
     page.click("#save")
     expect(page.locator("#alert")).to_contain_text("Nothing was saved")
-    page.get_by_label("New end").fill("17")
+    page.get_by_label("End, s").fill("17")
     page.click("#next")
-    page.check("#not_a_visit")
+    click(page, "Not a visit")
     project.import_files(saved_csv(page, tmp_path / "back.csv", page.locator("#save").click))
     assert [(v["start_s"], v["end_s"], v["species"]) for v in exported(project, "visits")] == [
         ("10.0", "12.0", "Colibri"), ("12.0", "15.0", "Thalurania"), ("15.0", "17.0", "Thalurania"),

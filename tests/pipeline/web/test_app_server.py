@@ -85,7 +85,7 @@ def test_a_dropped_file_goes_by_its_own_name_in_refusals_and_in_the_changes(clie
         return client.post("/api/team/import", json={"uploads": uploads, "person": "Ben"}).json()
 
     assert add("perhaps")["detail"].startswith(name)
-    assert add("yes")["remedies"][0]["step"] == "undo"
+    assert add("yes")["remedies"][0]["step"] == "UNDO"
     assert client.get("/api/team").json()["changes"][0]["description"].startswith(f"import of {name} by ")
 
 

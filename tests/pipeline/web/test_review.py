@@ -1,3 +1,4 @@
+from rarefind.labels.entries import Answer
 import shutil
 
 import httpx
@@ -8,9 +9,9 @@ from rarefind.pipeline.loop.simulation import Game, play, project_board
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
-from browser import PLAYING, press, saved_csv, serving, showing
+from browser import client_of, PLAYING, press, saved_csv, serving, showing
 from drawing import write_video
-from helpers import (
+from helpers import wait_until, (
     BIRDS,
     FIRST,
     LATER,
@@ -158,3 +159,21 @@ def test_the_live_page_asks_what_a_simulation_asks(project, page, tmp_path, sele
             asked.append(showing(page))
             page.keyboard.press(truth({"file": asked[-1][0], "start_s": asked[-1][1]})[0])
     assert asked == simulated and len(asked) > 12
+
+
+@pytest.mark.slow
+def test_the_apps_search_with_events_and_species_asks_what_a_simulation_asks(project, tmp_path):
+    (project.folder / "rarefind.toml").write_text("[lists]\ncount = 4")
+    names = ["file", "start_s", "end_s", "label", "species"]
+    rows = [dict(zip(names, (*bird, "Amazilia" if bird[0] == LATER else "Colibri"), strict=True)) for bird in BIRDS]
+    snapshot = Snapshot(Workspace(project.folder))
+    board = project_board(snapshot, write_rows(tmp_path / "t.csv", rows))
+    questions = play(board, "auto", Game([], count=4, budget=16, events=True), seed=0)
+    with serving(project, "--events") as address, client_of(address) as client:
+        for clips in questions:
+            clip = wait_until(lambda: client.get("/api/state").json()["upcoming"])[0]["row"]["clip"]
+            assert clip == str(snapshot.clip_id(clips[0], len(clips)))
+            species = {name for each in clips for name in board.species.get(each, ())}
+            act = {"clip": clip, "part": "label", "label": Answer(board.truth[clips].max()).word}
+            client.post("/api/acts", json={"acts": [act | {"species": " + ".join(species)}]})
+    assert max(map(len, questions)) > 1 and len({visit["species"] for visit in exported(project, "visits")}) == 2
