@@ -6,6 +6,7 @@ and answered in turn, each time for the clip that the server offers. Every third
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -19,13 +20,13 @@ from app_screens import build
 from common import COMMAND, arguments
 
 SIZES = (50, 500)  # in cameras
-ANSWERS = 36
-SETTLING_S = 1.5  # for what the server does behind the key, so that it is charged to neither
+ANSWERS = 210  # so that the estimate is fitted anew in both, as it is whenever the answers have grown by 1%
+SETTLING_S = 0.5  # for what the server does behind the key, so that it is charged to neither
 
 
 class Served:
-    def __init__(self, stack, folder, home):
-        command = [*COMMAND, "app", "--no-browser", "--project", folder / "project"]
+    def __init__(self, stack, project, home):
+        command = [*COMMAND, "app", "--no-browser", "--project", project]
         app = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | {"RAREFIND_HOME": home})
         stack.enter_context(app)
         stack.callback(app.kill)
@@ -68,7 +69,8 @@ def main():
             folder = (parser.parse_args().keep or Path(scratch)) / str(cameras)
             if not (folder / "project").exists():
                 build(folder, cameras)
-            studies.append(Served(stack, folder, scratch))
+            project = shutil.copytree(folder / "project", Path(scratch, f"served {cameras}"))
+            studies.append(Served(stack, project, scratch))
             studies[-1].offered()
             studies[-1].ask("advice")
         for number in range(ANSWERS):
@@ -78,7 +80,7 @@ def main():
             "answer": [study.answer_s for study in studies],
             "advice": [study.advice_s for study in studies],
         }.items():
-            for measure in (statistics.median, statistics.mean):
+            for measure in (statistics.median, statistics.mean, max):
                 small_ms = 1000 * measure(small)
                 large_ms = 1000 * measure(large)
                 print(

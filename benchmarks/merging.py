@@ -1,4 +1,4 @@
-"""How long it takes to merge 60,000 answers, beside a start-up, which is `rarefind log` on a project with none.
+"""How long it takes to merge 60,000 answers, beside a start-up, which is `rarefind --version`.
 
 The study is that of `app_screens.py`, with 20,000 made-up answers. In the other copy each new one is a batch by itself,
 as live answers are. One in ten is a find with a species.
@@ -40,15 +40,13 @@ def main():
         if not (study / "project").exists():
             build(study)
         answer_in(other := shutil.copytree(study / "project", scratch / "other"))
-        Workspace(empty := scratch / "empty", create=True).database.close()
-        start_up_s = statistics.median(measured("log", "--project", empty)[0] for _ in range(5))
+        start_up_s = statistics.median(measured("--version")[0] for _ in range(5))
+        print(f"start-up: {start_up_s:.2f} s")
         for number in range(REPEATS):
             ours = shutil.copytree(study / "project", scratch / f"ours {number}")
             for what in ("merge", "again"):
                 seconds, gigabytes = measured("merge", other, "--project", ours)
-                print(
-                    f"{what}: {seconds:.1f} s, {gigabytes:.2f} GB, {seconds / start_up_s:.0f} start-ups of {start_up_s:.2f} s"
-                )
+                print(f"{what}: {seconds:.1f} s, {gigabytes:.2f} GB, {seconds / start_up_s:.0f} start-ups")
 
 
 if __name__ == "__main__":

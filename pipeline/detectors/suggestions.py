@@ -84,6 +84,7 @@ class Suggester:
         self._species = species
         self._fitted: tuple[list[str], Floats, Floats] | None = None
         self._fitting = threading.Lock()
+        self._suggested: dict[range, str] = {}
 
     @cached_property
     def _named(self) -> dict[range, str]:
@@ -107,8 +108,10 @@ class Suggester:
         """The likeliest of the species named so far, should the clips show an animal. "" until one is named."""
         if not self._named:
             return ""
-        names, looks, weights = self.fitted()
-        return names[int((_kernel(self.look(clips), looks) @ weights).argmax())]
+        if clips not in self._suggested:
+            names, looks, weights = self.fitted()
+            self._suggested[clips] = names[int((_kernel(self.look(clips), looks) @ weights).argmax())]
+        return self._suggested[clips]
 
     def second_opinions(self, spans: Sequence[range]) -> list[str]:
         """For each span, what the other examples suggest. Its own name is left out, or no slip could ever show."""

@@ -26,6 +26,7 @@ from ...configs.settings import COORDINATE_DECIMALS
 from ...labels.entries import Entry, Exclusion
 from ...labels.label_set import LabelSet
 from ...labels.visits import Visit
+from ..store.log import REWRITING, WITHHOLDING
 from ..store.outputs import OutputGate, Reserved
 from ..store.workspace import Workspace
 from .snapshot import Snapshot, keyed_on
@@ -39,7 +40,12 @@ class PrivacyFilter:
     def __init__(self, workspace: Workspace, timeline: Timeline) -> None:
         self.workspace = workspace
         self._timeline = timeline
-        self._said = LabelSet(workspace.log.flags_and_exclusions(), timeline)
+        log = workspace.log
+        self._said = workspace.kept.get(
+            "flags and exclusions",
+            (timeline, log.latest_batch_of(*WITHHOLDING, *REWRITING)),
+            lambda: LabelSet(log.flags_and_exclusions(), timeline),
+        )
         self._shown: dict[Path, dict[str, list[Span]]] = {}
         self.gives_full_paths = False
 

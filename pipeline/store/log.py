@@ -17,6 +17,7 @@ COLUMNS = ", ".join(f"log.{name}" for name in EntryRow._fields)
 BATCH, KIND = (EntryRow._fields.index(name) for name in ("batch_id", "kind"))
 UNDO, MERGE = "undo", "merge"  # rows that are about batches, and not about footage
 REWRITING = (UNDO, MERGE, "signature")  # the kinds that change what came before
+WITHHOLDING = ("flag", "note", "excluded")
 
 
 class Batch(NamedTuple):
@@ -186,7 +187,7 @@ class Log:
 
     def flags_and_exclusions(self) -> list[Entry]:
         """The entries in force, of any target, that can withhold footage. Format 1 kept flags with undated answers."""
-        rows = """SELECT id FROM log WHERE kind IN ('flag', 'note', 'signature', 'excluded')
+        rows = f"""SELECT id FROM log WHERE kind IN {(*WITHHOLDING, "signature")}
             UNION ALL SELECT id FROM log WHERE kind IN ('label', 'verdict') AND (given_at_s = 0) = 1"""
         entries = with_signatures(self._read(f"log.id IN ({rows})", [], self.undone()))
         return [entry for entry in entries if isinstance(entry, PersonFlag | Note | Exclusion)]

@@ -1,20 +1,21 @@
-from rarefind.labels.entries import Answer
 import shutil
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from rarefind.labels.entries import Answer
 from rarefind.pipeline.loop.simulation import Game, play, project_board
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
-from browser import client_of, PLAYING, press, saved_csv, serving, showing
+from browser import PLAYING, client_of, press, saved_csv, serving, showing
 from drawing import write_video
-from helpers import wait_until, (
+from helpers import (
     BIRDS,
     FIRST,
     LATER,
+    SOUTH,
     exported,
     label,
     labels_of,
@@ -165,10 +166,10 @@ def test_the_live_page_asks_what_a_simulation_asks(project, page, tmp_path, sele
 def test_the_apps_search_with_events_and_species_asks_what_a_simulation_asks(project, tmp_path):
     (project.folder / "rarefind.toml").write_text("[lists]\ncount = 4")
     names = ["file", "start_s", "end_s", "label", "species"]
-    rows = [dict(zip(names, (*bird, "Amazilia" if bird[0] == LATER else "Colibri"), strict=True)) for bird in BIRDS]
+    rows = [dict(zip(names, (*bird, "Amazilia" if bird[0] == SOUTH else "Colibri"), strict=True)) for bird in BIRDS]
     snapshot = Snapshot(Workspace(project.folder))
     board = project_board(snapshot, write_rows(tmp_path / "t.csv", rows))
-    questions = play(board, "auto", Game([], count=4, budget=16, events=True), seed=0)
+    questions = play(board, "auto", Game([], count=4, budget=30, events=True), seed=0)
     with serving(project, "--events") as address, client_of(address) as client:
         for clips in questions:
             clip = wait_until(lambda: client.get("/api/state").json()["upcoming"])[0]["row"]["clip"]
