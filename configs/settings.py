@@ -55,6 +55,7 @@ class ScanSettings(Section):
 class ListSettings(Section):
     count: int = Field(ge=1, le=MAX_LIST_ROWS)
     events: bool
+    workbook: bool
     selector: str
     start: Start
     radius: float = Field(ge=0, le=1000)
@@ -102,6 +103,7 @@ class VisitSettings(Section):
 class ClusterSettings(Section):
     kind: Literal["", "slurm", "pbs"]
     jobs: int = Field(ge=1, le=10_000)
+    wait_minutes: float = Field(gt=0)
     options: dict[str, Any]
 
 

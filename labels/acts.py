@@ -1,14 +1,15 @@
 """A person's acts on a span. Each kind stands apart from the others, and the one that they gave last counts."""
 
+import json
 import operator
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .entries import UNRECORDED, DrawnBox, Entry, Label, Note, PersonFlag, Recorded, Signature
+from .entries import UNRECORDED, Details, DrawnBox, Entry, Label, Note, PersonFlag, Recorded, Signature
 
-Act = Label | Note | PersonFlag | DrawnBox
+Act = Label | Note | PersonFlag | DrawnBox | Details
 ActKind = TypeVar("ActKind", bound=Entry)
 ActKey = tuple[type[Entry], str, int, int, int]
 LogPlace = tuple[Recorded, int]  # as `in_order_recorded` gives it
@@ -28,12 +29,16 @@ def act_value(act: Act) -> object:
         return act.answer, tuple(act.species)
     if isinstance(act, DrawnBox):
         return tuple(act.box)
+    if isinstance(act, Details):
+        return json.dumps(act.values, sort_keys=True)
     return act.note if isinstance(act, Note) else act.person_in_picture
 
 
 def act_in_words(act: Act) -> str:
     if isinstance(act, Label):
         return " ".join([act.answer.word or "no answer", *(f"({name})" for name in act.species)])
+    if isinstance(act, Details):
+        return ", ".join(f"{field} {value[:40]}" for field, value in act.values.items())
     if isinstance(act, PersonFlag):
         return "a person in the picture" if act.person_in_picture else "nobody in the picture"
     return f"the note '{act.note[:40]}'" if isinstance(act, Note) else "a box"

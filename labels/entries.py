@@ -1,12 +1,12 @@
 """Entries of the append-only log."""
 
+import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..configs.io.errors import suggest
 from ..configs.io.values import FALSE_WORDS, TRUE_WORDS
 from .numbers import Numbers
 from .reasons import Reason
@@ -33,12 +33,19 @@ ANSWER_WORDS = (
     | dict.fromkeys(["hard", "h"], Answer.HARD)
     | dict.fromkeys(["unsure", "u", "?"], Answer.UNSURE)
 )
+LIKELY_MEANT = {
+    Answer.NO: {"empty", "blank", "nothing", "none", "absent", "-"},
+    Answer.UNSURE: {"maybe", "perhaps", "possibly", "unknown", "unclear", "not sure", "yes?", "??"},
+}
 
 
 def parse_answer(text: str) -> Answer:
     if (word := text.strip().casefold()) not in ANSWER_WORDS:
-        nearest = suggest(word, [answer.word for answer in Answer if answer])
-        raise ValueError(f"is not yes, hard, no or unsure. {nearest}")
+        slips = difflib.get_close_matches(word, [answer.word for answer in Answer if answer], n=1)
+        meant = next((answer.word for answer, words in LIKELY_MEANT.items() if word in words), "".join(slips))
+        raise ValueError(
+            "is not yes, hard, no or unsure. " + (f"Did you mean '{meant}'?" if meant else "Write one of those.")
+        )
     return ANSWER_WORDS[word]
 
 
@@ -122,6 +129,13 @@ class Note(Entry):
     """An empty one takes the person's earlier note back."""
 
     note: str = ""
+
+
+@dataclass(slots=True)
+class Details(Entry):
+    """Fields such as the count, as they were typed in a list's row. They go to the visit that has its clips."""
+
+    values: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

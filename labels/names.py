@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 UNIDENTIFIED = "unidentified"  # in results, for visits with no species
 SPECIES = "species"
+NO_NAMES = {UNIDENTIFIED, "unknown", "unid", "unid.", "indet", "indet.", "unsure", "na", "n/a", "?", "??", "-"}
 
 
 def plain(name: str) -> str:

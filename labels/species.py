@@ -10,6 +10,8 @@ from .entries import Entry, Label, VisitCheck
 from .names import SPECIES, plain, split_species
 
 NUMBER_KEYS = 9
+SEVERAL_NAMES = re.compile(r"\s*[,;/&|]\s*|\s+(?:and|or|und|y|et)\s+")
+BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z]+\.?")
 
 
 class Use(NamedTuple):
@@ -94,12 +96,22 @@ class Speller:
         spelled = []
         for name in split_species(text):
             if plain(name) not in self._spellings and name not in said_before:
-                if not self._as_typed and (meant := near_miss(name, self._spellings.values())):
-                    keep = Remedy(Step.AS_TYPED, "If it is another species, keep your spelling")
-                    raise ValueError(Message(f"looks like a slip for '{meant}'. Correct it.", keep))
+                if not self._as_typed:
+                    self._require_new_species(name)
                 self._spellings[plain(name)] = name
             spelled.append(self._spellings.get(plain(name), name))
         return tuple(dict.fromkeys(spelled))
+
+    def _require_new_species(self, name: str) -> None:
+        keep = Remedy(Step.AS_TYPED, "If it is another species, keep your spelling")
+        parts = [part for part in SEVERAL_NAMES.split(name) if part]
+        is_known = any(plain(part) in self._spellings for part in parts)
+        if len(parts) > 1 and (is_known or all(map(BINOMIAL.fullmatch, parts))):
+            raise ValueError(
+                Message(f"looks like several names. For animals seen together, write '{' + '.join(parts)}'.", keep)
+            )
+        if meant := near_miss(name, self._spellings.values()):
+            raise ValueError(Message(f"looks like a slip for '{meant}'. Correct it.", keep))
 
 
 def names_in(entry: Entry) -> Sequence[str]:

@@ -28,6 +28,7 @@ class StandingCheck:
     named_at: LogPlace = BEFORE_ALL  # when a check last set its species, or took it back
     # The parts that people set differently in different copies of the project, each with their checks.
     disputes: Mapping[str, Sequence[VisitCheck]] = field(default_factory=dict)
+    set_at: Mapping[str, LogPlace] = field(default_factory=dict)  # when each part was last set
 
 
 def set_parts(check: VisitCheck) -> dict[str, object]:
@@ -112,7 +113,8 @@ def _sum_of(history: Sequence[VisitCheck]) -> StandingCheck:
     namings = [checks[-1] for part, checks in authors.items() if part.casefold() == SPECIES]
     if not namings:
         entry.details |= {name: value for name, value in last.details.items() if name.casefold() == SPECIES}
-    return StandingCheck(entry, max(map(in_order_recorded, namings), default=BEFORE_ALL), disputes)
+    set_at = {part: in_order_recorded(checks[-1]) for part, checks in authors.items()}
+    return StandingCheck(entry, max(map(in_order_recorded, namings), default=BEFORE_ALL), disputes, set_at)
 
 
 def _authors_of_parts(history: Sequence[VisitCheck]) -> dict[str, list[VisitCheck]]:

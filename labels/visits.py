@@ -19,6 +19,7 @@ from .label_set import LabelSet
 from .merging import TOUCH_S, Check, Find, MergedVisit, hull, merge_visits
 from .names import SPECIES, species_of
 from .reasons import Reason
+from .row_details import RowDetails
 from .visit_checks import StandingCheck, standing_checks
 
 
@@ -115,6 +116,8 @@ def visits_among(
     reaches = {run: np.array([check.reach for check in own]) for run, own in by_run.items()}
     visits = []
     names = set[str]()
+    media = np.unique(labels.timeline.video_numbers(finds)).tolist()
+    typed = RowDetails(labels, (labels.timeline.videos[number].id for number in media))
     for run, own_finds, bounds in _unbroken_stretches(labels, finds[~labels.excluded[finds]], by_run):
         spans = reaches.get(run, np.zeros((0, 2)))
         near = np.flatnonzero((spans[:, 0] < bounds[1]) & (spans[:, 1] >= bounds[0]))
@@ -122,6 +125,8 @@ def visits_among(
             if merged.name in names:  # an exclusion has parted it, or two species share their first clip
                 merged.name = unused_name(merged.finds[0].name, names)
             names.add(merged.name)
+            set_at = merged.check.standing.set_at if merged.check else {}
+            merged.details |= typed.of((find.clip for find in merged.finds), set_at)
             visits.append(_placed(merged, labels, labels.timeline.runs[run], bounds, seen.get))
     return visits
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..configs.io.errors import RarefindError
 from ..configs.io.files import explain
 from .lists.taking_back import taking_back_first
+from .results.visits import keep_own_visits
 from .runtime.progress import Listener, Progress, listening
 from .state.snapshot import Snapshot
 from .store.workspace import Workspace
@@ -44,6 +45,8 @@ class ProjectFolder:
                 if writing:
                     stack.enter_context(workspace.database.writing())
                 yield workspace
+                if writing:
+                    keep_own_visits(workspace)
         except OSError as error:
             raise RarefindError(explain(error, None if error.filename else self.folder)) from error
 

@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..configs.io.errors import RarefindError, require_choice
-from ..configs.io.messages import Remedy, Step
-from ..configs.settings import save_settings
+from ..configs.io.messages import Remedy, Step, message_of
 from ..labels.acts import person_name
 from ..labels.agreement import agreement
-from ..models.embedding.backbone import exported
 from .detectors import detecting
-from .detectors.heads import start_from
+from .detectors.handing_on import start_from
 from .detectors.learned import setup_of
 from .detectors.starts import add_examples
 from .detectors.table import make_detector
@@ -22,7 +20,8 @@ from .ledger.merging.merge import merge
 from .ledger.merging.summary import MergeSummary
 from .ledger.summary import ImportSummary
 from .lists import kinds, second_pass, undoing
-from .lists.importing.files import import_files, returned_lists
+from .lists.importing.files import import_files
+from .lists.importing.lists_folder import import_lists_folder
 from .lists.importing.options import ImportOptions
 from .lists.taking_back import try_taking_back
 from .lists.writing import ListOptions, write_lists
@@ -37,17 +36,17 @@ from .results.exports import EXPORTS, export
 from .results.kept_status import KeptStatus
 from .results.simulation import Simulation, simulate
 from .results.unfinished import warn_if_unfinished
-from .results.visits import write_own_visits
+from .results.visits import keep_own_visits, own_visits_path
 from .runtime.progress import notice
-from .scan.listing import list_folder
+from .scan.listing import Listing, list_folder, list_folders
 from .scan.reading import Depth
-from .scan.scanning import ScanOptions, scan
+from .scan.scanning import NothingRead, ScanOptions, scan, use_backbone
 from .state.privacy import privacy_of
 from .state.snapshot import Snapshot
 from .store.lists import ListKind
 from .store.outputs import Reserved
 from .store.scans import ScanRunning
-from .store.workspace import find_list
+from .store.workspace import find_list, is_project
 from .study import clock_readings, copies, exclusions, masks, picture_clocks
 
 
@@ -80,23 +79,25 @@ class ProjectBase(ProjectFolder):
         """Read what is new or changed, and return the `status`. Other methods work meanwhile."""
         options = ScanOptions(frame_interval, Depth(quick, 1 if share is None else share, retry, rescan), cluster)
         listings = [list_folder(Path(folder)) for folder in (videos, *more_videos)]
+        return self._scan(listings, options, backbone)
+
+    def _scan(
+        self, listings: Sequence[Listing], options: ScanOptions, backbone: StrPath | None, away: Sequence[str] = ()
+    ) -> dict[str, Any]:
         if any(self.folder.resolve() == listing.root for listing in listings):
             raise RarefindError("The project cannot be the folder of videos itself. Give --project another folder.")
         with self._open(create=True) as workspace:
-            kept = KeptStatus(workspace, self._target)
             with workspace.scans.running():
                 if backbone:
-                    name = Path(backbone).resolve().as_posix() if Path(backbone).exists() else str(backbone)
-                    exported(workspace.file_or_name(name))  # one that cannot be loaded must not be saved
-                    save_settings(workspace.settings_path, {"scan": {"backbone": name}})
-                    workspace.refresh()
-                scan(workspace, listings, options, promise_of)
-            return kept.get()
+                    use_backbone(workspace, str(backbone))
+                scan(workspace, listings, options, promise_of, away)
+            keep_own_visits(workspace)
+            return KeptStatus(workspace, self._target).get()
 
     def run(
         self,
         videos: StrPath,
-        *,
+        *more_videos: StrPath,
         previews: bool = True,
         count: int | None = None,
         selector: str | None = None,
@@ -109,18 +110,36 @@ class ProjectBase(ProjectFolder):
         looks_like: str | None = None,
         events: bool | None = None,
         share: float | None = None,
+        people: Sequence[str] = (),
+        overlap: float = 0,
     ) -> Round:
-        """Scan, import what is in lists/, retrain, and write the visits table and the next list."""
+        """Scan, import what is in lists/, retrain, and write the visits table and the next lists.
+
+        What can wait for a person, such as a drive that is away or a slip in one list, is left in the `status`.
+        """
+        options = ScanOptions(frame_interval, Depth(quick, 1 if share is None else share), cluster)
+        listings, away = list_folders(map(Path, (videos, *more_videos)), self._has_scanned)
         try:
-            self.scan(
-                videos, frame_interval=frame_interval, quick=quick, backbone=backbone, cluster=cluster, share=share
-            )
+            self._scan(listings, options, backbone, away)
         except ScanRunning:
             notice(
                 f"Another scan is running, so {videos} was not looked at. This round is on what has been read so far."
             )
+        except NothingRead as error:
+            if not self.status()["seconds_read"]:
+                raise
+            notice(message_of(error))
         self.head_start(examples=examples, earlier=earlier, looks_like=looks_like)
-        return self.round(previews=previews, count=count, selector=selector, cluster=cluster, events=events)
+        return self.round(
+            previews=previews, count=count, selector=selector, cluster=cluster, events=events, people=people,
+            overlap=overlap,
+        )  # fmt: skip
+
+    def _has_scanned(self, folder: Path) -> bool:
+        if not is_project(self.folder):
+            return False
+        with self._open() as workspace:
+            return any(Path(source.path) == folder.resolve() for source in workspace.footage.sources())
 
     def round(
         self,
@@ -130,20 +149,22 @@ class ProjectBase(ProjectFolder):
         selector: str | None = None,
         cluster: str | None = None,
         events: bool | None = None,
+        people: Sequence[str] = (),
+        overlap: float = 0,
     ) -> Round:
         """All that `run` does after the scan."""
         with self._open(writing=True) as workspace:
-            imported = import_files(workspace, returned_lists(workspace), ImportOptions(automatic=True))
+            imported = import_lists_folder(workspace)
             if imported.batch:
                 notice(imported.message)
             try_taking_back(workspace)
             detecting.retrain_and_rescore(Snapshot(workspace, self._target), cluster)
             snapshot = Snapshot(workspace, self._target)
-            visits = write_own_visits(snapshot)
-            lists = kinds.untouched_lists(snapshot)
-            if not lists and (count or selector or not advice_for(snapshot).should_stop):
-                lists = kinds.next_list(snapshot, count, selector, None, events, ListOptions(None, previews))
-            return Round(imported, lists, visits)
+            keep_own_visits(workspace, snapshot.target)
+            goes_on = bool(count or selector or not advice_for(snapshot).should_stop)
+            options = ListOptions(None, previews, people, overlap)
+            lists = kinds.lists_for_round(snapshot, count, selector, events, options, goes_on)
+            return Round(imported, lists, own_visits_path(workspace, snapshot.target))
 
     def next(
         self,
@@ -180,8 +201,10 @@ class ProjectBase(ProjectFolder):
         as_typed: bool = False,
         by: str = "",
         reassign: bool = False,
+        blank_means: Literal["no"] | None = None,
     ) -> ImportSummary:
         """`person` gave the answers that bear no name, and with `reassign` all of them. `by` imports them."""
+        require_choice(blank_means or "no", ["no"], "meaning of a blank")
         if reassign and not person:
             raise RarefindError("Reassigning answers needs a name.", Remedy(Step.NAME_PERSON, "Give it"))
         with self._open() as workspace:
@@ -189,6 +212,7 @@ class ProjectBase(ProjectFolder):
                 self._target,
                 as_yes,
                 watched,
+                blank_is_no=bool(blank_means),
                 list_number=list_number,
                 replies=Replies(person_name(person or ""), reassign, order, person_name(unnamed or "")),
                 columns=columns or {},
@@ -200,6 +224,7 @@ class ProjectBase(ProjectFolder):
             summary = import_files(workspace, [Path(file) for file in files], options)
             if summary.batch:
                 try_taking_back(workspace)
+                keep_own_visits(workspace)
                 kept.renew()
             return summary
 

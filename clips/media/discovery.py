@@ -96,7 +96,14 @@ def find_footage(root: Path, on_error: Callable[[Path, OSError], None]) -> Itera
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if name[0] != "." and name.casefold() not in SYSTEM_FOLDERS)
-        yield contents_of(Path(folder), names)
+        contents = contents_of(Path(folder), names)
+        for name in sorted({*names} - {*contents.videos, *contents.photos}):
+            if name[0] != "." and os.path.islink(path := os.path.join(folder, name)):
+                try:
+                    os.stat(path)
+                except OSError as error:  # it may lead to a folder on a drive that is away
+                    on_error(Path(path), error)
+        yield contents
 
 
 def fingerprint(path: Path, blocks: int = FINGERPRINT_BLOCKS, size_bytes: int | None = None) -> str:

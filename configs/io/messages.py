@@ -23,6 +23,7 @@ class Step(Enum):
     SEE_LISTS = "with `rarefind status`"
     SEE_CHANGES = "with `rarefind log`"
     UNDO = "with `rarefind undo {about}`"
+    RELEASE = "with `rarefind release {about}`"
     IMPORT = "with `rarefind import`"
     MERGE = 'with `rarefind merge "{about}"`'
     MERGE_ANOTHER = "with `rarefind merge FOLDER`"

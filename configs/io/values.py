@@ -15,6 +15,10 @@ FALSE_WORDS = {"no", "n", "false", "f", "0", "0.0"}
 ISO_MOMENT = re.compile(r"20\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", re.ASCII)
 
 
+class WholeMinutes(str):
+    """A time such as 0:02:00 from a workbook that does not say whether it was typed so, or as 0:02."""
+
+
 def parse_number(text: str) -> float:
     text = text.replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
@@ -50,6 +54,8 @@ def parse_seconds(text: str) -> float:
     """Seconds, mm:ss or hh:mm:ss, with an optional sign."""
     if ":" not in text:
         return parse_number(text)
+    if isinstance(text, WholeMinutes):
+        raise ValueError("may have been typed as minutes and seconds. Save the file as .xlsx or CSV, or write seconds.")
     match = re.fullmatch(r"([-+]?)(?:(\d{1,6}):)?(\d{1,6}):(\d{1,2}(?:[.,]\d+)?)", text)
     if not match:
         raise ValueError("is not a time. Write seconds, or hh:mm:ss.")

@@ -16,7 +16,10 @@ from ..names import split_species
 LIST_COLUMNS = [
     "clip", "label", "note", "file", "start_s", "end_s", "clock", "score", "reason", "preview", "source", "person",
     "person_in_picture", "species", "suggested", "list", "target", "final_say", "answered", "noted", "flagged",
+    "count",
 ]  # fmt: skip
+# Those that say what a row is about, and that nobody is meant to type in:
+FACTS = ["file", "start_s", "end_s", "clock", "score", "reason", "preview", "source", "suggested"]
 # The page stamps each act with what it was and when, such as "yes at 2026-05-31T11:02:11.250Z". Spreadsheets leave
 # that text alone, and a cell that was changed by hand afterwards no longer matches its stamp.
 STAMP = re.compile(r"(.*) at (\d{4}-\d\d-\d\dT[\d:.]+Z)", re.IGNORECASE | re.DOTALL)
@@ -80,7 +83,7 @@ def stamps_typed_over(row: Row, acts: Iterable[Act]) -> list[tuple[Act, float]]:
 
 
 def _stamp_for(act: Act, row: Row) -> tuple[str, float] | None:
-    column = "answered" if isinstance(act, Label) else "noted" if isinstance(act, Note) else "flagged"
+    column = {Label: "answered", FinalSay: "answered", Note: "noted", PersonFlag: "flagged"}.get(type(act), "")
     with suppress(ValueError):
         if stamped := STAMP.fullmatch(row[column]):
             return stamped[1], datetime.fromisoformat(stamped[2].upper()).timestamp()

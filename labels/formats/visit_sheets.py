@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...clips.timeline.timeline import Timeline
-from ...configs.io.tables import Row
+from ...configs.io.tables import BadRows, Row
 from ...configs.io.values import parse_flag, parse_seconds
 from ..entries import VisitCheck
 from ..fields import FieldReader
@@ -68,15 +68,22 @@ class SheetReader:
         visits = dict(self.written)
         # A + marks a copy within one sheet, so it must not get into an id that a later sheet will show.
         rows = {unused_name(n.replace("+", "-c"), self.written) if "+" in n else n: row for n, row in rows.items()}
+        bad_rows = BadRows()
+        known = {}
         for name, row in rows.items():
-            if name != (original := self._known(row, "visit", self.written)):
-                self._apply(visits, row, [AddAnimal(original, name)])
-        for name, row in rows.items():
-            self._apply(visits, row, self._edits_in(row, visits[name], visits))
-        for name, row in rows.items():
+            with bad_rows.noted():
+                if name != (original := self._known(row, "visit", self.written)):
+                    self._apply(visits, row, [AddAnimal(original, name)])
+                known[name] = row
+        for name, row in known.items():
+            with bad_rows.noted():
+                self._apply(visits, row, self._edits_in(row, visits[name], visits))
+        for name, row in known.items():
             if row["merge_with"]:
                 text_fields = [field for field in visits[name].details if self.fields.is_text(field)]
-                self._apply(visits, row, [Merge(name, self._known(row, "merge_with", visits), text_fields)])
+                with bad_rows.noted():
+                    self._apply(visits, row, [Merge(name, self._known(row, "merge_with", visits), text_fields)])
+        bad_rows.refuse_any()
         return visits
 
     def _apply(self, visits: Visits, row: Row, edits: Sequence[VisitEdit]) -> None:

@@ -104,6 +104,10 @@ class Head:
             logits[rows] += close_ups_times(near.details["scene"], scene)[:, None]
         return logits
 
+    def as_array(self) -> Floats:
+        assert self.embedding_weights is not None
+        return np.append(self.embedding_weights, [self.strength_weight, self.bias])
+
     def blended(self, earlier: "Head", easy_clips: int) -> "Head":
         """An earlier project's head rules at first, and gives way as this project's own finds come in."""
         if self.embedding_weights is None or earlier.embedding_weights is None:
@@ -156,9 +160,8 @@ def _at_most(regions: Regions, count: int) -> NDArray[np.bool_]:
 
 def save_head(head: Head, path: Path, features: str) -> None:
     """`features` names the backbone's weights and the recipe, so that the head is never used on others."""
-    assert head.embedding_weights is not None
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, weights=np.append(head.embedding_weights, [head.strength_weight, head.bias]), features=features)
+        np.savez(file, weights=head.as_array(), features=features)
 
 
 def load_head(path: Path, features: str) -> Head:
@@ -168,11 +171,18 @@ def load_head(path: Path, features: str) -> Head:
             weights, trained_on = stored["weights"].astype(np.float32), str(stored["features"])
     except Exception as error:  # numpy and zipfile raise half a dozen kinds
         raise RarefindError(f"{path} is not a trained head. Give the folder of an earlier project.") from error
-    if weights.shape == (EMBEDDING_SIZE + 2,):  # from before there were close-ups
-        weights = np.insert(weights, EMBEDDING_SIZE, np.zeros(2 * CLOSE_UP_SIZE))
-    if trained_on != features or weights.shape != (INPUT_SIZE + 2,):
+    if trained_on != features:
         raise RarefindError(
             f"{path} was trained on other features ({trained_on}) than this project's ({features}). "
             "Scan both projects with the same backbone and the same version of rarefind."
         )
-    return Head(weights[:-2], float(weights[-2]), float(weights[-1]))
+    return head_of(weights, path)
+
+
+def head_of(weights: Floats, path: Path) -> Head:
+    """From what `as_array` gave, as read from `path`."""
+    if weights.shape == (EMBEDDING_SIZE + 2,):  # from before there were close-ups
+        weights = np.insert(weights, EMBEDDING_SIZE, np.zeros(2 * CLOSE_UP_SIZE))
+    if weights.shape != (INPUT_SIZE + 2,) or not np.isfinite(weights).all():
+        raise RarefindError(f"{path} is damaged, or was trained on other features. Export it again.")
+    return Head(weights[:-2].astype(np.float32), float(weights[-2]), float(weights[-1]))

@@ -13,7 +13,7 @@ ListNumber = Annotated[int, Argument(metavar="LIST", help="The list's number.")]
 
 
 def import_(
-    files: Annotated[list[Path], Argument(help="Lists, second-pass sheets or old visit logs, as CSV or .xlsx.")],
+    files: Annotated[list[Path], Argument(help="Lists, sheets, the visits table or old logs, as CSV or workbooks.")],
     project: o.Folder = o.DEFAULT_PROJECT,
     target: o.Target = None,
     person: o.Person = None,
@@ -36,6 +36,7 @@ def import_(
     reassign: Annotated[
         bool, Option("--reassign", help="Answers that bear another name are --person's too, if asked.")
     ] = False,
+    blank_means: Annotated[str | None, o.one_of(["no"], "What a row with no label counts as")] = None,
 ) -> None:
     """Record the labels in files: all of them, or none. Importing a file twice changes nothing."""
     if any("=" not in text for text in column or []):
@@ -55,6 +56,7 @@ def import_(
             skip_missing=skip_missing,
             as_typed=as_typed,
             reassign=reassign,
+            blank_means="no" if blank_means else None,
         )
     )
 

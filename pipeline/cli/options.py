@@ -29,7 +29,9 @@ Count = Annotated[int | None, Option(min=1, metavar="N", help="Clips in the list
 Events = Annotated[bool | None, Option("--events/--no-events", help="Ask about whole events, and not single clips.")]
 Selector = Annotated[str | None, one_of(SELECTORS, "How to choose clips")]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Fixes random choices.")]
-ListOut = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the list here, and not in lists/.")]
+ListOut = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the list as this .csv or .xlsx, and not in lists/.")
+]
 Previews = Annotated[bool, Option(help="Cut previews, and write the labelling page.")]
 Person = Annotated[str | None, Option(metavar="NAME", help="Who gave these labels.")]
 Overlap = Annotated[float, Option(min=0, max=1, help="The share of clips that two people get, to measure agreement.")]

@@ -1,7 +1,9 @@
 """Commands that scan and search."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -13,7 +15,7 @@ from ..results import simulation
 from ..results.status import in_words
 from . import options as o
 
-Videos = Annotated[Path, Argument(help="A folder of videos, or one video. It is only read.")]
+Videos = Annotated[list[Path], Argument(help="Folders of videos or photos, or single videos. They are only read.")]
 Preset = Annotated[str | None, Option(metavar="NAME", help="Settings for a new project: paper or paper-detector.")]
 Interval = Annotated[
     float | None, Option(min=0, metavar="SECONDS", help="For time-lapse: real seconds between frames.")
@@ -24,7 +26,9 @@ Share = Annotated[
 ]
 Backbone = Annotated[str | None, Option(metavar="FOLDER", help="The backbone's files, or its name on huggingface.co.")]
 Examples = Annotated[list[Path] | None, Option(metavar="PHOTO", help="A photo filled by the target. Can be repeated.")]
-Earlier = Annotated[Path | None, Option(metavar="PROJECT", help="Start from what an earlier project learned.")]
+Earlier = Annotated[
+    Path | None, Option(metavar="PROJECT", help="Start from an earlier project, or its `export detector`.")
+]
 
 Words = Annotated[str | None, Option(metavar="TEXT", help='Start from words, such as "a hummingbird".')]
 
@@ -46,23 +50,44 @@ def run(
     looks_like: Words = None,
     events: o.Events = None,
     share: Share = None,
+    people: Annotated[str | None, Option(metavar="A,B", help="Keep a list ready for each of these people.")] = None,
+    overlap: o.Overlap = 0,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 if any file or list needs a person.")] = False,
+    as_json: o.Json = False,
 ) -> None:
     """Scan what is new, import filled-in lists, and write the next list and the visits. Safe to repeat."""
     opened = Project(project, target=target, preset=preset)
     done = opened.run(
-        videos, previews=previews, count=count, selector=selector, frame_interval=frame_interval, quick=quick,
+        *videos, previews=previews, count=count, selector=selector, frame_interval=frame_interval, quick=quick,
         backbone=backbone, cluster=cluster, examples=example or (), earlier=start_from, looks_like=looks_like,
-        events=events, share=share,
+        events=events, share=share, people=o.names(people), overlap=overlap,
     )  # fmt: skip
-    print(in_words(opened.status()))
-    print(f"\nThe visits so far are in {done.visits}")
-    o.print_lists(done.lists, "No new list was written. To search on all the same, use `rarefind next`.")
-    if done.lists:
-        print("Save the answers in the list's folder, and run this command again.")
+    facts = opened.status()
+    if as_json:
+        own = {"lists": list(map(str, done.lists)), "visits_table": str(done.visits), "imported": done.imported.answers}
+        print(json.dumps(facts | own, indent=1))
+    else:
+        print(in_words(facts))
+        print(f"\nThe visits so far are in {done.visits}")
+        o.print_lists(done.lists, "No new list was written. To search on all the same, use `rarefind next`.")
+        if done.lists:
+            print("Save the answers in the list's folder, and run this command again.")
+    if strict:
+        _require_nothing_wrong(facts, facts["list_faults"])
+
+
+def _require_nothing_wrong(facts: dict[str, Any], list_faults: Sequence[str] = ()) -> None:
+    causes = [
+        facts["problems"] and f"There are problems with {counted(len(facts['problems']), 'file')}.",
+        facts["left_unread"] and "Footage was left unread.",
+        list_faults and f"{counted(len(list_faults), 'file')} in lists/ could not be imported.",
+    ]
+    if any(causes):
+        raise RarefindError(*(str(cause) for cause in causes if cause), "`rarefind status` says what to do.")
 
 
 def scan(
-    videos: Annotated[list[Path], Argument(help="Folders of videos or photos, or single videos. They are only read.")],
+    videos: Videos,
     project: o.Folder = o.DEFAULT_PROJECT,
     preset: Preset = None,
     frame_interval: Interval = None,
@@ -70,7 +95,9 @@ def scan(
     backbone: Backbone = None,
     cluster: o.Cluster = None,
     retry: Annotated[bool, Option("--retry", help="Try the files with problems again.")] = False,
-    strict: Annotated[bool, Option("--strict", help="Exit with 1 if any file has a problem.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit with 1 if any file has a problem, or is left unread.")
+    ] = False,
     rescan: Annotated[bool, Option("--rescan", help="Add the closer look to footage scanned without it.")] = False,
     share: Share = None,
 ) -> None:
@@ -80,10 +107,8 @@ def scan(
         rescan=rescan, share=share,
     )  # fmt: skip
     print(in_words(facts))
-    if strict and facts["problems"]:
-        raise RarefindError(
-            f"There are problems with {counted(len(facts['problems']), 'file')}. Replace or remove them."
-        )
+    if strict:
+        _require_nothing_wrong(facts)
 
 
 def next_(

@@ -10,8 +10,9 @@ from ...configs.io.files import unused_name
 from ...configs.io.tables import read_table, write_table
 from ...configs.settings import save_settings
 from ..api import Project
+from ..runtime.failures import Failure
 from ..runtime.progress import notice, progress
-from ..runtime.workers import Failure, LocalPool
+from ..runtime.workers import LocalPool
 from .footage import Script, draw_recording, plan_recording
 
 MARKER = ".rarefind-demo"

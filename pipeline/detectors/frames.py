@@ -16,8 +16,9 @@ from ...clips.spans import Span
 from ...configs.io.files import admit, replacing
 from ...labels.entries import Answer
 from ...models.regions import Box, box_of
+from ..runtime.failures import Failure
 from ..runtime.progress import notice, progress
-from ..runtime.workers import Failure, LocalPool
+from ..runtime.workers import LocalPool
 from ..runtime.writing import write_in_workers
 from ..state.privacy import PrivacyFilter
 from ..store.feature_cache import region_seconds

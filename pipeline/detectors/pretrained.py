@@ -23,9 +23,10 @@ from ...models.detectors.full.building import build
 from ...models.devices import Batcher, Fallback, choose_device, gpu_places, require_finite, worker_device
 from ...models.regions import Box, Records
 from ..runtime.cluster import open_pool
+from ..runtime.failures import Failure, SetUpError
 from ..runtime.gpu_watch import GpuWatch
 from ..runtime.progress import notice, progress
-from ..runtime.workers import Failure, LocalPool, SetUpError, heartbeat
+from ..runtime.workers import LocalPool, heartbeat
 from ..scan.planning import masks_of, sample_spacing_s
 from ..store.feature_cache import region_seconds
 from ..store.workspace import name_absent_sources

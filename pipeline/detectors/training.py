@@ -3,8 +3,9 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,8 +73,15 @@ def trained_model(workspace: Workspace, target: str, name: str) -> Trained | Non
         return None
 
 
+def save_model(workspace: Workspace, target: str, trained: Trained, write_weights: Callable[[Path], None]) -> None:
+    path = model_path(workspace, target, trained.name)
+    path.with_suffix(".json").unlink(missing_ok=True)  # or a kill could pair the new weights with the old version
+    write_weights(path)
+    write_text(path.with_suffix(".json"), json.dumps(asdict(trained)))
+
+
 class TrainedDetector(PretrainedDetector):
-    """With a detectron2 config of the user's own, it runs that model as it is."""
+    """Given weights to detect with, or a detectron2 config of the user's own, it runs that model as it is."""
 
     is_trainable = True
 
@@ -83,7 +91,7 @@ class TrainedDetector(PretrainedDetector):
 
     @property
     def _is_users_own(self) -> bool:
-        return bool(self.setup.options.config)
+        return bool(self.setup.options.config or self.setup.weights_were_typed)
 
     @property
     def is_ready(self) -> bool:
@@ -91,6 +99,8 @@ class TrainedDetector(PretrainedDetector):
 
     @property
     def spec(self) -> Spec:
+        if self.setup.weights_were_typed and not self.setup.options.config:
+            return replace(super().spec, trained=True)
         if self._is_users_own or not (trained := self._trained):
             return super().spec
         path = model_path(self.workspace, self.setup.target, trained.name)
@@ -132,14 +142,11 @@ class TrainedDetector(PretrainedDetector):
 
         precisions = placed.run(check) if held_out else (None, None)
         final = placed.run(lambda spec: self._train("the model", spec, examples).model.cpu())
-        path = model_path(self.workspace, setup.target, spec.name)
         kind = "file" if any(frame.video.is_photo for frame in frames) else "video"
         trained = Trained(
             spec.name, spec.size, version, positives, len(examples) - positives, len(held_out), *precisions, kind
         )
-        path.with_suffix(".json").unlink(missing_ok=True)  # or a kill could pair the new weights with the old version
-        save_weights(final, path)
-        write_text(path.with_suffix(".json"), json.dumps(asdict(trained)))
+        save_model(self.workspace, setup.target, trained, partial(save_weights, final))
         for old in (self.workspace.folder / "cache").glob("training-*.safetensors"):
             old.unlink()
         return str(trained)

@@ -13,8 +13,9 @@ from ...configs.io.files import replacing
 from ...configs.io.messages import Message, Remedy, Step
 from ...models.regions import Box, Floats, box_of
 from ..runtime.caching import cached
+from ..runtime.failures import Failure
 from ..runtime.progress import notice, progress
-from ..runtime.workers import Failure, LocalPool, heartbeat
+from ..runtime.workers import LocalPool, heartbeat
 from ..store.caches import load_cache
 from ..store.feature_cache import FeatureCache, region_seconds
 from ..store.workspace import Workspace

@@ -9,7 +9,7 @@ from ...configs.io.tables import Row
 from ...labels.acts import TICK_S, Act, act_key, in_order_given, with_signatures
 from ...labels.entries import Entry, Recorded, Signature
 from ...labels.fields import FieldReader
-from ...labels.names import SPECIES
+from ...labels.names import NO_NAMES, SPECIES, plain
 from ...labels.species import Speller
 from ..state.snapshot import Snapshot
 from ..store.database import new_uid
@@ -51,7 +51,14 @@ class Ledger:
     def species_in(self, row: Row, about: Entry) -> tuple[str, ...]:
         """As the book spells them. A name that was let through here once is no slip when its file comes again."""
         said_before = self.history(about.target, about.video_id).names
+        if self.is_no_name(row[SPECIES]):
+            return ()
         return row.parse(SPECIES, lambda text: self.fields.speller.names(text, said_before)) or ()
+
+    def is_no_name(self, text: str) -> bool:
+        """Whether it only says that the species is not known. As a name it would part a visit in two."""
+        listed = (name for names in self.workspace.settings.species.values() for name in names)
+        return plain(text) in NO_NAMES and plain(text) not in map(plain, listed)
 
     def history(self, target: str, video_id: int) -> MediumHistory:
         if (target, video_id) not in self._histories:

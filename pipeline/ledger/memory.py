@@ -3,9 +3,16 @@
 import json
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..store.workspace import Workspace
+
+FILES_READ = "files"  # the origin under which `run` remembers each file as a whole
+
+
+class LastRead(NamedTuple):
+    version: str = ""
+    fault: str = ""
 
 
 class FileMemory:
@@ -36,6 +43,21 @@ class FileMemory:
         self.last_said(origin)[key] = json.loads(text), batch
         self._to_save.append((origin, key, text, batch))
         return True
+
+    def last_read(self, path: Path) -> LastRead:
+        return LastRead(*self.last_said(FILES_READ).get(self._workspace.stored_path(path), ((), 0))[0])
+
+    def remember_read(self, path: Path, read: LastRead) -> None:
+        self.remember(FILES_READ, self._workspace.stored_path(path), read)
+
+    def forget_fault(self, path: Path) -> None:
+        """A person has imported it, and has answered what it left open."""
+        if (read := self.last_read(path)).fault:
+            self.remember_read(path, LastRead(read.version))
+
+    def faulty_files(self) -> dict[Path, LastRead]:
+        files = ((name, LastRead(*said)) for name, (said, _) in self.last_said(FILES_READ).items())
+        return {self._workspace.folder / name: read for name, read in files if read.fault}
 
     def save(self, batch: int) -> None:
         if self._to_save:

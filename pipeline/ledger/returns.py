@@ -4,9 +4,10 @@ Nothing rests on the order of imports: where a file leaves it open which of two 
 importing it is asked.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,9 @@ from typing import NamedTuple
 from ...configs.io.errors import RarefindError
 from ...configs.io.messages import Remedy, Step
 from ...labels.acts import TICK_S, Act, ActKey, act_in_words, act_key, act_value, in_order_given
-from ...labels.entries import FinalSay, Label, Note, PersonFlag
+from ...labels.entries import Answer, Details, FinalSay, Label, Note, PersonFlag
 from ...labels.formats.lists import PERSON_FLAG, ClipId
+from ...labels.merging import overlap
 from ...labels.numbers import Numbers
 from ..store.entry_rows import ANSWERS, KIND_NAMES, KINDS
 from ..store.lists import ListKind, ListRecord
@@ -43,6 +45,7 @@ class Returned:
     blank: frozenset[tuple[int, int, int]] = frozenset()  # video, start and end in ms of the rows with no label
     # The times of the page's stamps beside cells that were then changed by hand, by the kind of act and its span.
     typed_over: Mapping[tuple[object, ...], float] = field(default_factory=dict)
+    assumed: Sequence[Label] = ()  # for the rows with no label, where a blank is said to mean no
 
     @property
     def name(self) -> str:
@@ -53,6 +56,9 @@ def take_returned(ledger: Ledger, returned: Returned, replies: Replies) -> None:
     record = returned.record
     origin = ledger.memory.origin(returned.path, record.id if record else None) if returned.path else ""
     _settle_authors(ledger, returned, origin, replies)
+    returned = replace(returned, acts=[*returned.acts, *_unanswered(ledger, returned)])
+    for act in returned.acts:
+        _keep_what_is_not_typed_over(act, ledger.latest_like(act))
     weighing = _Weighing(ledger, returned, _remembered(ledger, origin, record), replies)
     new_spans = {act_key(act)[2:] for act in returned.acts if weighing.take(act)}
     ledger.known_rows += len({act_key(act)[2:] for act in returned.acts} - new_spans)
@@ -64,12 +70,37 @@ def take_returned(ledger: Ledger, returned: Returned, replies: Replies) -> None:
             ledger.memory.remember(origin, key, said, same[-1] if same and same[-1] != PENDING else 0)
 
 
+def _unanswered(ledger: Ledger, returned: Returned) -> list[Label]:
+    """The blank rows that count as no: those of which their author has said nothing, here or before."""
+
+    def is_answered(blank: Label) -> bool:
+        near = [*ledger.history(blank.target, blank.video_id).touching(blank), *in_file[blank.video_id]]
+        own = (each for each in near if isinstance(each, Label) and each.answer and each.person == blank.person)
+        return any(overlap((each.start_s, each.end_s), (blank.start_s, blank.end_s)) for each in own)
+
+    in_file = defaultdict(list)
+    for act in returned.acts:
+        in_file[act.video_id].append(act)
+    return [blank for blank in returned.assumed if not is_answered(blank)]
+
+
+def _keep_what_is_not_typed_over(act: Act, latest: Act | None) -> None:
+    """An empty cell never erases. Only the page takes a species back, and it stamps that."""
+    if isinstance(act, Details) and isinstance(latest, Details):
+        act.values = latest.values | act.values
+    elif isinstance(act, Label) and isinstance(latest, Label) and not (act.species or act.is_dated or act.names_anew):
+        is_of_a_kind = act.answer == latest.answer or min(act.answer, latest.answer) >= Answer.HARD
+        if is_of_a_kind:
+            act.species = latest.species
+
+
 def _settle_authors(ledger: Ledger, returned: Returned, origin: str, replies: Replies) -> None:
     def earlier_authors() -> set[str]:
         return {key[1] for key in _remembered(ledger, origin, returned.record)}
 
-    if nameless := [act for act in returned.acts if not act.person]:
-        person, is_signed = author_of_nameless(ledger, returned.name, nameless, earlier_authors())
+    if nameless := [act for act in [*returned.acts, *returned.assumed] if not act.person]:
+        typed = [act for act in returned.acts if not act.person]
+        person, is_signed = author_of_nameless(ledger, returned.name, typed or nameless, earlier_authors())
         for act in nameless:
             act.person = person
             act.is_signed = is_signed

@@ -20,8 +20,9 @@ from ...configs.io.files import admit
 from ...labels.visits import Visit
 from ...models.regions import Box
 from ..detectors.scoring import Scores
+from ..runtime.failures import Failure
 from ..runtime.progress import notice, progress
-from ..runtime.workers import Failure, LocalPool, heartbeat
+from ..runtime.workers import LocalPool, heartbeat
 from ..runtime.writing import write_in_workers
 from ..scan.planning import sample_spacing_s
 from ..state.privacy import PrivacyFilter, privacy_of

@@ -1,5 +1,8 @@
 """The kinds of list, and the clips that go on each."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...configs.io.errors import RarefindError
@@ -13,7 +16,7 @@ from ..selectors.space import Pick
 from ..state.open_lists import available, clips_listed, lists_of, waiting_rows
 from ..state.snapshot import Snapshot
 from ..store.lists import ListKind, ListRecord
-from .writing import ListOptions, write_lists
+from .writing import ListOptions, named_people, write_lists
 
 
 def next_list(
@@ -74,14 +77,44 @@ def split_list(snapshot: Snapshot, record: ListRecord, options: ListOptions) -> 
     return paths
 
 
-def untouched_lists(snapshot: Snapshot) -> list[Path]:
-    """Lists of the search on which nobody has started. While there is one, another would only pile up."""
-    workspace, waiting = snapshot.workspace, waiting_rows(snapshot)
+def untouched_lists(snapshot: Snapshot) -> list[ListRecord]:
+    """Lists of the search that lie in their folders, and on which nobody has started."""
+    workspace = snapshot.workspace
+    waiting = waiting_rows(snapshot)
     return [
-        workspace.folder / record.path
+        record
         for record in lists_of(snapshot)
         if record.kind is ListKind.SEARCH
-        and record.path
         and waiting[record.id]
         and waiting[record.id] == len(workspace.lists.rows(record.id))
+        and (workspace.folder / record.path).is_file()
     ]
+
+
+def people_without_work(snapshot: Snapshot, untouched: Sequence[ListRecord], people: Sequence[str]) -> list[str]:
+    """For anyone else, another list would only pile up. With no people, "" stands for whoever labels."""
+    busy = {record.person for record in untouched}
+    if people:
+        return [person for person in people if person not in busy]
+    searches = [record for record in lists_of(snapshot) if record.kind is ListKind.SEARCH and not record.released]
+    last_round = [record for record in searches if record.round.get("round") == searches[-1].round.get("round")]
+    return [] if "" in busy or (untouched and all(record in untouched for record in last_round)) else [""]
+
+
+def lists_for_round(
+    snapshot: Snapshot,
+    count: int | None,
+    selector: str | None,
+    events: bool | None,
+    options: ListOptions,
+    goes_on: bool,
+) -> list[Path]:
+    """Those that wait, and if the search `goes_on`, a new one for each person who has none."""
+    people = named_people(options)
+    untouched = untouched_lists(snapshot)
+    paths = [snapshot.workspace.folder / record.path for record in untouched]
+    if goes_on and (free := people_without_work(snapshot, untouched, people)):
+        share = math.ceil(checked_count(snapshot, count) * len(free) / max(1, len(people)))
+        own = replace(options, people=free, overlap=options.overlap if len(free) > 1 else 0)
+        paths += next_list(snapshot, share, selector, None, events, own)
+    return paths

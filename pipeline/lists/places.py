@@ -10,7 +10,7 @@ from typing import Self
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, replacing, unused_name
-from ...configs.io.tables import NoSuchHeader, read_table
+from ...configs.io.tables import NoSuchHeader, is_named_as_workbook, read_table
 from ...configs.io.wording import safe_name
 from ..ledger.ledger import Ledger
 from ..state.privacy import PrivacyFilter
@@ -40,6 +40,10 @@ class ListPlace:
     @property
     def page(self) -> Path:
         return self.folder / "index.html" if self.has_own_folder else self.table.with_suffix(".html")
+
+    @property
+    def workbook(self) -> Path:
+        return self.table if is_named_as_workbook(self.table) else self.table.with_suffix(".xlsx")
 
     @property
     def playlist(self) -> Path:
@@ -87,6 +91,7 @@ def new_list(
     workspace = privacy.workspace
     number = next_list_number(workspace)
     place = ListPlace(out or workspace.folder / "lists" / list_title(number, person) / table_name, not out)
+    is_named_as_workbook(place.table)  # which refuses a kind that cannot be written, before any preview is cut
     is_spent = bool(out and _is_spent_list(workspace, out))
     if is_spent:
         _keep_copy(workspace, place.table)

@@ -54,7 +54,11 @@ def write_sheet(snapshot: Snapshot, visits: Sequence[Visit], with_videos: bool) 
             write_footage_playlist(privacy, place.playlist, visit_parts(snapshot.timeline, visits))
         write_table(place.table, list(rows[0]), (row.values() for row in rows), bom=True)
     workspace = snapshot.workspace
-    design = {"visits": [as_stored(as_check(visit, snapshot.target)) for visit in visits]}
+    shown = [*FACTS[1:], "suggested", "disputed"]
+    design = {
+        "visits": [as_stored(as_check(visit, snapshot.target)) for visit in visits],
+        "cells": {row["visit"]: {column: str(row[column]) for column in shown} for row in rows},
+    }
     workspace.lists.add(
         number, snapshot.target, ListKind.SHEET, [], path=workspace.stored_path(place.table), design=design
     )

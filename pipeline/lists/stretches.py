@@ -11,8 +11,6 @@ from ...clips.media.skimming import FRAMES_PER_SECOND, SPEED_UP, STILL_S, SkimJo
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, write_text
 from ...configs.io.messages import Remedy, Step
-from ...configs.io.tables import write_table
-from ...labels.formats.lists import LIST_COLUMNS
 from ..detectors.learned import scores_of
 from ..pages import audit_page
 from ..runtime.workers import heartbeat
@@ -21,6 +19,7 @@ from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 from ..store.lists import ListKind
 from .cutting import cut_with
+from .list_tables import handed_out, write_list_table
 from .places import ListPlace, list_title, new_list
 from .writing import ListOptions, dealt_out, list_cells, list_rows
 
@@ -56,11 +55,18 @@ def write_stretch_lists(
             rows = [list_cells(snapshot, scores_of(snapshot), pick, None) | about for pick in own]
             if options.previews:
                 _write_page(snapshot, own, rows, place)
-            write_table(place.table, LIST_COLUMNS, (row.values() for row in rows), bom=True)
+            write_list_table(snapshot, place, rows)
         listed = list_rows(snapshot.timeline, own)
         stored = snapshot.workspace.stored_path(place.table)
         snapshot.workspace.lists.add(
-            number, snapshot.target, ListKind.VISIT_AUDIT, listed, path=stored, person=person, design=design
+            number,
+            snapshot.target,
+            ListKind.VISIT_AUDIT,
+            listed,
+            path=stored,
+            person=person,
+            design=design,
+            cells=handed_out(rows),
         )
         tables.append(place.table)
     return tables

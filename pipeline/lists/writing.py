@@ -12,7 +12,6 @@ from ...clips.timeline.doubts import marked_clock
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, write_text
-from ...configs.io.tables import write_table
 from ...labels.acts import act_in_words, person_name
 from ...labels.agreement import share_out
 from ...labels.entries import FinalSay
@@ -29,6 +28,7 @@ from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 from ..state.species_keys import keys_for_page
 from ..store.lists import CONTEXT, ListKind, ListRow
+from .list_tables import handed_out, write_list_table
 from .places import ListPlace, list_title, new_list
 from .playlists import write_footage_playlist
 
@@ -69,7 +69,7 @@ def write_lists(
             elif place.has_own_folder:
                 parts = [(str(n), *snapshot.timeline.locate_all(pick.clips)) for n, pick in enumerate(own, 1)]
                 write_footage_playlist(privacy_of(snapshot), place.playlist, parts)
-            write_table(place.table, LIST_COLUMNS, (row.values() for row in rows), bom=True)
+            write_list_table(snapshot, place, rows)
         if own:
             snapshot.workspace.lists.add(
                 number,
@@ -80,6 +80,7 @@ def write_lists(
                 path=snapshot.workspace.stored_path(place.table),
                 person=person,
                 design=design,
+                cells=handed_out(rows),
             )
         tables.append(place.table)
     return tables

@@ -10,16 +10,15 @@ from pathlib import Path, PurePosixPath
 from ...clips.media.discovery import OUTPUT_MARKER
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import MEGABYTE, replacing
-from ...configs.io.tables import MAX_BYTES
+from ...configs.io.tables import MAX_BYTES, TABLE_SUFFIXES
 from ...configs.io.wording import safe_name
 from ..state.privacy import PrivacyFilter
 from ..store.lists import ListRecord
-from ..store.output_record import OutputRecord
+from ..store.output_record import OutputRecord, sha256_of
 from ..store.workspace import Workspace
 from .places import ListPlace
 from .taking_back import take_back
 
-TABLES = (".csv", ".tsv", ".xlsx")
 MOST_TABLES_IN_A_ZIP = 200
 NAME_PREFIX = "file-"  # before a name so short that it could be a device's
 
@@ -34,7 +33,14 @@ def zip_list(workspace: Workspace, record: ListRecord, out: Path) -> None:
         *place.visit_pictures.glob("*.jpg"),
     ]
     marks = list(place.folder.glob(f"*/{OUTPUT_MARKER}"))
-    _write_zip(workspace, place.folder, [place.page, place.table, place.playlist, *sorted(media), *marks], out)
+    workbook = place.workbook
+    is_own = workbook.is_file() and OutputRecord(workspace.folder).knows(workbook.name, sha256_of(workbook))
+    _write_zip(
+        workspace,
+        place.folder,
+        [place.page, place.table, *[workbook] * is_own, place.playlist, *sorted(media), *marks],
+        out,
+    )
 
 
 def zip_export(workspace: Workspace, folder: Path, out: Path) -> None:
@@ -43,7 +49,7 @@ def zip_export(workspace: Workspace, folder: Path, out: Path) -> None:
 
 def _write_zip(workspace: Workspace, folder: Path, files: Sequence[Path], out: Path) -> None:
     """Not compressed, since nearly all of it is video. The zip shows what its files do."""
-    files = [file for file in files if file.is_file() and file.resolve() == file]
+    files = [file for file in dict.fromkeys(files) if file.is_file() and file.resolve() == file]
     privacy = PrivacyFilter(workspace, workspace.timeline)
     privacy.will_show(out, OutputRecord(workspace.folder).shown_by(workspace.stored_path(file) for file in files))
     with (
@@ -75,7 +81,7 @@ def tables_in(file: Path) -> list[Path]:
 
 
 def _is_table(name: PurePosixPath) -> bool:
-    return name.suffix.lower() in TABLES and name.name[0] not in ".~"
+    return name.suffix.lower() in TABLE_SUFFIXES and name.name[0] not in ".~"
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> Path:

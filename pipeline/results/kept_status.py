@@ -15,7 +15,7 @@ from ..runtime.progress import notice
 from ..state.snapshot import Snapshot
 from ..store.versions import Versions, file_version
 from ..store.workspace import Workspace
-from .status import open_lists, status
+from .status import open_lists, status, waiting_for_a_person
 
 MANY_FILES = 10_000  # putting so many in order takes a good part of a second
 STATUS_VERSION = 3  # raise it when the status changes, so that a kept one is not reused
@@ -31,7 +31,7 @@ class KeptStatus:
         self._workspace.refresh()
         if not (facts := self.load()):
             facts = self._work_out()
-        return facts
+        return facts | waiting_for_a_person(self._workspace, facts["open_lists"])
 
     def load(self) -> dict[str, Any] | None:
         workspace = self._workspace

@@ -13,7 +13,7 @@ from ...clips.timeline.copies import likely_conversions
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.messages import Message, Remedy, Step
 from ...configs.io.wording import counted, named
-from ..runtime.workers import CRASHED, STALLED
+from ..runtime.failures import CRASHED, STALLED, TRIED_AGAIN
 from ..store.workspace import Workspace
 
 Problem = tuple[int, str, str, float | None]  # a source's id, a file, the reason and the real seconds lost
@@ -41,7 +41,10 @@ def problems(workspace: Workspace) -> list[dict[str, Any]]:
 def _odd_files(workspace: Workspace, sources: dict[int, str]) -> Iterator[Problem]:
     files = workspace.footage.odd_files()
     by_id = workspace.timeline.by_id
-    yield from ((file.source_id, file.path, file.problem, None) for file in files if file.problem)
+    faulty = [file for file in files if file.problem]
+    # A drive that was away leaves thousands with one cause.
+    for file, more in _one_for_each_folder(faulty, lambda file: (file.place, str(file.problem).endswith(TRIED_AGAIN))):
+        yield file.source_id, file.path, f"{file.problem}{more}", None
     copies = [(file, by_id[file.video_id]) for file in files if file.video_id in by_id and not file.problem]
     for (file, original), more in _one_for_each_folder(copies, lambda pair: (pair[0].place, pair[1].is_photo)):
         reason = f"is a duplicate copy of {sources[original.source.id]}/{original.file}, and is counted only once."
@@ -51,11 +54,11 @@ def _odd_files(workspace: Workspace, sources: dict[int, str]) -> Iterator[Proble
 def _one_for_each_folder(
     things: Iterable[Thing], place_of: Callable[[Thing], tuple[tuple[int, str], bool]]
 ) -> Iterator[tuple[Thing, str]]:
-    """Each video, and the first photo of each folder with words for the rest. `place_of` also says if it is a photo."""
+    """The first of each folder, with words for the rest. `place_of` also says whether a thing is grouped so."""
     folders = defaultdict(list)
     for thing in things:
-        (source_id, path), is_photo = place_of(thing)
-        folders[source_id, path.rpartition("/")[0] + "/" if is_photo else path].append(thing)
+        (source_id, path), is_grouped = place_of(thing)
+        folders[source_id, path.rpartition("/")[0] + "/" if is_grouped else path].append(thing)
     for first, *others in folders.values():
         yield first, f" The same goes for {len(others):,} more in its folder." if others else ""
 

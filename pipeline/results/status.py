@@ -1,6 +1,7 @@
 """Where a project stands."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,11 +14,13 @@ from ...labels.advice import disputed_in_words
 from ...labels.entries import Answer, Label
 from ...labels.label_set import LabelSet
 from ...labels.reasons import Reason
+from ..lists.importing.lists_folder import list_faults
 from ..loop.archive_space import spaces_of
 from ..selectors.covering import check_assumptions, misses_to_stop
 from ..selectors.covering_selectors import covering_misses, density_radii
 from ..state.open_lists import available, history_of, lists_of, waiting_rows
 from ..state.snapshot import Snapshot
+from ..store.workspace import Workspace
 from .advice import advice_facts, advice_for
 from .problems import problem_line, problems, warnings
 from .unfinished import unopened_in_words
@@ -72,6 +75,17 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
     }
 
 
+def waiting_for_a_person(workspace: Workspace, lists: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The rest of the status, which goes by files and so is never kept."""
+    return {
+        "left_unread": workspace.scans.left_unread(),
+        "list_faults": list_faults(workspace),
+        "lists_missing": [
+            each["list"] for each in lists if each["path"] and not (workspace.folder / each["path"]).exists()
+        ],
+    }
+
+
 def footage_in_words(facts: dict[str, Any]) -> str:
     videos, photos = counted(facts["videos"], "video"), counted(facts["photos"], "photo")
     return videos if not facts["photos"] else f"{videos} and {photos}" if facts["videos"] else photos
@@ -116,6 +130,15 @@ def in_words(facts: dict[str, Any]) -> str:
             f"{rule['wasted_queries']:g} wasted queries (C), and on at least {rule['positive_share']:.0%} of a "
             "positive's neighbours being positive (C+). The last two are assumed, so this is no guarantee."
         )
+    lines += [
+        Message(
+            f"The table of list {n:03} is no longer there.",
+            Remedy(Step.RELEASE, "If it is not coming back, give it up", str(n)),
+        )
+        for n in facts["lists_missing"]
+    ]
+    lines += [f"Not imported: {fault}" for fault in facts["list_faults"]]
+    lines += [f"Left unread: {cause}" for cause in facts["left_unread"]]
     lines += [f"Problem: {problem_line(problem)}" for problem in facts["problems"]]
     lines += [f"Warning: {warning}" for warning in facts["warnings"]]
     return "\n".join([*lines, facts["remaining"]["text"]])

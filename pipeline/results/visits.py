@@ -1,24 +1,30 @@
 """The table of visits."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
+
+import numpy as np
 
 from ...clips.timeline.doubts import known_clock, marks
 from ...clips.timeline.timeline import Timeline
+from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import write_table
 from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
+from ...labels.formats.visit_tables import END_COLUMNS, VISIT_COLUMNS
 from ...labels.visits import Visit
 from ..lists.second_pass import best_frames
+from ..runtime.progress import notice
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
+from ..store.database import ProjectBusy
+from ..store.output_record import OutputRecord
+from ..store.versions import Versions, file_version
+from ..store.workspace import Workspace
 from .doubted import DOUBT_COLUMN, NA, ends_of, known_duration_s, visit_doubts, warn_of_doubts
-
-VISIT_COLUMNS = [
-    "visit", "deployment", "file", "start_s", "start_clock", "end_clock", "duration_s", "end_file", "end_s",
-    "clock_source", "source", "clips", "clear_clips", "start_edge", "end_edge", "best_file", "best_s", "notes",
-]  # fmt: skip
 
 
 def own_columns(timeline: Timeline, taken: Sequence[str]) -> tuple[list[str], dict[str, list[str]]]:
@@ -55,7 +61,7 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
             *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
             marks(visit_doubts(visit)),
         ])  # fmt: skip
-    return [*header, *own_names, "start_from", "end_from", "zones", DOUBT_COLUMN], rows
+    return [*header, *own_names, *END_COLUMNS], rows
 
 
 def _zones(snapshot: Snapshot, visit: Visit) -> str:
@@ -72,6 +78,8 @@ def _zones(snapshot: Snapshot, visit: Visit) -> str:
 def write_visits(snapshot: Snapshot, out: Path) -> int:
     header, rows = visit_table(snapshot)
     write_table(out, header, rows, bom=True)
+    filled = ({name: str(cell) for name, cell in zip(header, row, strict=True) if cell != ""} for row in rows)
+    OutputRecord(snapshot.workspace.folder).add_visit_rows(snapshot.target, filled)
     return len(rows)
 
 
@@ -84,10 +92,34 @@ def export_visits(snapshot: Snapshot, out: Path) -> None:
     warn_of_doubted_visits(snapshot, f"Those visits are marked under {DOUBT_COLUMN}.")
 
 
+def own_visits_path(workspace: Workspace, target: str) -> Path:
+    return workspace.folder / ("visits.csv" if target == "default" else f"visits-{safe_name(target)}.csv")
+
+
 def write_own_visits(snapshot: Snapshot) -> Path:
     """The table that the project's folder keeps up to date. One that somebody has typed in is set aside."""
-    name = "visits" if snapshot.target == "default" else f"visits-{safe_name(snapshot.target)}"
-    path = snapshot.workspace.folder / f"{name}.csv"
+    path = own_visits_path(snapshot.workspace, snapshot.target)
     with privacy_of(snapshot).gate(path.name, path.parent, is_named_by_user=False).writing():
         write_visits(snapshot, path)
+    key = _key_of(path, snapshot.versions)
+    snapshot.workspace.cache(snapshot.target).save("visits-table", key, {"count": np.array(len(snapshot.visits))})
     return path
+
+
+def keep_own_visits(workspace: Workspace, also: str | None = None) -> None:
+    """After any act, for each target that has been searched for. The act is saved, so this must not fail for it."""
+    workspace = workspace.as_now()
+    searched = workspace.log.targets()
+    for target in dict.fromkeys([*workspace.targets(), also or workspace.settings.target]):
+        path = own_visits_path(workspace, target)
+        is_wanted = target == also or target in searched or path.exists()
+        if is_wanted and not workspace.cache(target).load("visits-table", _key_of(path, workspace.versions(target))):
+            try:
+                with suppress(ProjectBusy), workspace.database.writing(wait_s=0):  # then that command writes it
+                    write_own_visits(Snapshot(workspace, target))
+            except RarefindError as error:
+                notice(f"{path.name} is out of date. {error}")
+
+
+def _key_of(path: Path, versions: Versions) -> str:
+    return digest(version("rarefind"), versions.of("footage", "features", "log", "settings"), file_version(path))

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Generic
 
 from ...models.devices import gpu_failure
+from .failures import Failure, spoils_worker
 from .progress import notice
-from .workers import CRASHED, STALLED, Failure, Pool, Result, Task
+from .workers import Pool, Result, Task
 
 
 def lost_its_worker(_task: object, outcome: object) -> bool:
-    return outcome in (CRASHED, STALLED)
+    return spoils_worker(outcome)
 
 
 class GpuWatch(Generic[Task]):

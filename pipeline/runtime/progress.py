@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
@@ -56,6 +56,16 @@ def unreported() -> AbstractContextManager[None]:
     return listening(replace(_listener.get() or Listener(), on_progress=lambda _: None, also_on_progress=None))
 
 
+@contextmanager
+def holding_notices() -> Iterator[None]:
+    """They are given only if the block succeeds, since it may be tried again."""
+    held: list[str] = []
+    with listening(replace(_listener.get() or Listener(), on_notice=held.append)):
+        yield
+    for text in held:
+        notice(text)
+
+
 def stop_if_cancelled() -> None:
     if (listener := _listener.get()) and listener.cancel and listener.cancel.is_set():
         raise Cancelled("Stopped. Finished work is kept.")
@@ -64,8 +74,9 @@ def stop_if_cancelled() -> None:
 def notice(text: str) -> None:
     if (listener := _listener.get()) and listener.on_notice:
         listener.on_notice(text)
-    else:
-        print(text, file=sys.stderr, flush=True)
+    elif sys.stderr:
+        with suppress(OSError, ValueError):  # it is closed, or its disk is full, and the work matters more
+            print(text, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -91,7 +102,7 @@ def progress(title: str, total: float) -> Iterator[Advance]:
 @contextmanager
 def _on_terminal() -> Iterator[Callable[[Progress], object]]:
     """A bar on a terminal, and a line now and then in a log."""
-    if sys.stderr.isatty():
+    if sys.stderr and not sys.stderr.closed and sys.stderr.isatty():
         import rich.console
         import rich.progress
 

@@ -13,7 +13,6 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from types import ModuleType
@@ -21,14 +20,14 @@ from typing import Any, Protocol, Self, TypeVar
 
 import psutil
 
-from ...configs.io.errors import RarefindError
-from ...configs.io.files import explain
 from ...models.devices import DeviceWarning
+from .failures import KILLED, STALLED, Failure, SetUpError, failure_of, failure_of_exit, spoils_worker
 from .progress import notice, stop_if_cancelled
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 START_UP_S = 300
+WATCH_EVERY_S = 0.5
 WORKER_NUMBER = "RAREFIND_WORKER"  # the environment variable that numbers a machine's workers, from 0
 MEMORY_PER_WORKER_BYTES = 800_000_000
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -37,21 +36,6 @@ CHILD_ENVIRONMENT = {
     "OBJC_DEBUG_DUPLICATE_CLASSES": "NO",  # on macOS it would warn that PyAV and OpenCV both bring FFmpeg's classes
 }
 BACKGROUND_NICENESS, MAKE_WAY_EVERY_S = 10, 0.03
-
-
-@dataclass(frozen=True)
-class Failure:
-    """`reason` completes a sentence that starts with the name of the task's file."""
-
-    reason: str
-
-
-CRASHED = Failure("crashed the decoder. Try copying it from the card again.")
-STALLED = Failure("made the decoder hang. Try copying it from the card again.")
-
-
-class SetUpError(RarefindError):
-    """Raised in a task when no file is at fault, so that the whole job stops."""
 
 
 class Pool(Protocol):
@@ -104,12 +88,8 @@ def attempt(
         return function(task)
     except SetUpError as error:
         return error
-    except RarefindError as error:
-        return Failure(str(error))
-    except OSError as error:
-        return Failure(f"could not be read. {explain(error)}")
-    except Exception as error:  # a damaged file can make a decoder raise anything
-        return Failure(f"could not be decoded ({type(error).__name__}: {error}). Check that it plays in VLC.")
+    except Exception as error:
+        return failure_of(error)
 
 
 def attempt_noting_devices(
@@ -183,17 +163,34 @@ class _Worker:
         self._process = context.Process(target=_serve, args=(far_end, self._beats), daemon=True)
         start_process(self._process, ONE_THREAD | {WORKER_NUMBER: str(number)})
         far_end.close()
-        self._last_beat, self._last_beat_at = 0, time.monotonic()
+        self._last_beat = 0
+        self._quiet_s = 0.0
+        self._watched_at_s = time.monotonic()
 
     def give(self, function: Callable[[Task], object], task: Task) -> None:
-        self._last_beat_at = time.monotonic()
-        with suppress(OSError):  # a worker that died while idle shows as a crash when it is read from
+        self._quiet_s = 0
+        with suppress(OSError):  # a worker that died while idle shows as dead when it is read from
             self.connection.send((function, task))
 
     def has_stalled(self, stall_s: float) -> bool:
+        """Only time in which it was watched counts, since the computer may have been asleep."""
+        now_s = time.monotonic()
+        self._quiet_s += min(now_s - self._watched_at_s, 2 * WATCH_EVERY_S)
+        self._watched_at_s = now_s
         if self._beats.value != self._last_beat:
-            self._last_beat, self._last_beat_at = self._beats.value, time.monotonic()
-        return time.monotonic() - self._last_beat_at > (stall_s if self._last_beat else max(stall_s, START_UP_S))
+            self._last_beat = self._beats.value
+            self._quiet_s = 0
+        return self._quiet_s > (stall_s if self._last_beat else max(stall_s, START_UP_S))
+
+    def outcome(self) -> tuple[Any, list[str]]:
+        """Once it has spoken, died or stalled. With what it said of a GPU."""
+        try:
+            if not self.connection.poll():
+                return STALLED if self._last_beat else KILLED, []
+            return self.connection.recv()  # type: ignore[no-any-return]
+        except (EOFError, OSError):
+            self._process.join(5)
+            return failure_of_exit(self._process.exitcode), []
 
     def stop(self) -> None:
         self._process.kill()
@@ -245,24 +242,21 @@ class LocalPool:
                 return
             finished = []
             stop_if_cancelled()
-            ready = wait([worker.connection for worker in self._busy], timeout=0.5)
+            ready = wait([worker.connection for worker in self._busy], timeout=WATCH_EVERY_S)
             for worker in [w for w in self._busy if w.connection in ready or w.has_stalled(self._stall_s)]:
                 task, is_retry = self._busy.pop(worker)
-                outcome = self._collect(worker, worker.connection in ready)
-                if outcome is CRASHED and not is_retry:  # the system may have killed it through no fault of the file
+                outcome = self._collect(worker)
+                if spoils_worker(outcome) and not is_retry:  # a new worker may fare better
                     again.append((task, True))
                 else:
                     finished.append((task, outcome))
 
-    def _collect(self, worker: _Worker, has_spoken: bool) -> Any:
-        try:
-            outcome, warned = worker.connection.recv() if has_spoken else (STALLED, [])
-        except (EOFError, OSError):
-            outcome, warned = CRASHED, []
+    def _collect(self, worker: _Worker) -> Any:
+        outcome, warned = worker.outcome()
         if warned and not self._has_warned:
             self._has_warned = True
             notice(warned[0])
-        if outcome is CRASHED or outcome is STALLED:
+        if spoils_worker(outcome):
             worker.stop()
         else:
             self._idle.append(worker)

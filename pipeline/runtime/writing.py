@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from ...configs.io.files import admit, partial_beside, put_in_place
-from .workers import Failure, LocalPool, Result
+from .failures import Failure
+from .workers import LocalPool, Result
 
 
 class FileJob(Protocol):

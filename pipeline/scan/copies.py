@@ -8,7 +8,8 @@ from ...clips.media.likeness import look_of
 from ...clips.media.recording import Recording
 from ...clips.timeline.copies import find_copies
 from ...clips.timeline.lookalikes import find_lookalikes, suspects
-from ..runtime.workers import Failure, Pool
+from ..runtime.failures import Failure
+from ..runtime.workers import Pool
 from ..store.workspace import Workspace
 
 LOOKED_AT_PIXELS = 320 * 180

@@ -1,12 +1,15 @@
 """Listing a folder's footage. That needs no project, so a mistyped folder leaves nothing behind."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...clips.media.discovery import VIDEO_SUFFIXES, find_footage
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import explain
+
+OLD_ENCODING = re.compile("[\ud800-\udfff]")  # how Python keeps the bytes of a name that are not UTF-8
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,22 @@ class Listing:
         return self.root.parent if self.root.is_file() else self.root
 
 
+def list_folders(folders: Iterable[Path], was_scanned: Callable[[Path], bool]) -> tuple[list[Listing], list[str]]:
+    """With a sentence for each that was scanned before, and is gone or empty now. Any other may be a slip."""
+    listings = []
+    away = []
+    for folder in folders:
+        try:
+            listings.append(list_folder(folder))
+        except RarefindError:
+            if not was_scanned(folder):
+                raise
+            away.append(
+                f"{folder} was not scanned, because it is not there, or is empty. Check that its drive is connected."
+            )
+    return listings, away
+
+
 def list_folder(videos: Path) -> Listing:
     root = videos.resolve()
     if not root.exists():
@@ -28,14 +47,15 @@ def list_folder(videos: Path) -> Listing:
     listing = Listing(root, {}, {})
 
     def fail(path: Path, error: OSError) -> None:
-        listing.failures[path] = f"could not be read. {explain(error)}"
+        listing.failures[_printable(path)] = f"could not be read. {explain(error, _printable(path))}"
 
     def storable(folder: Path, names: list[str]) -> Iterator[str]:
         for name in names:
-            if (kept := f"{folder}/{name}".encode(errors="replace").decode()) == f"{folder}/{name}":
+            if not OLD_ENCODING.search(f"{folder}/{name}"):
                 yield name
             else:
-                listing.failures[root / Path(kept).name] = "has a name in an old encoding. Rename it, or its folder."
+                path = folder if OLD_ENCODING.search(str(folder)) else folder / name
+                listing.failures[_printable(path)] = "has a name in an old encoding, and was not read. Rename it."
 
     for folder, video_names, photo_names, unread in find_footage(root, fail):
         if names := list(storable(folder, [*video_names, *photo_names])):
@@ -49,3 +69,7 @@ def list_folder(videos: Path) -> Listing:
         advice = f"Give the folder that holds them ({' '.join(sorted(VIDEO_SUFFIXES))}, or .jpg and .png)."
         raise RarefindError(f"There are no videos or photos in {videos}. {cause or advice}")
     return listing
+
+
+def _printable(path: Path) -> Path:
+    return Path(OLD_ENCODING.sub("\N{REPLACEMENT CHARACTER}", str(path)))

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ...clips.catalogue import FileRow
-from ...clips.media.discovery import holds, is_photo_name, photo_fingerprint
+from ...clips.media.discovery import fingerprint, holds, is_photo_name, photo_fingerprint
 from ...clips.media.video.info import UnreadableVideo, VideoInfo
+from ..runtime.failures import OUT_OF_REACH, TRIED_AGAIN, Failure, failure_of
 from ..runtime.progress import progress
-from ..runtime.workers import Failure, LocalPool, Pool, heartbeat
+from ..runtime.workers import LocalPool, Pool, heartbeat
 from ..store.workspace import Workspace
 from .places import Places
 from .recognising import Opened, Recogniser
@@ -20,23 +21,35 @@ Probed = tuple[str, str, VideoInfo] | Failure  # the keys of its bytes, for a ph
 
 
 def probe_files(paths: tuple[Path, ...]) -> list[Probed]:
-    """A worker's task. The decoders are imported here, so that the process that hands it out starts at once."""
-    outcomes: list[Probed] = []
-    for path in paths:
+    """A worker's task."""
+    return list(map(_probe_surely, paths))
+
+
+def _probe_surely(path: Path) -> Probed:
+    """A file is at fault only if it fails twice, while its bytes can be read."""
+    for _ in range(2):
         heartbeat()
         try:
-            if is_photo_name(path.name):
-                from ...clips.media.stills.reading import probe_photo
-
-                outcomes.append(probe_photo(path))
-            else:
-                from ...clips.media.video.probing import probe
-
-                info = probe(path, heartbeat)
-                outcomes.append(("", info.packets.key() if info.packets else "", info))
+            return _probe(path)
         except UnreadableVideo as error:
-            outcomes.append(Failure(str(error)))
-    return outcomes
+            failure = failure_of(error)
+        try:
+            fingerprint(path)
+        except OSError as error:
+            return failure_of(error)
+    return failure
+
+
+def _probe(path: Path) -> Probed:
+    """The decoders are imported here, so that the process that hands out the task starts at once."""
+    if is_photo_name(path.name):
+        from ...clips.media.stills.reading import probe_photo
+
+        return probe_photo(path)
+    from ...clips.media.video.probing import probe
+
+    info = probe(path, heartbeat)
+    return "", info.packets.key() if info.packets else "", info
 
 
 class Opener:
@@ -84,13 +97,16 @@ class Opener:
         while tasks:
             again: list[tuple[Path, ...]] = []
             for task, outcome in self._pool.run(probe_files, tasks):
-                if isinstance(outcome, Failure) and len(task) > 1:  # one of them crashed the worker
+                if isinstance(outcome, Failure) and len(task) > 1 and not outcome.is_passing:  # by one of them
                     again += [(path,) for path in task]
                     continue
-                for path, probed in zip(task, [outcome] if isinstance(outcome, Failure) else outcome, strict=True):
+                for path, probed in zip(
+                    task, [outcome] * len(task) if isinstance(outcome, Failure) else outcome, strict=True
+                ):
                     # The card may have been pulled out or swapped since it was listed.
-                    if is_photo_name(path.name) or holds(path, copies[path][0].fingerprint or "", is_photo=False):
-                        yield from ((file, probed) for file in copies[path])
+                    if not (is_photo_name(path.name) or holds(path, copies[path][0].fingerprint or "", is_photo=False)):
+                        probed = OUT_OF_REACH
+                    yield from ((file, probed) for file in copies[path])
                     advance(len(copies[path]))
             tasks = again
 
@@ -102,6 +118,9 @@ class Opener:
             if not isinstance(outcome, Failure):
                 bytes_key = outcome[0] or file.fingerprint or ""
                 opened.append(Opened(file._replace(fingerprint=bytes_key), outcome[1] or bytes_key, outcome[2]))
+            elif outcome.is_passing:
+                if not file.video_id:  # with no fingerprint, it is not taken for settled
+                    failed.append(file._replace(fingerprint=None, problem=f"{outcome.reason} {TRIED_AGAIN}"))
             elif not file.video_id or file.fingerprint != self._workspace.footage.bytes_key(file.video_id):
                 failed.append(file._replace(fingerprint=self._bytes_key(file), problem=outcome.reason))
         with self._workspace.database.transaction():

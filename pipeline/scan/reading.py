@@ -11,15 +11,16 @@ from ...configs.io.wording import counted
 from ...models.devices import choose_device
 from ...models.embedding.backbone import exported
 from ...models.regions import Floats
+from ..runtime.failures import Failure
 from ..runtime.gpu_watch import GpuWatch
 from ..runtime.progress import notice, progress, unreported
-from ..runtime.workers import Failure, LocalPool, Pool
+from ..runtime.workers import LocalPool, Pool
 from ..store.versions import file_version
 from ..store.workspace import Workspace
 from .order import promise_order, spread_order
 from .photo_planning import PhotoGroup, photo_task, plan_photos
 from .planning import Stretch, plan_videos, task_for
-from .saving import ChunkSaver, discard_unusable_chunks
+from .saving import ChunkSaver, LeftUnread, discard_unusable_chunks
 from .tasks import ChunkTask, may_be_the_gpus_fault, on_cpu, scan_chunk
 
 Promise = Callable[[Workspace], Floats]  # for each clip of its timeline, how much a full read is wanted there
@@ -57,7 +58,8 @@ class Reading:
         # The model is loaded before anything is discarded, and not at all when there is nothing to read.
         self._wanted_close_ups = self._load_close_ups() if depth.rescan and not depth.quick else None
         discard_unusable_chunks(workspace, video_ids, self._backbone)
-        self._saver = ChunkSaver(workspace, self._backbone, [plan.video.id for plan in self._plans])
+        self.left_unread = LeftUnread(set)
+        self._saver = ChunkSaver(workspace, self._backbone, [plan.video.id for plan in self._plans], self.left_unread)
         self._chunks = [Stretch(plan, clips) for plan in self._plans for clips in plan.chunks]
 
     def first_look(self) -> None:
@@ -76,6 +78,8 @@ class Reading:
         if photos or unknown or (is_whole and todo):
             self._announce(todo if is_whole else unknown, [len(wanted) for _, wanted in photos])
         self._glance(unknown)
+        if is_whole:
+            self.left_unread.clear()  # all of that is about to be tried again
         self._read_photos(photos)  # they have no key frames to skip to, so they are always read in full
         if is_whole:
             self._read_in_full(todo, _clip_count(todo), in_order=is_long)

@@ -11,22 +11,26 @@ from ...clips.grid import PHOTO_S, ClipGrid
 from ...clips.media.recording import PhotoRecording
 from ...configs.io.wording import counted
 from ...models.regions import Records
+from ..runtime.failures import OUT_OF_REACH, Failure
 from ..runtime.progress import notice
-from ..runtime.workers import Failure
 from ..store.features import FreeRows, checksum_of
 from ..store.workspace import Workspace
 from .tasks import ChunkTask, Scanned
 
 SAVE_EVERY_S = 1.0
 DAMAGED_PHOTO = "is damaged, and counts as unread. Try copying it from the card again."
+LeftUnread = defaultdict[Failure, set[int]]  # the media that each passing fault has kept a scan from reading
 
 
 class ChunkSaver:
     """A new chunk takes the place of whatever was known of its clips, so until then that stays in use."""
 
-    def __init__(self, workspace: Workspace, backbone: str, video_ids: Collection[int]) -> None:
+    def __init__(
+        self, workspace: Workspace, backbone: str, video_ids: Collection[int], left_unread: LeftUnread
+    ) -> None:
         """`video_ids` are those of the scan's videos. Photos' chunks are many, and are fetched as they come."""
         self._workspace, self._backbone = workspace, backbone
+        self._left_unread = left_unread
         self._stored = defaultdict[int, list[Chunk]](list)
         self._fetch(video_ids)
         self._finished: list[tuple[Chunk, ClipGrid, Records | None]] = []
@@ -47,9 +51,12 @@ class ChunkSaver:
         return [c for c in self._stored[video_id] if c.first_clip < clips.stop and clips.start < c.clips.stop]
 
     def add(self, task: ChunkTask, outcome: Scanned | Failure, close_ups: str) -> None:
-        if not task.recording.is_at_hand():
-            return  # unplugged, swapped or overwritten meanwhile: it stays as it was, and the next scan tries again
-        if isinstance(task.recording, PhotoRecording):
+        """After a passing fault the footage stays as it was, and the next scan tries again."""
+        if not task.recording.is_at_hand():  # unplugged, swapped or overwritten meanwhile
+            outcome = OUT_OF_REACH
+        if isinstance(outcome, Failure) and outcome.is_passing:
+            self._left_unread[outcome].update(task.photo_ids.values() or [task.video_id])
+        elif isinstance(task.recording, PhotoRecording):
             self._add_photos(task, task.recording, outcome, close_ups)
         else:
             self._add_chunk(task, outcome, close_ups)
@@ -66,7 +73,11 @@ class ChunkSaver:
             if isinstance(outcome, Scanned) and clip in outcome.looks:
                 self._looks[photo_id] = outcome.looks[clip]
                 self._finished.append((chunk, task.grid, outcome.records[clip : clip + 1]))
-            elif recording.photos[clip].is_at_hand():
+            elif not recording.photos[clip].is_at_hand() or (
+                isinstance(outcome, Scanned) and clip in outcome.absent_photos
+            ):
+                self._left_unread[OUT_OF_REACH].add(photo_id)
+            else:
                 problem = outcome.reason if isinstance(outcome, Failure) else DAMAGED_PHOTO
                 self._finished.append((chunk._replace(unread=f"[[0, {PHOTO_S}]]", problem=problem), task.grid, None))
 

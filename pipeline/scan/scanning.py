@@ -10,8 +10,11 @@ from ...clips.catalogue import FileRow
 from ...clips.media.discovery import is_photo_name
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
+from ...configs.io.wording import counted
+from ...configs.settings import save_settings
 from ...models.embedding.backbone import exported
 from ..runtime.cluster import open_pool
+from ..runtime.failures import TRIED_AGAIN
 from ..runtime.progress import notice
 from ..runtime.workers import Pool
 from ..store.scans import ScanRunning
@@ -29,6 +32,10 @@ from .unkeyed import rejoin_unkeyed
 FIRST_LOOK_VIDEOS, FIRST_LOOK_ABOVE_BYTES = 12, 20_000_000_000
 
 
+class NothingRead(RarefindError):
+    """Not one file of a folder could be read. The other folders were scanned."""
+
+
 @dataclass(frozen=True)
 class ScanOptions:
     frame_interval_s: float | None = None  # 0 takes an earlier interval back
@@ -44,15 +51,20 @@ class ScanOptions:
             raise RarefindError("A quick scan reads nothing in full, so it takes no share. Leave out one of the two.")
 
 
-def scan(workspace: Workspace, listings: Sequence[Listing], options: ScanOptions, promise: Promise) -> None:
-    """The caller holds `workspace.scans.running()`."""
+def scan(
+    workspace: Workspace, listings: Sequence[Listing], options: ScanOptions, promise: Promise, away: Sequence[str] = ()
+) -> None:
+    """The caller holds `workspace.scans.running()`. `away` says which other folders were wanted, and are not there."""
     with open_pool(workspace.settings, options.cluster) as pool:
         workspace.database.set_fact("clip_seconds", str(workspace.settings.clips.seconds))
         in_sight = [_take_in(workspace, pool, listing, options) for listing in listings]
         video_ids = set[int]().union(*in_sight)
+        workspace.scans.save_left_unread(away)
         if options.depth == Depth() and workspace.cache().load("finished", _scan_key(workspace, video_ids)):
             return
-        _read(workspace, pool, video_ids, options.depth, promise)
+        left_unread = _read(workspace, pool, video_ids, options.depth, promise)
+        workspace.scans.save_left_unread([*away, *left_unread])
+        workspace.refresh()
         if rejoin_unkeyed(workspace):
             in_sight = [_take_in(workspace, pool, listing, options) for listing in listings]
             video_ids = set[int]().union(*in_sight)
@@ -63,6 +75,13 @@ def scan(workspace: Workspace, listings: Sequence[Listing], options: ScanOptions
         _require_something_read(workspace, listing, own_ids)
     if options.depth == Depth() and video_ids.isdisjoint(workspace.timeline.irregular):
         _note_as_finished(workspace, video_ids)
+
+
+def use_backbone(workspace: Workspace, backbone: str) -> None:
+    name = Path(backbone).resolve().as_posix() if Path(backbone).exists() else backbone
+    exported(workspace.file_or_name(name))  # one that cannot be loaded must not be saved
+    save_settings(workspace.settings_path, {"scan": {"backbone": name}})
+    workspace.refresh()
 
 
 def _scan_key(workspace: Workspace, video_ids: Collection[int]) -> str:
@@ -111,11 +130,19 @@ def _take_in(workspace: Workspace, pool: Pool, listing: Listing, options: ScanOp
     return add([file for file in inventory.unopened if file not in first])
 
 
-def _read(workspace: Workspace, pool: Pool, video_ids: Collection[int], depth: Depth, promise: Promise | None) -> None:
-    is_due = any(video.id in video_ids for video in workspace.timeline.videos)
-    while is_due:
-        reading = Reading(workspace, pool, video_ids, depth, promise)
-        is_due = reading.read() and reading.is_outdated()
+def _read(
+    workspace: Workspace, pool: Pool, video_ids: Collection[int], depth: Depth, promise: Promise | None
+) -> list[str]:
+    """Returns what passing faults have left unread, in words."""
+    if not any(video.id in video_ids for video in workspace.timeline.videos):
+        return []
+    while (reading := Reading(workspace, pool, video_ids, depth, promise)).read() and reading.is_outdated():
+        pass
+    messages = []
+    for failure, own_ids in reading.left_unread.items():
+        others = f" The same goes for {counted(len(own_ids) - 1, 'more file')}." if len(own_ids) > 1 else ""
+        messages.append(f"{workspace.footage.video(min(own_ids)).path} {failure.reason}{others} {TRIED_AGAIN}")
+    return messages
 
 
 def _require_something_read(workspace: Workspace, listing: Listing, video_ids: Collection[int]) -> None:
@@ -126,7 +153,8 @@ def _require_something_read(workspace: Workspace, listing: Listing, video_ids: C
     if not any(row.copy_of and row.id in video_ids for row in workspace.footage.set_aside()):
         reasons = [f"{file.path} {file.problem}" for file in workspace.footage.odd_files() if file.problem]
         reasons += [f"{v.file} {chunk.problem}" for v in videos for chunk in timeline.irregular_chunks[v.id][:1]]
-        raise RarefindError("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
+        reasons += workspace.scans.left_unread()
+        raise NothingRead("\n".join([f"No video in {listing.root} could be read.", *reasons[:20]]))
 
 
 def _set_interval(workspace: Workspace, root: Path, video_ids: Collection[int], interval_s: float | None) -> None:

@@ -1,7 +1,7 @@
 """What a worker does. Tasks read the archive, write nothing, and give the same result wherever they run."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...clips.grid import ClipGrid
-from ...clips.media.recording import Recording
+from ...clips.media.recording import PhotoRecording, Recording
 from ...clips.media.video.info import UnreadableVideo
 from ...configs.io.errors import RarefindError
 from ...models.regions import Box, Records
+from ..runtime.failures import NO_MEMORY, OUT_OF_REACH, Failure, PassingFault, SetUpError, is_short_of_memory
 from ..runtime.gpu_watch import lost_its_worker
-from ..runtime.workers import Failure, SetUpError, heartbeat, run_in_background
+from ..runtime.workers import heartbeat, run_in_background
 from ..store.scans import cores_requested
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ class Scanned:
     unread: list[tuple[float, float]]
     damaged_frames: int
     looks: dict[int, bytes] = field(default_factory=dict)  # by clip, of each that begins a medium
+    has_missed_views: bool = False  # of the scene at other times, or for a closer look
+    absent_photos: Collection[int] = ()  # the clips of those that were out of reach
 
 
 def on_cpu(task: ChunkTask) -> ChunkTask:
@@ -74,6 +77,37 @@ def may_be_the_gpus_fault(task: ChunkTask, outcome: Scanned | Failure) -> bool:
 
 
 def scan_chunk(task: ChunkTask) -> Scanned:
+    """What could not be read is tried a second time, and only then is it the file's fault."""
+    try:
+        scanned = _scan_once(task)
+        if not (scanned.unread or scanned.has_missed_views):
+            if scanned.damaged_frames:
+                _require_sound_machine(task.recording)
+            return scanned
+    except SetUpError:
+        raise
+    except Exception:  # the second try says what it is
+        _require_sound_machine(task.recording)
+    absent = _absent_photos(task.recording)
+    try:
+        return replace(_scan_once(task), absent_photos=absent | _absent_photos(task.recording))
+    finally:
+        _require_sound_machine(task.recording)
+
+
+def _require_sound_machine(recording: Recording) -> None:
+    if not recording.is_at_hand():
+        raise PassingFault(OUT_OF_REACH)
+    if is_short_of_memory():
+        raise PassingFault(NO_MEMORY)
+
+
+def _absent_photos(recording: Recording) -> set[int]:
+    photos = recording.photos if isinstance(recording, PhotoRecording) else ()
+    return {clip for clip, photo in enumerate(photos) if not photo.is_at_hand()}
+
+
+def _scan_once(task: ChunkTask) -> Scanned:
     import cv2
 
     from ...clips.media.likeness import look_of
@@ -112,20 +146,23 @@ def scan_chunk(task: ChunkTask) -> Scanned:
             frames = other.reader(rough=True).frames(start_s, other.info.duration_s, keys_only=start_s > 0)
             other_files += [to_i420(frame, other.info, size) for _, frame in itertools.islice(frames, 1)]
     records = describe(samples, len(task.clips), other_files, task.masks, embed, heartbeat, with_specks=not task.quick)
+    has_missed = len(other_files) < len(task.other_views)
     if summarise:
-        _look_closer(task, samples, times_s, records, summarise)
-    return Scanned(records, [] if task.quick else _gaps(task, times_s), reader.damaged, looks)
+        has_missed |= not _look_closer(task, samples, times_s, records, summarise)
+    return Scanned(records, [] if task.quick else _gaps(task, times_s), reader.damaged, looks, has_missed)
 
 
 def _look_closer(
     task: ChunkTask, samples: "list[Sample]", times_s: list[float], records: Records, summarise: "Summarise"
-) -> None:
+) -> bool:
+    """Returns whether every sharp picture could be read."""
     from ...clips.media.video.info import fitted_size
     from ...clips.media.video.pictures import Image, to_rgb
     from ...models.closer_look import add_close_ups
 
     info = task.recording.info
     has_more_detail = info.width * info.height >= 2 * PICTURE_PIXELS
+    missed = []
 
     def picture(clip: int, slot: int, is_small: bool) -> Image:
         heartbeat()
@@ -137,9 +174,11 @@ def _look_closer(
                 reader = task.recording.reader(rough=is_video, on_progress=heartbeat)
                 for _, decoded in reader.frames(times_s[frame], task.span[1], task.spacing_s):
                     return to_rgb(decoded, info, fitted_size(info, SHARP_PIXELS))
+            missed.append(clip)
         return samples[frame].rgb()
 
     add_close_ups(records, len(samples), picture, summarise)
+    return not missed
 
 
 def _gaps(task: ChunkTask, times_s: list[float]) -> list[tuple[float, float]]:

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...configs.io.errors import RarefindError
-from ..runtime.workers import Failure, LocalPool, usable_cores
+from ..runtime.failures import Failure
+from ..runtime.workers import LocalPool, usable_cores
 
 Rows = NDArray[np.float32]
 Neighbours = tuple[Rows, NDArray[np.int64]]  # squared distances, and indexes that are -1 where none was found

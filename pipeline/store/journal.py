@@ -23,7 +23,7 @@ from .revisions import FACTS
 
 JOURNAL_NAME = "journal.jsonl"
 NOT_COPIED = {"files", "pieces", "looks"}
-OWN_FACTS = ("journal", "features_stamp", "revision", *FACTS.values())
+OWN_FACTS = ("journal", "features_stamp", "left_unread", "revision", *FACTS.values())
 FIRST_FORMAT = 2  # which had the first journal, and did not name itself in it
 TAIL_BYTES = 4096
 # What a row's number stands for. Another copy of the project gives the same numbers to other things.

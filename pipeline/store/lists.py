@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypedDict, cast
 
 from ...labels.audit_scope import AuditDesign
@@ -43,6 +44,7 @@ class SheetDesign(TypedDict, total=False):
     """Format 1 kept none."""
 
     visits: list[dict[str, Any]]  # as the sheet showed them
+    cells: dict[str, dict[str, str]]  # by visit, those that nobody is meant to type in
     # A sheet of format 2 counts a visit's seconds from the start of its roll of photos, so many before its photo.
     starts_at_s: dict[str, float]
 
@@ -116,13 +118,25 @@ class Lists:
         path: str = "",
         person: str = "",
         design: Mapping[str, object] | None = None,
+        cells: Iterable[Mapping[str, object]] = (),
     ) -> None:
+        """`cells` are those that each row was handed out with."""
         with self._db.transaction():
             values = [number, target, kind, selector, path, person, now(), json.dumps(design or {}), new_uid()]
             had = str(Log(self._db).had())
             self._db.run("INSERT INTO lists VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?1, 0)", [*values, had])
-            numbered = ((number, position, *row[:3], row.reason.value, *row[4:]) for position, row in enumerate(rows))
-            self._db.run_many("INSERT INTO list_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)", numbered)
+            numbered = (
+                (number, position, *row[:3], row.reason.value, *row[4:], text)
+                for position, (row, text) in enumerate(
+                    zip(rows, chain(map(json.dumps, cells), repeat("")), strict=False)
+                )
+            )
+            self._db.run_many("INSERT INTO list_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", numbered)
+
+    def cells(self, list_id: int) -> dict[int, dict[str, str]]:
+        """By position. Earlier formats kept none."""
+        rows = self._db.run("SELECT position, cells FROM list_rows WHERE list_id = ? AND cells != ''", [list_id])
+        return {position: {name: str(cell) for name, cell in json.loads(text).items()} for position, text in rows}
 
     def rows(self, list_id: int) -> list[ListRow]:
         sql = f"SELECT {', '.join(ListRow._fields)} FROM list_rows WHERE list_id = ? ORDER BY position"

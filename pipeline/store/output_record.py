@@ -31,6 +31,9 @@ CREATE TABLE IF NOT EXISTS shown (
 CREATE INDEX IF NOT EXISTS shown_by_file ON shown (file_id);
 CREATE INDEX IF NOT EXISTS shown_by_footage ON shown (fingerprint, start_s);
 CREATE TABLE IF NOT EXISTS withheld (id INTEGER PRIMARY KEY, footage TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS visit_rows (
+    target TEXT NOT NULL, visit TEXT NOT NULL, cells TEXT NOT NULL, PRIMARY KEY (target, visit, cells)
+) WITHOUT ROWID;
 """
 FootageSpans = Mapping[str, Sequence[Span]]  # by each video's fingerprint
 
@@ -94,6 +97,17 @@ class OutputRecord:
 
     def forget(self, path: str) -> None:
         self._rows("DELETE FROM files WHERE path = ?", [(path,)])
+
+    def add_visit_rows(self, target: str, rows: Iterable[Mapping[str, str]]) -> None:
+        """So that an import of that table can tell what was typed in it from what has changed since."""
+        with suppress(sqlite3.Error), self._connected() as connection:
+            values = ((target, row["visit"], json.dumps(row)) for row in rows)
+            connection.executemany("INSERT OR IGNORE INTO visit_rows VALUES (?, ?, ?)", values)
+
+    def visit_rows(self, target: str, visits: Iterable[str]) -> list[dict[str, str]]:
+        """Every row that was ever written for these visits, less its empty cells."""
+        sql = "SELECT cells FROM visit_rows WHERE target = ? AND visit = ?"
+        return [json.loads(cells) for (cells,) in self._rows(sql, [(target, visit) for visit in visits])]
 
     def last_withheld(self) -> FootageSpans:
         """What was withheld when the outputs were last brought into line with that."""

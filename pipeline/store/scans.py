@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -78,6 +78,13 @@ class Scans:
         except OSError:  # a project that cannot be written is not being scanned by this account
             pass
         return None
+
+    def left_unread(self) -> list[str]:
+        """What the last scan could not read, through no fault of the files."""
+        return list(json.loads(self._database.fact("left_unread") or "[]"))
+
+    def save_left_unread(self, messages: Sequence[str]) -> None:
+        self._database.set_fact("left_unread", json.dumps(list(messages)) if messages else "")
 
     @contextmanager
     def giving_way(self) -> Iterator[None]:

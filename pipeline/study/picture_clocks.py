@@ -15,8 +15,9 @@ from ...configs.io.errors import require_choice
 from ...configs.io.wording import counted, named
 from ...labels.entries import ANY_TARGET, ClockReading
 from ..ledger.ledger import record_statements
+from ..runtime.failures import Failure
 from ..runtime.progress import notice, progress
-from ..runtime.workers import Failure, LocalPool, heartbeat
+from ..runtime.workers import LocalPool, heartbeat
 from ..scan.photo_planning import plan_photos
 from ..scan.scanning import scan_again
 from ..store.workspace import Workspace

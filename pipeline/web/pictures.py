@@ -16,7 +16,8 @@ from ...labels.visits import Visit
 from ...models.regions import Box
 from ..lists.cutting import CutJob, run_cut, visit_job
 from ..lists.second_pass import MARGIN_S
-from ..runtime.workers import Failure, LocalPool
+from ..runtime.failures import Failure
+from ..runtime.workers import LocalPool
 from ..store.workspace import Workspace
 from .previews import FootageAway
 

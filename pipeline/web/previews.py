@@ -7,7 +7,8 @@ from ...clips.media.recording import Recording
 from ...configs.io.errors import RarefindError
 from ...configs.io.messages import message_of
 from ..lists.cutting import CutJob, run_cut
-from ..runtime.workers import Failure, LocalPool, usable_cores
+from ..runtime.failures import Failure
+from ..runtime.workers import LocalPool, usable_cores
 from ..store.workspace import Workspace
 from .background import in_words
 

@@ -11,6 +11,7 @@ class ImportOptions:
     target: str | None = None
     as_yes: bool = False  # for a visit log with no label column
     watched: bool = False  # the videos that a visit log names were watched in full
+    blank_is_no: bool = False  # a list's rows with no label were watched too
     automatic: bool = False  # `run` found the file, so an import that was undone stays undone
     imported_by: str = ""  # for the log. If empty, whoever has the project open
     # Answers to what an import may ask:

@@ -2,20 +2,25 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ....clips.catalogue import Video
 from ....clips.grid import PHOTO_MS
 from ....clips.timeline.timeline import Timeline
 from ....configs.io.errors import RarefindError
 from ....configs.io.messages import Remedy, Step
-from ....configs.io.tables import Row, Table
+from ....configs.io.tables import BadRows, Row, Table, left_out_cells
 from ....configs.io.values import parse_flag, parse_number
 from ....labels.acts import Act, ActKey, act_key, act_value
-from ....labels.entries import Entry, FinalSay, Label
-from ....labels.formats.lists import ClipId, read_acts, stamps_typed_over
+from ....labels.entries import Answer, Details, Entry, FinalSay, Label
+from ....labels.fields import COUNT
+from ....labels.formats.lists import LIST_COLUMNS, PERSON_FLAG, ClipId, read_acts, stamps_typed_over
+from ....labels.names import SPECIES
+from ....labels.species import SEVERAL_NAMES
 from ...ledger.asking import Replies
 from ...ledger.authors import author_of_row
 from ...ledger.ledger import Ledger
@@ -26,24 +31,39 @@ from ...store.lists import ListKind, ListRecord, ListRow
 from ...store.workspace import Workspace, find_list
 from .matching import match_list
 from .options import ImportOptions
+from .typed_cells import fields_of, is_retyped
 
 ReadRow = tuple[Row, Entry]  # with the span that it is about
+ANSWERING = ["label", SPECIES, "note", PERSON_FLAG, "answered", "noted", "flagged"]
 
 
 def read_list(ledger: Ledger, path: Path, table: Table, options: ImportOptions) -> None:
     if "label" not in table.headings:
         raise RarefindError(f"{path} has no column called label. Give the column of answers that name.")
+    bad_rows = BadRows()
+    added = fields_of(ledger, table, set(LIST_COLUMNS) - {COUNT})
     parts: dict[tuple[float | None, str], list[ReadRow]] = defaultdict(list)  # lists may be pasted together
+    clipless = []
     for row in table.rows:
-        if row["clip"] or row["label"]:
-            number = options.list_number or row.parse("list", parse_number)
-            parts[number, row["target"]].append((row, _span_of(ledger.workspace, row)))
+        with bad_rows.noted():
+            if row["clip"] or row["label"]:
+                number = options.list_number or row.parse("list", parse_number)
+                parts[number, row["target"]].append((row, _span_of(ledger.workspace, row)))
+            else:
+                clipless += [(row, cell) for cell in row.cells.values() if cell][:1]
+    returns = []
     for (number, target), rows in parts.items():
-        if any(read_acts(row, span, False) for row, span in rows):
-            for row, span in rows:
+        is_answered = options.blank_is_no or any(row[column] for row, _ in rows for column in [*ANSWERING, *added])
+        if is_answered or (number and target):  # even then, other cells may have been typed in
+            for row, span in rows if is_answered else ():
                 span.person = author_of_row(str(path), row["person"], options.replies)
             record, target = _identify(ledger.workspace, path, rows, number, target, options)
-            take_returned(ledger, _read_part(ledger, path, rows, record, target), options.replies)
+            returns.append(_PartReader(ledger, record, target, added).read(path, rows, options.blank_is_no, bad_rows))
+    bad_rows.refuse_any()
+    for line in left_out_cells(clipless, "is in a row with no clip"):
+        notice(line)
+    for returned in returns:
+        take_returned(ledger, returned, options.replies)
 
 
 def take_from_page(workspace: Workspace, record: ListRecord, acts: Sequence[Act]) -> ImportSummary:
@@ -153,31 +173,85 @@ def _photos_of(timeline: Timeline, video_id: int, start_s: float, end_s: float) 
     return timeline.media_of(clips) if clips and timeline.by_id[video_id].is_photo else []
 
 
-def _read_part(ledger: Ledger, path: Path, rows: Sequence[ReadRow], record: ListRecord | None, target: str) -> Returned:
-    listed = _ListedRows(ledger.workspace, record)
-    list_id = record.id if record else None
-    saved_at_s = ledger.saved_at_s(path)
-    acts: dict[ActKey, Act] = {}
-    typed_over: dict[tuple[object, ...], float] = {}
-    for row, span in sorted(rows, key=lambda pair: listed.at(pair[1])[0]):  # as asked, however it was sorted
-        own = listed.at(span)[1]
-        if not own and len(_photos_of(ledger.workspace.timeline, span.video_id, span.start_s, span.end_s)) > 1:
+class _PartReader:
+    """Reads the rows of one list."""
+
+    def __init__(self, ledger: Ledger, record: ListRecord | None, target: str, added: Mapping[str, str]) -> None:
+        self._ledger = ledger
+        self._record = record
+        self._target = target
+        self._added = added
+        self._listed = _ListedRows(ledger.workspace, record)
+        self._handed_out = ledger.workspace.lists.cells(record.id) if record else {}
+        self._acts: dict[ActKey, Act] = {}
+        self._typed_over: dict[tuple[object, ...], float] = {}
+        self._blanks: list[Label] = []
+        self._retyped: list[tuple[Row, str]] = []
+
+    def read(self, path: Path, rows: Sequence[ReadRow], blank_is_no: bool, bad_rows: BadRows) -> Returned:
+        saved_at_s = self._ledger.saved_at_s(path)
+        # Single names first, so that a cell with two of them is known for that.
+        for row, span in sorted(rows, key=lambda pair: bool(SEVERAL_NAMES.search(pair[0][SPECIES]))):
+            with bad_rows.noted():
+                self._read_row(row, replace(span, given_at_s=saved_at_s))
+        for line in left_out_cells(self._retyped, "is in a column that only rarefind fills in"):
+            notice(line)
+        blank = frozenset(act_key(label)[2:] for label in self._blanks)
+        # As they were asked, however the file was sorted.
+        acts = sorted(self._acts.values(), key=lambda act: (not isinstance(act, Label), self._listed.at(act)[0]))
+        assumed = list({act_key(label): label for label in self._blanks if blank_is_no}.values())
+        return Returned(acts, self._record, path, blank, self._typed_over, assumed)
+
+    def _read_row(self, row: Row, span: Entry) -> None:
+        record = self._record
+        position, own = self._listed.at(span)
+        if not own and len(_photos_of(self._ledger.workspace.timeline, span.video_id, span.start_s, span.end_s)) > 1:
             notice(str(row.error("it is left out. Its audit is lost, and it says nothing of any one photo.")))
-            continue
+            return
+        if own and own[:3] == act_key(span)[2:]:  # and not a piece that the page has cut from it
+            self._check_facts(row, self._handed_out.get(position) or self._times_of(span))
         if record and record.kind is not ListKind.LIVE:
             is_final = record.kind is ListKind.FINAL_SAY and own is not None
         else:
             is_final = bool(row.parse("final_say", parse_flag))
         person = span.person or (record.person if record else "")
-        about = replace(span, target=target, person=person, list_id=list_id, given_at_s=saved_at_s)
-        row_acts = read_acts(row, about, is_final)
-        for act in row_acts:
+        about = replace(span, target=self._target, person=person, list_id=record.id if record else None)
+        acts = [*read_acts(row, about, is_final), *self._details_in(row, about)]
+        for act in acts:
             if isinstance(act, Label):
-                listed.describe(act)
-                act.species = ledger.species_in(row, act)
-            if act_value(acts.setdefault(act_key(act), act)) != act_value(act):
+                self._listed.describe(act)
+                act.species = self._ledger.species_in(row, act)
+                act.names_anew = self._ledger.is_no_name(row[SPECIES])
+            if act_value(self._acts.setdefault(act_key(act), act)) != act_value(act):
                 raise row.error("this clip stands in another row too, with another answer. Delete one of the two.")
-        typed_over |= {(type(act), *act_key(act)[2:]): at_s for act, at_s in stamps_typed_over(row, row_acts)}
-    blank = frozenset(act_key(span)[2:] for row, span in rows if not row["label"])
-    in_order = sorted(acts.values(), key=lambda act: not isinstance(act, Label))
-    return Returned(in_order, record, path, blank, typed_over)
+        self._typed_over |= {(type(act), *act_key(act)[2:]): at_s for act, at_s in stamps_typed_over(row, acts)}
+        if not row["label"]:
+            blank = (FinalSay if is_final else Label)(**_shared_by(about), answer=Answer.NO)
+            self._listed.describe(blank)
+            self._blanks.append(blank)
+
+    def _times_of(self, span: Entry) -> dict[str, str]:
+        """For a list of an earlier format, which counted a photo's seconds in another way."""
+        video = self._ledger.workspace.timeline.by_id.get(span.video_id)
+        return {"start_s": str(span.start_s), "end_s": str(span.end_s)} if video and not video.is_photo else {}
+
+    def _check_facts(self, row: Row, handed_out: Mapping[str, str]) -> None:
+        retyped = [column for column, cell in handed_out.items() if is_retyped(row[column], cell)]
+        if moved := next((column for column in ("file", "start_s", "end_s") if column in retyped), None):
+            raise row.error(
+                f"{moved} was {handed_out[moved]}, and is now '{row[moved][:80]}', but its clip is the same. "
+                "Put it back. Another visit goes in a file of its own, with the columns file, start_s, end_s and label."
+            )
+        self._retyped += [(row, row[column]) for column in retyped]
+
+    def _details_in(self, row: Row, about: Entry) -> list[Details]:
+        values = {
+            field: row.require(column, partial(self._ledger.fields.value, field))
+            for column, field in self._added.items()
+            if row[column]
+        }
+        return [Details(**_shared_by(about), values=values)] if values else []
+
+
+def _shared_by(entry: Entry) -> dict[str, Any]:
+    return {field.name: getattr(entry, field.name) for field in fields(Entry)}

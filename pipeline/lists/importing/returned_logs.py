@@ -13,7 +13,7 @@ from ....clips.timeline.timeline import Timeline
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
 from ....configs.io.messages import Message, Remedy, Step
-from ....configs.io.tables import Row, Table, with_dates_settled
+from ....configs.io.tables import BadRows, Row, Table, with_dates_settled
 from ....configs.io.wording import counted
 from ....labels.acts import person_name
 from ....labels.entries import Answer, Entry, Label, VisitCheck, Watched, parse_answer
@@ -49,11 +49,19 @@ def read_visit_log(ledger: Ledger, path: Path, table: Table, options: ImportOpti
         has_end = any(end in table.headings for _, end in visit_logs.TIME_COLUMNS)
         table = with_dates_settled(_with_guesses(path, table, needs_duration=not has_end), visit_logs.DATE_COLUMNS)
     said: list[Logged] = []
+    bad_rows = BadRows()
     for row in table.rows:
         try:
-            said += _read_row(ledger, row, table, target, options)
+            with bad_rows.noted():
+                said += _read_row(ledger, row, table, target, options)
         except visit_logs.NoFootage as error:
             missing.append(str(error))
+    bad_rows.refuse_any()
+    unlabelled = [
+        row for row in table.rows if row.cells.get("label") == "" and not (options.watched or options.blank_is_no)
+    ]
+    if typed := [row for row in unlabelled if any(row[start] for start, _ in visit_logs.TIME_COLUMNS)]:
+        notice(f"{typed[0].place} has no label. Such rows were not recorded: {len(typed):,} in all.")
     if missing:
         lines = [*missing[:ROWS_NAMED], *([f"And {len(missing) - ROWS_NAMED:,} more."] if missing[ROWS_NAMED:] else [])]
         if not options.skip_missing:
@@ -113,7 +121,9 @@ def _read_row(ledger: Ledger, row: Row, table: Table, target: str, options: Impo
     timeline = ledger.workspace.timeline
     spans = visit_logs.spans_of(row, table, timeline)
     person = author_of_row(str(row.path), row["person"], options.replies) or person_name(ledger.workspace.person)
-    answer = (row.parse("label", parse_answer) or Answer.NONE) if "label" in table.headings else _usual_answer(options)
+    answer = (row.parse("label", parse_answer) or Answer.NONE) if "label" in row.cells else _usual_answer(options)
+    if not answer and options.blank_is_no:
+        answer = Answer.NO
     if not spans and row["label"] and answer != Answer.NO:
         raise row.error("it has a label but no times. Fill them in.")
     # A table of photos has a row for each, so there a row is no visit of its own.

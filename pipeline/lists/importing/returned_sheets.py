@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ....configs.io.errors import RarefindError
 from ....configs.io.messages import Remedy, Step
-from ....configs.io.tables import Row, Table
+from ....configs.io.tables import BadRows, Row, Table, left_out_cells
 from ....configs.io.values import parse_number
 from ....labels.acts import person_name
 from ....labels.entries import VisitCheck
@@ -19,20 +19,26 @@ from ...ledger.ledger import Ledger
 from ...ledger.memory import sheet_origin
 from ...ledger.sheets import ReturnedSheet, sheet_before_and_now
 from ...ledger.visits import RunsIntoAnother, take_visits
+from ...runtime.progress import notice
 from ...state.snapshot import Snapshot
 from ...store.lists import ListKind, ListRecord
 from ...store.workspace import Workspace
 from .options import ImportOptions
+from .typed_cells import is_retyped
 
 
 def read_sheet(ledger: Ledger, path: Path, table: Table, options: ImportOptions) -> None:
     workspace = ledger.workspace
+    idless = [(row, cell) for row in table.rows if not row["visit"] for cell in [*filter(None, row.cells.values())][:1]]
+    for line in left_out_cells(idless, "is in a row with no visit"):
+        notice(line)
     if not (rows := rows_by_id(table.rows)):
         return
     record = _sheet_of(workspace, path, rows, options)
     first = next(iter(rows.values()))
     target = record.target if record else first["target"] or workspace.target(options.target)
     person = author_of_row(str(path), first["person"], options.replies) or person_name(workspace.person)
+    _check_facts(record, rows)
     rows_before, rows = sheet_before_and_now(ledger, ReturnedSheet(path, record, target, rows), options.replies.order)
     if _filled(rows) == _filled(rows_before):
         ledger.known_rows += len(rows_before)
@@ -52,6 +58,24 @@ def read_sheet(ledger: Ledger, path: Path, table: Table, options: ImportOptions)
         take_visits(ledger, snapshot, before, after, person, rows)
     except RunsIntoAnother as error:
         raise rows[error.visit].error(str(error)) from error
+
+
+def _check_facts(record: ListRecord | None, rows: Mapping[str, Row]) -> None:
+    """What was typed in the columns that only show a visit. Earlier formats kept none of those."""
+    handed_out = record.sheet.get("cells", {}) if record else {}
+    bad_rows = BadRows()
+    retyped = []
+    for row in rows.values():
+        for column, cell in handed_out.get(row["visit"].lower(), {}).items():
+            with bad_rows.noted():
+                if is_retyped(row[column], cell) and column in ("start_s", "end_s"):
+                    raise row.error(
+                        f"{column} was {cell}. Put that back, and write '{row[column]}' under new_{column}."
+                    )
+                retyped += [(row, row[column])] * is_retyped(row[column], cell)
+    bad_rows.refuse_any()
+    for line in left_out_cells(retyped, "is in a column that only rarefind fills in"):
+        notice(line)
 
 
 def _sheet_of(workspace: Workspace, path: Path, rows: Mapping[str, Row], options: ImportOptions) -> ListRecord | None:

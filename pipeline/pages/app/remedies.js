@@ -25,6 +25,7 @@ export const STEPS = {
   REPORT: { label: "Write the report", work: () => post("results/report").then(() => go("results")) },
   SEE_LISTS: { label: "Go to Team", work: () => go("team") },
   SEE_CHANGES: { label: "Go to Team", work: () => go("team") },
+  RELEASE: { label: "Give up", work: ({ about }) => post("team/release", { number: Number(about) }) },
   IMPORT: { label: "Go to Team", work: () => go("team") },
   MERGE: { label: "See what it would bring", work: ({ about }) => go("team", { merge: about }) },
   MERGE_ANOTHER: { label: "Go to Team", work: () => go("team") },

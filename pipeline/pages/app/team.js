@@ -56,7 +56,7 @@ function HandOut() {
 function Returned() {
   const [files, setFiles] = useState([]);
   async function add(form) {
-    const ticks = ["as_yes", "watched", "skip_missing", "as_typed", "reassign"].map((name) => [
+    const ticks = ["as_yes", "watched", "skip_missing", "as_typed", "reassign", "blank_is_no"].map((name) => [
       name,
       Boolean(form[name]),
     ]);
@@ -76,13 +76,14 @@ function Returned() {
   // Each set of files gets a new form, so that nothing that was said of one is taken for the next.
   const key = files.map((file) => `${file.name} ${file.size} ${file.lastModified}`).join();
   return html`<${Card} title="Take answers back in">
-    <${Drop} multiple accept=".csv,.tsv,.txt,.xlsx,.zip" onFiles=${setFiles}>
-      ${files.length ? files.map((file) => file.name).join(", ") : "Drop returned files here, or click to choose"}<small>CSV, Excel or zip. An old visit log works too.</small>
+    <${Drop} multiple accept=".csv,.tsv,.txt,.xlsx,.xlsm,.xlsb,.xls,.ods,.zip" onFiles=${setFiles}>
+      ${files.length ? files.map((file) => file.name).join(", ") : "Drop returned files here, or click to choose"}<small>CSV, Excel, LibreOffice or zip. An old visit log works too.</small>
     <//>
     ${
       files.length > 0 &&
       html`<${Form} key=${key} submit=${`Add ${counted(files.length, "file")}`} work=${add}>
       <${Field} label="Who gave the answers that have no name" name="person" hint="Leave it empty if the files say so." />
+      <${Tick} label="Only the finds are marked: a row with no label is a no" name="blank_is_no" />
       <details><summary>It is an old visit log</summary>
         <${Field} label="Columns" name="columns" rows="2" placeholder=${"file = Tape\nstart = Arrives"} hint="Only if rarefind does not know your headings." />
         <${Tick} label="The animal is plain to see in its rows" name="as_yes" /><${Tick} label="Its videos were watched in full" name="watched" />

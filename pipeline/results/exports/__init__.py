@@ -5,7 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...detectors.heads import export_head
+from ....configs.io.errors import RarefindError
+from ....configs.io.workbooks import WORKBOOK_SUFFIXES
+from ...detectors.handing_on import export_detector, export_head
 from ...state.privacy import privacy_of
 from ...state.snapshot import Snapshot
 from ..effort import write_effort, write_rates
@@ -39,11 +41,14 @@ EXPORTS = {
     "playlist": Export(write_visit_playlist, ".m3u8"),
     "clips": Export(write_clips, ""),
     "head": Export(export_head, ".npz"),
+    "detector": Export(export_detector, ".safetensors"),
 }
 
 
 def export(snapshot: Snapshot, name: str, out: Path, flowers: Path | None = None) -> None:
     """Write one export through the privacy filter's gate. `flowers` is a table for `rates`."""
+    if out.suffix.lower() in WORKBOOK_SUFFIXES and EXPORTS[name].suffix != ".csv":
+        raise RarefindError(f"The {name} export is no table, so it cannot be {out.name}. Give it another name.")
     is_folder = not EXPORTS[name].suffix and out.suffix.lower() != ".json"  # COCO's file can be named too
     output = f"{name} of {snapshot.target}" if is_folder else f"{name} of {snapshot.target} as {out.name}"
     folder = out if is_folder else out.parent

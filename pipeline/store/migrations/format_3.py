@@ -88,6 +88,10 @@ FINISH = [
     "DROP TABLE rolls",
     "DELETE FROM facts WHERE name IN ('each_folder_is_a_camera', 'journal')",  # so the journal is written anew
     "UPDATE lists SET kind = 'stretches' WHERE kind = 'audit' AND json_extract(design, '$.minutes') IS NOT NULL",
+    # Earlier formats blamed files for passing faults too, so each is tried once more.
+    "UPDATE files SET fingerprint = NULL WHERE problem IS NOT NULL",
+    "UPDATE pieces SET recipe = '' WHERE problem != ''",
+    "ALTER TABLE list_rows ADD COLUMN cells TEXT NOT NULL DEFAULT ''",
     "CREATE UNIQUE INDEX log_by_uid ON log (uid)",
     "CREATE UNIQUE INDEX lists_by_uid ON lists (uid)",
     "CREATE UNIQUE INDEX batches_by_uid ON batches (uid)",

@@ -187,6 +187,7 @@ class Returned(BaseModel):
     skip_missing: bool = False
     as_typed: bool = False
     reassign: bool = False
+    blank_is_no: bool = False
     target: Name = ""
 
 
@@ -199,7 +200,8 @@ def import_returned(project: TheProject, returned: Returned) -> Done:
                 *(table for upload in returned.uploads for table in tables_in(uploaded(project, upload))),
                 person=returned.person or None,
                 unnamed=returned.unnamed or None,
-                **returned.model_dump(exclude={"uploads", "person", "unnamed", "target"}),
+                **returned.model_dump(exclude={"uploads", "person", "unnamed", "target", "blank_is_no"}),
+                blank_means="no" if returned.blank_is_no else None,
             )
     except RarefindError as error:
         raise RarefindError(as_dropped(project, message_of(error))) from error

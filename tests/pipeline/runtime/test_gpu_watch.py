@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from rarefind.pipeline.detectors import pretrained
+from rarefind.pipeline.runtime.failures import CRASHED, STALLED
 from rarefind.pipeline.runtime.gpu_watch import GpuWatch
-from rarefind.pipeline.runtime.workers import CRASHED, STALLED, LocalPool
+from rarefind.pipeline.runtime.workers import LocalPool
 from rarefind.pipeline.scan import reading
 
 from drawing import write_video
