@@ -34,6 +34,7 @@ COLUMNS = {
     "triggered": [],
     "clock_from": [],
 }
+ALIASES = {alias: column for column, others in COLUMNS.items() for alias in others}
 PIECE = 4  # letters in the pieces by which wildcard patterns are looked up
 
 
@@ -162,8 +163,7 @@ def _parse_trusted(text: str) -> Trusted:
 def read_deployments(path: Path, default_zone: tzinfo | None) -> list[Deployment]:
     if not path.exists():
         return []
-    aliases = {alias: column for column, others in COLUMNS.items() for alias in others}
-    table = with_dates_settled(read_table(path, [{"deployment"}], aliases), ["start", "end"])
+    table = with_dates_settled(read_table(path, [{"deployment"}], ALIASES), ["start", "end"])
     own = {name: heading for name, heading in table.headings.items() if name not in COLUMNS}
     return [_deployment(row, own, default_zone) for row in table.rows]
 

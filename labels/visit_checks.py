@@ -1,13 +1,14 @@
 """What several checks of one visit add up to. Each sets only the parts that its author changed, so none is lost."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .acts import BEFORE_ALL, LogPlace, in_order_recorded
 from .entries import VisitCheck
 from .names import SPECIES, species_of
+from .numbers import Numbers
 
 # A visit's parts, other than its details, each with the attributes that hold it.
 START, END, SPAN, MERGED, STRUCK_OUT = ":start", ":end", ":span", ":merged", ":struck_out"
@@ -18,6 +19,8 @@ ATTRIBUTES = {
     MERGED: ("merged",),
     STRUCK_OUT: ("struck_out",),
 }
+SAME_END_S = 0.01
+Histories = Mapping[str, Sequence[VisitCheck]]  # by visit, oldest first
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,20 @@ def set_parts(check: VisitCheck) -> dict[str, object]:
 
 def disputes_in_words(disputes: Mapping[str, Sequence[VisitCheck]]) -> list[str]:
     """Such as "sex: ana has male, ben has female"."""
+
+    def word_of(check: VisitCheck, part: str) -> str:
+        if part == STRUCK_OUT:
+            return "struck it out" if check.struck_out else "kept it"
+        return f"has {set_parts(check).get(part, 'nothing')}"
+
     return [
-        f"{part.removeprefix(':')}: "
-        + ", ".join(f"{check.person} has {set_parts(check).get(part, 'nothing')}" for check in checks)
+        f"{part_in_words(part)}: " + ", ".join(f"{check.person} {word_of(check, part)}" for check in checks)
         for part, checks in disputes.items()
     ]
+
+
+def part_in_words(part: str) -> str:
+    return "whether it is a visit" if part == STRUCK_OUT else part.removeprefix(":")
 
 
 def differing_parts(one: VisitCheck, other: VisitCheck) -> list[str]:
@@ -82,7 +94,54 @@ def standing_checks(checks: Iterable[VisitCheck]) -> dict[str, StandingCheck]:
         if name not in histories:
             names_in_video[check.video_id].append(name)
         histories[name] = [*histories.pop(name, ()), check]
-    return {name: _sum_of(history) for name, history in histories.items()}
+    sums = {name: _sum_of(history) for name, history in histories.items()}
+    guests = defaultdict(list)
+    if any(check.recorded.had is not None for history in histories.values() for check in history):
+        for name, check in [*_for_keepers(histories, sums), *_for_parts(histories, names_in_video)]:
+            guests[name].append(check)
+    return sums | {name: _sum_of(histories[name], own) for name, own in guests.items()}
+
+
+def _are_apart(one: VisitCheck, other: VisitCheck) -> bool:
+    """Whether they were made in different copies of the project, each without the other."""
+    return one is not other and not (one.knew_of(other) or other.knew_of(one))
+
+
+def _as_guest(check: VisitCheck, ends: Collection[str] = ()) -> VisitCheck:
+    """Its fields and those `ends`, for another visit, whose own it has not seen."""
+    parts = set_parts(check) if check.changed is None else check.changed
+    kept = [part for part in parts if part not in ATTRIBUTES or part in ends]
+    return replace(check, changed=kept, recorded=check.recorded._replace(had=Numbers()))
+
+
+def _for_keepers(histories: Histories, sums: Mapping[str, StandingCheck]) -> Iterator[tuple[str, VisitCheck]]:
+    """What was said of a visit while another copy merged it goes to the visit that it joined."""
+    for name, history in histories.items():
+        chain = [name]
+        while (into := sums[chain[-1]].entry.merged) in sums and into not in chain:
+            chain.append(into)
+        keeper = sums[chain[-1]].entry
+        merges = [check for check in history if check.merged]
+        for check in history if chain[1:] else ():
+            if not check.merged and any(_are_apart(check, merge) for merge in merges):
+                reaches = zip((START, END), check.covers or (), keeper.covers or (), strict=False)
+                ends = [end for end, own_s, keepers_s in reaches if abs(own_s - keepers_s) < SAME_END_S]
+                yield chain[-1], _as_guest(check, ends)
+
+
+def _for_parts(histories: Histories, names_in_video: Mapping[int, Sequence[str]]) -> Iterator[tuple[str, VisitCheck]]:
+    """A field that was set for a whole visit, while another copy split it, goes to each part."""
+    for name, (first, *_) in histories.items():
+        others = (histories[other] for other in names_in_video[first.video_id] if other != name)
+        for history in others if first.changed is None and first.covers else ():
+            is_split_from = any(check.batch_id == first.batch_id for check in history)
+            for check in history if is_split_from else ():
+                if _are_apart(check, first) and _lies_within(first, check):
+                    yield name, _as_guest(check)
+
+
+def _lies_within(part: VisitCheck, whole: VisitCheck) -> bool:
+    return bool(part.covers and whole.covers and whole.covers[0] < part.covers[0] < whole.covers[1])
 
 
 def _is_same_visit(check: VisitCheck, others: Sequence[VisitCheck]) -> bool:
@@ -96,8 +155,9 @@ def _is_same_visit(check: VisitCheck, others: Sequence[VisitCheck]) -> bool:
     )
 
 
-def _sum_of(history: Sequence[VisitCheck]) -> StandingCheck:
-    authors = _authors_of_parts(history)
+def _sum_of(history: Sequence[VisitCheck], guests: Sequence[VisitCheck] = ()) -> StandingCheck:
+    """A part that is in dispute is left unset, until somebody settles it."""
+    authors = _authors_of_parts(sorted([*history, *guests], key=in_order_recorded) if guests else history)
     last = history[-1]
     entry = replace(
         last, visit=history[0].visit, details={}, merged="", struck_out=False, open_start=True, open_end=True
@@ -109,7 +169,15 @@ def _sum_of(history: Sequence[VisitCheck]) -> StandingCheck:
         if part != SPAN and len({set_parts(check).get(part) for check in checks}) > 1:
             disputes[part] = checks
             if part not in ATTRIBUTES:
-                entry.details[part] = ""  # unknown, until somebody settles it
+                entry.details[part] = ""
+    if entry.struck_out:
+        strike = authors[STRUCK_OUT][-1]
+        edits = (check for check in history if check.person != strike.person and not check.struck_out)
+        if unseen := [check for check in edits if _are_apart(check, strike)]:
+            disputes[STRUCK_OUT] = [strike, unseen[-1]]
+    entry.open_start |= START in disputes
+    entry.open_end |= END in disputes
+    entry.struck_out &= STRUCK_OUT not in disputes
     namings = [checks[-1] for part, checks in authors.items() if part.casefold() == SPECIES]
     if not namings:
         entry.details |= {name: value for name, value in last.details.items() if name.casefold() == SPECIES}

@@ -50,6 +50,7 @@ class Merge:
 @dataclass(frozen=True)
 class StrikeOut:
     visit: str
+    is_struck: bool = True  # if not, it is said to be a visit, which settles a dispute
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def apply_edits(visits: Visits, edits: Iterable[VisitEdit], timeline: Timeline) 
             case Merge():
                 results = _merged(_keeper_of(edit.into, now), _keeper_of(edit.visit, now), edit, timeline)
             case StrikeOut():
-                results = [_touched(replace(visit, struck_out=True), STRUCK_OUT)]
+                results = [_touched(replace(visit, struck_out=edit.is_struck), STRUCK_OUT)]
             case AddAnimal():
                 results = [replace(visit, visit=edit.name)]
         edited |= {result.visit: result for result in results}

@@ -102,8 +102,8 @@ class SheetReader:
             return round(parse_seconds(text) - self.starts_at_s.get(row["visit"].lower(), 0), 6)
 
         edits: list[VisitEdit] = []
-        if row.parse("not_a_visit", parse_flag):
-            edits.append(StrikeOut(visit.visit))
+        if (is_struck := row.parse("not_a_visit", parse_flag)) is not None:
+            edits.append(StrikeOut(visit.visit, is_struck))
         if row["new_start_s"] or row["new_end_s"]:
             edits.append(MoveEnds(visit.visit, row.parse("new_start_s", seconds), row.parse("new_end_s", seconds)))
         if splits_s := sorted(row.parse("split_at_s", lambda text: set(map(seconds, text.split()))) or []):

@@ -24,6 +24,7 @@ class ImportSummary:
     flagged_clips: int = 0
     flags_taken_back: int = 0
     other_entries: int = 0
+    visit_edits: int = 0  # of those
     already_imported: int = 0
     outdated: int = 0  # answers that the person has since changed
     changes: list[str] = field(default_factory=list)  # the corrections that gain or lose a find, in words
@@ -40,7 +41,9 @@ class ImportSummary:
         parts = [f"{counted(self.answers.total(), 'label')} ({kinds})"] if kinds else []
         parts += [f"{counted(self.flagged_clips, 'clip')} flagged as showing a person"] if self.flagged_clips else []
         parts += [f"{counted(self.flags_taken_back, 'person flag')} taken back"] if self.flags_taken_back else []
-        parts += [counted(self.other_entries, "other detail")] if self.other_entries else []
+        parts += [f"changes to {counted(self.visit_edits, 'visit')}"] if self.visit_edits else []
+        others = self.other_entries - self.visit_edits
+        parts += [counted(others, "other detail")] if others else []
         changed = f" {self.corrections:,} changed an earlier answer." if self.corrections else ""
         outdated = f" Kept as history, since a later answer stands: {self.outdated:,}." if self.outdated else ""
         lines = [f"Recorded {' and '.join(parts)}.{changed}{outdated}{known}", *self.changes[:CHANGES_NAMED]]
@@ -60,6 +63,7 @@ def commit_import(ledger: Ledger, names: Sequence[str], by: str = "") -> ImportS
     summary.flagged_clips = len({clip for clips in spans for clip in clips})
     summary.flags_taken_back = sum(_takes_a_flag_back(entry, ledger) for entry in news)
     summary.other_entries = len(news) - summary.answers.total() - len(flags) - summary.flags_taken_back
+    summary.visit_edits = sum(isinstance(entry, VisitCheck) for entry in news)
     swings = (pair for pair in ledger.corrections if _is_find(pair[0]) != _is_find(pair[1]))
     summary.changes = list(
         islice((_in_words(ledger, *pair) for pair in swings if not _is_cut_up(pair[1], news)), CHANGES_NAMED)

@@ -10,9 +10,11 @@ from pathlib import Path, PurePosixPath
 from ...clips.media.discovery import OUTPUT_MARKER
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import MEGABYTE, replacing
+from ...configs.io.messages import Remedy, Step
 from ...configs.io.tables import MAX_BYTES, TABLE_SUFFIXES
 from ...configs.io.wording import safe_name
 from ..state.privacy import PrivacyFilter
+from ..store.database import DATABASE_NAME
 from ..store.lists import ListRecord
 from ..store.output_record import OutputRecord, sha256_of
 from ..store.workspace import Workspace
@@ -67,6 +69,10 @@ def tables_in(file: Path) -> list[Path]:
         return [file]
     try:
         with zipfile.ZipFile(file) as archive:
+            if any(PurePosixPath(name).name == DATABASE_NAME for name in archive.namelist()):
+                raise RarefindError(
+                    f"{file.name} holds a whole project.", Remedy(Step.MERGE_ANOTHER, "Unpack it, and merge that copy")
+                )
             members = [member for member in archive.infolist() if _is_table(PurePosixPath(member.filename))]
             if not members:
                 raise RarefindError(f"{file.name} holds no CSV or Excel file. Ask for the file that Save wrote.")

@@ -12,14 +12,20 @@ function Detail({ field, kind, value = "", dispute }) {
   return html`<${Field} ...${shared} maxlength="200" list=${field.toLowerCase() === "species" ? "known-species" : undefined} />`;
 }
 
-// What a form says, as the server's `Editing`. A disputed part counts as set, so that saving it settles it.
+// An end that is in dispute is shown empty, so that only typing it settles it.
+function shownEnd(visit, name) {
+  const part = `:${name}`;
+  return part in visit.disputes && !visit.has_typed?.[part] ? "" : String(visit[`${name}_s`]);
+}
+
+// What a form says, as the server's `Editing`.
 function editingOf(form, visit, split_at_s) {
-  const isChanged = (part, typed, shown) => typed !== String(shown ?? "") || (typed && part in visit.disputes);
   const typed = Object.keys(visit.fields).map((field) => [field, form[`field ${field}`]]);
+  const ifChanged = (name) => (form[name] === shownEnd(visit, name) ? "" : form[name]);
   return {
-    fields: Object.fromEntries(typed.filter(([field, text]) => isChanged(field, text, visit.details[field]))),
-    start: isChanged(":start", form.start, visit.start_s) ? form.start : "",
-    end: isChanged(":end", form.end, visit.end_s) ? form.end : "",
+    fields: Object.fromEntries(typed.filter(([field, text]) => text !== String(visit.details[field] ?? ""))),
+    start: ifChanged("start"),
+    end: ifChanged("end"),
     action: form.action ?? "",
     split_at_s,
     as_typed: Boolean(form.as_typed),
@@ -46,7 +52,9 @@ export function VisitEditor({ visit, Frame, onEdit, buttons = null, moves, ifMis
   }
   const checkEnds = () =>
     endField("end").setCustomValidity(
-      Number(endField("end").value) <= Number(endField("start").value) ? "The end must come after the start." : "",
+      Number(endField("end").value || visit.end_s) <= Number(endField("start").value || visit.start_s)
+        ? "The end must come after the start."
+        : "",
     );
   useKeys({
     " ": toggle,
@@ -63,7 +71,8 @@ export function VisitEditor({ visit, Frame, onEdit, buttons = null, moves, ifMis
     html`<button name="action" value=${value} disabled=${isOff}>${words}</button>`;
   const actions = html`${buttons}<hr />${action("split", "Split at this frame", !isWithin)}${action("another", "Add another animal")}
     ${visit.can_merge && action("merge", visit.is_merged ? "Part from the one before" : "Merge with the one before")}
-    ${action("strike", visit.is_struck_out ? "It is a visit after all" : "Not a visit")}`;
+    ${action("strike", visit.is_struck_out ? "It is a visit after all" : "Not a visit")}
+    ${visit.disputes[":struck_out"] && html`${action("keep", "It is a visit")}<small>${visit.disputes[":struck_out"]}</small>`}`;
   const onLoaded = ({ target }) => (
     setPlaying("ready"),
     (target.currentTime = Math.max(0, (visit.start_s - visit.origin_s) * visit.pace))
@@ -104,8 +113,8 @@ export function VisitEditor({ visit, Frame, onEdit, buttons = null, moves, ifMis
         )}</div>
         <datalist id="known-species">${visit.species.map((name) => html`<option value=${name} />`)}</datalist>
         <div class="fields" ref=${ends} onInput=${checkEnds}>
-          <${Field} label=${`Start, s ${visit.counted_from}`} name="start" value=${visit.start_s} required hint=${visit.disputes[":start"]} />
-          <${Field} label=${`End, s ${visit.counted_from}`} name="end" value=${visit.end_s} required hint=${visit.disputes[":end"]} />
+          <${Field} label=${`Start, s ${visit.counted_from}`} name="start" value=${shownEnd(visit, "start")} required=${!visit.disputes[":start"]} hint=${visit.disputes[":start"]} />
+          <${Field} label=${`End, s ${visit.counted_from}`} name="end" value=${shownEnd(visit, "end")} required=${!visit.disputes[":end"]} hint=${visit.disputes[":end"]} />
           <button type="button" onClick=${() => mark("start")}><kbd>I</kbd> starts here</button><button type="button" onClick=${() => mark("end")}><kbd>O</kbd> ends here</button>
         </div>
       <//>

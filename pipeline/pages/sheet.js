@@ -25,7 +25,8 @@ export function write(entry, { fields, start, end, action, split_at_s }, before)
   const ends = { ...(start && { new_start_s: start }), ...(end && { new_end_s: end }) };
   set(entry, { ...fields, ...ends });
   const row = { ...entry.row, ...fields, ...ends };
-  if (action === "strike") set(entry, { not_a_visit: row.not_a_visit ? "" : "yes" });
+  if (action === "strike") set(entry, { not_a_visit: row.not_a_visit === "yes" ? "" : "yes" });
+  if (action === "keep") set(entry, { not_a_visit: "no" });
   if (action === "merge") set(entry, { merge_with: row.merge_with ? "" : before.row.visit });
   if (action === "another") addAfter(entry, detailsOf(row));
   if (action === "split") {

@@ -44,6 +44,7 @@ function One({ entries }) {
     origin_s: item.origin,
     start_s: Number(row.new_start_s || row.start_s),
     end_s: Number(row.new_end_s || row.end_s),
+    has_typed: { ":start": row.new_start_s, ":end": row.new_end_s },
     fields: data.fields,
     details: row,
     disputes: item.disputes ?? {},
@@ -51,7 +52,7 @@ function One({ entries }) {
     counted_from: countedFrom(row),
     can_merge: !copy && entries[position - 1]?.item.run === item.run,
     is_merged: Boolean(row.merge_with),
-    is_struck_out: Boolean(row.not_a_visit),
+    is_struck_out: row.not_a_visit === "yes",
     video: row.video,
     version: turn,
   };
@@ -66,7 +67,7 @@ function One({ entries }) {
   const marks = [
     copy > 0 && `row ${copy + 1} of this visit`,
     row.merge_with && "merged with the one before",
-    row.not_a_visit && "not a visit",
+    row.not_a_visit === "yes" && "not a visit",
   ];
   return html`<p id="where">${[placeText(row), clockText(row), ...marks].filter(Boolean).join(" · ")}</p>
     <${VisitEditor} visit=${visit} Frame=${Frame} onEdit=${edit} ifMissing=${MISSING_VIDEO}

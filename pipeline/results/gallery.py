@@ -58,7 +58,7 @@ def gallery(snapshot: Snapshot, visits: list[Visit], page: Path) -> list[dict[st
             "picture": pictures.get((frame.name, frame.box), "") if frame else "",
             "absent": "The footage is not at hand" if frame else "Left out: a person is in the picture",
             "when": when or f"{visit.video.file} at {format_duration(visit.start_s)}",
-            "about": " · ".join(facts),
+            "about": " · ".join(filter(None, facts)),
         }
         cards.append(card)
     return cards

@@ -1,8 +1,9 @@
-"""What results must say of themselves while the scan is unfinished."""
+"""What results must say of themselves while the scan is unfinished, or people disagree."""
 
 from ...clips.timeline.reading import awaiting_clips
 from ...configs.io.messages import Message, Remedy, Step, joined_messages
 from ...configs.io.wording import counted, named
+from ...labels.advice import disputed_in_words
 from ...labels.audit_scope import deployments_with
 from ..runtime.progress import notice
 from ..state.snapshot import Snapshot
@@ -35,7 +36,7 @@ def unopened_in_words(count: int) -> str:
 
 
 def caveats(snapshot: Snapshot) -> list[str]:
-    """There are none when all is read."""
+    """There are none when all is read, and all is agreed."""
     picked = picked_deployments(snapshot)
     sentences: list[str] = []
     if picked:
@@ -52,6 +53,9 @@ def caveats(snapshot: Snapshot) -> list[str]:
         sentences.append(f"A triggered camera ({named(triggered)}) has no rates until all its footage is read.")
     if snapshot.scan and not sentences:
         sentences.append("A scan is running, which may add footage.")
+    if disputes := disputed_in_words(len(snapshot.labels.disputed), len(snapshot.rough.disputed)):
+        cause = f"People disagree on {disputes}, and what they disagree on counts as unknown."
+        sentences.append(Message(cause, Remedy(Step.SETTLE, "Settle that")))
     return sentences
 
 

@@ -15,6 +15,7 @@ from ...configs.io.tables import write_table
 from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
 from ...labels.formats.visit_tables import END_COLUMNS, VISIT_COLUMNS
+from ...labels.visit_checks import part_in_words
 from ...labels.visits import Visit
 from ..lists.second_pass import best_frames
 from ..runtime.progress import notice
@@ -59,7 +60,7 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
             best[0].video.file if best else "", round(best[0].seconds, 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
             *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
-            marks(visit_doubts(visit)),
+            marks(visit_doubts(visit)), "; ".join(map(part_in_words, visit.disputes)),
         ])  # fmt: skip
     return [*header, *own_names, *END_COLUMNS], rows
 

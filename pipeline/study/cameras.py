@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ...clips.catalogue import Camera, Video
-from ...clips.deployments import COLUMNS, read_deployments
+from ...clips.deployments import ALIASES, COLUMNS, read_deployments
 from ...clips.timeline.arranging import default_zone
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
@@ -17,12 +17,12 @@ from ..store.workspace import Workspace
 
 TABLE_NAME = "deployments.csv"
 DETAILS = ["plant", "site", *(column for column in COLUMNS if column not in ("deployment", "path"))]
-ALIASES = {"plant_species": "plant"} | {alias: column for column, others in COLUMNS.items() for alias in others}
+HEADINGS = {"plant_species": "plant"} | ALIASES
 
 
 def _table(workspace: Workspace) -> Table:
     path = workspace.folder / TABLE_NAME
-    return read_table(path, [{"deployment"}], ALIASES) if path.exists() else Table({"deployment": "deployment"}, [])
+    return read_table(path, [{"deployment"}], HEADINGS) if path.exists() else Table({"deployment": "deployment"}, [])
 
 
 def camera_details(workspace: Workspace) -> dict[str, dict[str, str]]:

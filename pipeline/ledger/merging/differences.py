@@ -1,14 +1,20 @@
 """Where the other copy's settings and tables differ from ours. A merge names these, and keeps ours."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
+from ....clips.deployments import ALIASES
 from ....configs.io.errors import RarefindError
+from ....configs.io.tables import read_table
 from ....configs.io.wording import named
 from ....labels.names import plain
 from ...store.workspace import Workspace
 from .other_copy import TYPED_TABLES
 from .renumbering import Renumbering
+
+MOST_CELLS_NAMED = 40
 
 
 def new_species(ours: Workspace, theirs: Workspace) -> dict[str, list[str]]:
@@ -69,17 +75,30 @@ def _in_tables(ours: Workspace, theirs: Workspace) -> Iterator[str]:
             yield f"Only {'this copy' if own else 'the other copy'} has {name}."
         elif name != "deployments.csv":
             yield f"{name} differs."
-        elif rows := _differing_cameras(ours, theirs):
-            yield f"{name} differs in {rows}."
+        else:
+            yield from (f"In {name}, {line}" for line in islice(_in_cameras(ours, theirs), MOST_CELLS_NAMED))
 
 
-def _differing_cameras(ours: Workspace, theirs: Workspace) -> str:
+def _in_cameras(ours: Workspace, theirs: Workspace) -> Iterator[str]:
     try:
-        own, others = ({row.name: row for row in each.deployments_table()} for each in (ours, theirs))
+        own, others = (_cells_of(each) for each in (ours, theirs))
     except RarefindError:
-        return "that one of the two cannot be read"
-    names = [f"'{name}'" for name in dict.fromkeys([*own, *others]) if own.get(name) != others.get(name)]
-    return f"the row for {named(names)}" if names else ""
+        yield "one of the two cannot be read."
+        return
+    for camera, column in dict.fromkeys([*own, *others]):
+        there, here = (cells.get((camera, column)) for cells in (others, own))
+        if there != here:
+            yield f"{column} of '{camera}' is {_in_words(there)} there, and {_in_words(here)} here."
+
+
+def _cells_of(workspace: Workspace) -> dict[tuple[str, str], str]:
+    """By camera and column. A camera's several rows count as one."""
+    cells = defaultdict(list)
+    for row in read_table(workspace.folder / "deployments.csv", [{"deployment"}], ALIASES).rows:
+        for column, cell in row.cells.items():
+            if cell and column != "deployment":
+                cells[row["deployment"], column].append(cell)
+    return {key: ", ".join(own) for key, own in cells.items()}
 
 
 def _in_footage(ours: Workspace, theirs: Workspace, media: Renumbering) -> Iterator[str]:

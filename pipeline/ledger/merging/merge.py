@@ -59,7 +59,9 @@ def _join(
         said.standing_batches, said.standing_lists, footage.counted,
         said.batches.new_numbers, said.lists.new_numbers, footage.media.new_numbers, species,
     )  # fmt: skip
-    batch = ours.log.append_merge(f"merge of {other.path.name} by {ours.person}", ours.person, taken)
+    batch = ours.log.append_merge(
+        f"merge of {other.path.parent.name}/{other.path.name} by {ours.person}", ours.person, taken
+    )
     withdraw_undone(ours)
     back = {part: withdrawn - ours.log.withdrawn(part) for part, withdrawn in was_withdrawn.items()}
     _note_footage(summary, footage, back["media"])

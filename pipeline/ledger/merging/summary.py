@@ -130,7 +130,9 @@ def add_effects(summary: MergeSummary, before: Before, workspace: Workspace) -> 
         summary.disputed_clips += len(snapshot.labels.disputed)
         summary.disputed_visits += len(snapshot.rough.disputed)
         summary.lists += len(waiting_rows(snapshot).keys() - before.lists)
-    nouns = Counter(next(noun for kind, noun in NOUNS if isinstance(entry, kind)) for entry in news.values())
+    # One exclusion has an entry for each file that it touches.
+    acts = {(e.batch_id, None if isinstance(e, Exclusion | Outage) else e.id): e for e in news.values()}.values()
+    nouns = Counter(next(noun for kind, noun in NOUNS if isinstance(entry, kind)) for entry in acts)
     summary.entries = {noun: nouns[noun] for _, noun in NOUNS if nouns[noun]}
     summary.people = sorted({entry.person for entry in news.values()})
     summary.undos = sum(batch in gained for batch in workspace.log.undos())
@@ -156,6 +158,6 @@ def _clocks_set_apart(workspace: Workspace, gained: Numbers) -> Iterator[str]:
                 and (other.batch_id in gained or last.batch_id in gained)
             ):
                 yield (
-                    f"The clock of {workspace.footage.video(last.video_id).path} was set to {other.reads} in one copy, "
-                    f"and to {last.reads} in the other. The second counts, as the later. Set it again if that is wrong."
+                    f"{other.person} set the clock of {workspace.footage.video(last.video_id).path} to {other.reads}. "
+                    f"Later {last.person} set it to {last.reads}, which counts. Set it again if that is wrong."
                 )

@@ -24,6 +24,7 @@ OWN_EXPORTS = {
     "all answers": {"entry", "batch", "kind", "state"},
     "scores": {"file", "start_s", "end_s", "score", "label"},
 }
+BRING_IN_COPY = Remedy(Step.MERGE_ANOTHER, "If it is from another copy of the project, bring in that copy")
 NEVER_NA = {"preview", "answered", *visit_sheets.EDITS, *visit_logs.ROLES} - {"file", "deployment", "person", "note"}
 
 
@@ -96,7 +97,7 @@ def _refuse_own_export(path: Path, table: Table) -> None:
         if table.headings.keys() >= columns:
             raise RarefindError(
                 f"{path} is rarefind's own table of {name}, and holds no new answers. Nothing was imported.",
-                Remedy(Step.MERGE_ANOTHER, "If it is from another copy of the project, bring in that copy"),
+                BRING_IN_COPY,
             )
 
 
@@ -113,6 +114,10 @@ def _without_r_blanks(table: Table) -> Table:
 def _read(ledger: Ledger, path: Path, options: ImportOptions) -> Table:
     for role in options.columns:
         require_choice(role, visit_logs.ROLES, "role for a column")
+    if path.suffix.lower() in (".jsonl", ".sqlite"):
+        raise RarefindError(f"{path} is part of a project, and no table of answers.", BRING_IN_COPY)
+    if path.suffix.lower() == ".zip":
+        raise RarefindError(f"{path} is a zip. Unpack it, and import the tables in it.", BRING_IN_COPY)
     with suppress(NoSuchHeader):
         return read_table(path, OWN_LAYOUTS, {"notes": "note"})
     if options.automatic:

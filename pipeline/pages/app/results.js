@@ -25,7 +25,7 @@ const OTHERS = {
   megadetector: ["MegaDetector", "JSON, which Timelapse imports"],
   coco: ["COCO", "Frames with model-labelled boxes"],
   scores: ["Scores", "Every clip's score and label"],
-  head: ["Detector", "What was learned, for another project"],
+  detector: ["Detector", "What was learned, for another project"],
 };
 const DESIGNS = {
   "": "",

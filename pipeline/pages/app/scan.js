@@ -26,9 +26,13 @@ function Idle({ scan, footage, folders }) {
         "Scan again after copying in more footage, or changing a mask. Only what is new is read.",
         "Scan for new footage",
       ]
-    : footage.clips
+    : footage.clips_waiting
       ? ["The scan is paused", "What was read is kept, and it carries on from there.", "Resume"]
-      : ["Ready to scan", "You can pause at any time, and label meanwhile.", "Start the scan"];
+      : [
+          footage.clips ? "There is more to scan" : "Ready to scan",
+          "You can pause at any time, and label meanwhile.",
+          "Start the scan",
+        ];
   return html`<${Card} title=${title} hint=${hint}>
     <${Fault} said=${scan.error} />
     <div class="row wrapping">

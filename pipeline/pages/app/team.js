@@ -147,7 +147,7 @@ const Changes = ({ changes }) =>
   html`<${Card} title="Recent changes">
   ${changes.map(
     ({ batch, time, description, is_undone }) => html`<div class="row item" key=${batch}>
-    <span class=${`spacer ${is_undone ? "undone" : ""}`}>${description}<small>${localTime(time)}</small></span>
+    <span class=${`spacer ${is_undone ? "undone" : ""}`}>${description}<small>Change ${batch} · ${localTime(time)}</small></span>
     ${!is_undone && html`<${Act} work=${() => post("team/undo", { batch })}>Undo<//>`}
   </div>`,
   )}

@@ -126,9 +126,8 @@ class HandOut(BaseModel):
 @router.post("/hand-out")
 def hand_out(project: TheProject, request: HandOut) -> JobState:
     def work(commands: ProjectBase) -> Outcome:
-        tables = commands.next(
-            count=request.count, people=request.people, overlap=request.overlap, events=request.events
-        )
+        overlap = request.overlap if request.people[1:] else 0
+        tables = commands.next(count=request.count, people=request.people, overlap=overlap, events=request.events)
         if not tables:
             return Outcome("There are no clips left to ask about.")
         return Outcome(f"Made {counted(len(tables), 'list')}. Download each as a zip on the Team screen, and send it.")
@@ -240,8 +239,9 @@ def preview_merge(project: TheProject, request: Merging) -> dict[str, object]:
 @router.post("/merge")
 def merge(project: TheProject, request: Merging) -> JobState:
     def work(commands: ProjectBase) -> Outcome:
-        message = shown(commands.merge(request.folder.strip().strip('"')).message)
-        return Outcome(message.text, remedies=message.remedies)
+        summary = commands.merge(request.folder.strip().strip('"'))  # all that it says was shown before
+        text = f"Merged {summary.other}." if summary.batch else summary.message.cause
+        return Outcome(text, remedies=shown(summary.message).remedies)
 
     return project.start_job("Merging", work)
 

@@ -158,7 +158,7 @@ class Editing(BaseModel):
     fields: dict[Name, Name] = {}
     start: Name = ""
     end: Name = ""
-    action: Literal["", "split", "merge", "strike", "another"] = ""
+    action: Literal["", "split", "merge", "strike", "keep", "another"] = ""
     split_at_s: float = 0
     as_typed: bool = False
 
@@ -178,7 +178,7 @@ def _edits_in(request: Editing, snapshot: Snapshot, fields: FieldReader) -> list
     visit = find_visit(snapshot, name)
     if request.action == "strike":
         return [StrikeOut(name)]
-    edits: list[VisitEdit] = []
+    edits: list[VisitEdit] = [StrikeOut(name, is_struck=False)] if request.action == "keep" else []
     if request.start or request.end:
         start_s = _parsed("The start", request.start, parse_seconds) if request.start else None
         edits.append(MoveEnds(name, start_s, _parsed("The end", request.end, parse_seconds) if request.end else None))

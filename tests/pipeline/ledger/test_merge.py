@@ -98,7 +98,7 @@ def test_tables_and_settings_that_differ_are_named_and_ours_stay(project, copy_o
     label(other, [(FIRST, 10, 14, "yes")])
     assert project.merge(other.folder).differences == [
         "The setting visits.gap_seconds is 30.0 there, and 10.0 here.",
-        "deployments.csv differs in the row for 'north'.",
+        "In deployments.csv, plant of 'north' is 'Salvia' there, and 'Inga' here.",
     ]
     assert exported(project, "visits")[0]["plant"] == "Inga"
 
@@ -168,3 +168,51 @@ def test_what_is_no_copy_of_the_project_is_refused_by_its_cause(project, copy_of
         with pytest.raises(RarefindError, match=cause):
             project.merge(other)
     assert project.log() == [] and not list((project.folder / "cache").glob("merging-*"))
+
+
+def parted(project, copy_of, ours, theirs, finds=((FIRST, 10, 20, "yes"),)):
+    """Ana and Ben each edit the last visit in their own copy. Gives the visits, which are then the same in both."""
+    label(project, finds, person="ana")
+    other = copy_of(project)
+    for copy, person, cells in ((project, "ana", ours), (other, "ben", theirs)):
+        *earlier, last = rows_of(sheet := copy.second_pass(videos=False))
+        cells = {name: earlier[0]["visit"] if name == "merge_with" else cell for name, cell in cells.items()}
+        copy.import_files(write_rows(sheet, [*earlier, last | cells]), person=person)
+    project.merge(other.folder)
+    other.merge(project.folder)
+    assert exported(project, "visits") == exported(other, "visits")
+    return exported(project, "visits")
+
+
+def test_an_end_in_dispute_is_unset_and_marked_until_that_end_is_set(project, copy_of, capsys):
+    (visit,) = parted(project, copy_of, {"new_end_s": "15"}, {"new_end_s": "17"})
+    assert (visit["end_s"], visit["end_from"], visit["disputed"]) == ("20.0", "visit log", "end")
+    assert "People disagree on 1 visit" in capsys.readouterr().err
+    edit_visit(project, "cleo", sex="male")
+    assert exported(project, "visits")[0]["disputed"] == "end"
+    edit_visit(project, "cleo", new_end_s="17")
+    assert [(visit["end_s"], visit["disputed"]) for visit in exported(project, "visits")] == [("17.0", "")]
+
+
+def test_what_was_said_of_a_visit_follows_it_into_another_copys_merge(project, copy_of):
+    finds = (FIRST, 10, 14, "yes"), (FIRST, 40, 46, "yes")
+    (visit,) = parted(project, copy_of, {"merge_with": ""}, {"sex": "female", "new_end_s": "45"}, finds)
+    assert (visit["start_s"], visit["end_s"], visit["sex"], visit["disputed"]) == ("10.0", "45.0", "female", "")
+
+
+def test_a_field_of_a_whole_visit_reaches_each_part_of_another_copys_split(project, copy_of):
+    visits = parted(project, copy_of, {"split_at_s": "15"}, {"behaviour": "walks"})
+    assert [(visit["end_s"], visit["behaviour"]) for visit in visits] == [("15.0", "walks"), ("20.0", "walks")]
+
+
+@pytest.mark.parametrize(("word", "left"), [("yes", []), ("no", [""])])
+def test_a_visit_that_one_struck_out_and_another_edited_is_a_dispute(project, copy_of, word, left):
+    (visit,) = parted(project, copy_of, {"not_a_visit": "yes"}, {"behaviour": "climbs"})
+    assert visit["disputed"] == "whether it is a visit"
+    edit_visit(project, "cleo", not_a_visit=word)
+    assert [visit["disputed"] for visit in exported(project, "visits")] == left
+
+
+def test_a_copys_journal_that_is_given_as_answers_leads_to_merge(project, copy_of):
+    with pytest.raises(RarefindError, match="rarefind merge"):
+        project.import_files(copy_of(project).folder / "journal.jsonl")

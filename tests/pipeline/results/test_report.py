@@ -80,7 +80,7 @@ def assert_report_agrees_with_exports(project, **options):
     if any(row["species"] for row in visits):
         assert cells(part(page, "matrix")) == [["Plant", *list(matrix[0])[1:]], *(list(row.values()) for row in matrix)]
     if not options:
-        assert " ".join(project.status()["remaining"]["text"].split()) in text_of(page)
+        assert " ".join(project.status()["remaining"]["text"].partition("Next:")[0].split()) in text_of(page)
 
 
 @pytest.fixture

@@ -231,7 +231,7 @@ def test_a_quick_scan_finds_the_obvious_and_never_passes_for_a_full_one(fresh, v
     assert rows_of(path)[0]["start_s"] == "20.0"
     fresh.import_files(fill(path, lambda _: "yes"))
     assert [row["visits_per_hour"] for row in exported(fresh, "rates")] == ["NA"]
-    with pytest.raises(RarefindError, match="without --quick"):
+    with pytest.raises(RarefindError, match="in full"):
         fresh.audit(20)
     assert fresh.scan(videos)["seconds_read"] == fresh.scan(videos, quick=True)["seconds_read"] == 40
 

@@ -2,10 +2,11 @@
 
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from rarefind.labels.entries import Answer
-from rarefind.pipeline import Project
+from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
@@ -125,7 +126,10 @@ def test_a_species_is_one_key_and_can_be_added_while_labelling(project, page, tm
     opened(page, project.next(count=4)[0].with_name("index.html").as_uri())
     press(page, "Shift+Digit1", "2", "0")
     page.keyboard.type("Colibri corsucans\n")
-    expect(page.locator("#new-hint")).to_contain_text("slip for 'Colibri coruscans'")
+    expect(page.locator("#species button")).to_have_count(3)
+    with pytest.raises(RarefindError, match="slip for 'Colibri coruscans'"):
+        project.import_files(saved_csv(page, tmp_path / "slip.csv", lambda: page.keyboard.press("s")))
+    press(page, "z", "0")
     page.fill("#new-name", "Thalurania")
     page.keyboard.press("Enter")
     press(page, "3")

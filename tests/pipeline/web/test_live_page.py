@@ -33,7 +33,7 @@ def test_totals_advice_and_the_visits_table_follow_the_answers_and_every_find_ca
     with serving(project) as address:
         opened(page, address)
         expect(page.locator("#totals")).to_have_text("2 visits found · 88 clips labelled in all")
-        expect(page.locator("#advice")).to_contain_text("Go on. Next: label more.")
+        expect(page.locator("#advice")).to_contain_text("Go on. Label more.")
         assert page.locator("#timelines rect.no").bounding_box()["width"] >= 4
         click(page, "87 finds")
         click(page, "More →")

@@ -257,7 +257,9 @@ def test_a_copy_is_merged_on_the_team_screen_settled_and_undone(app, page, proje
     other = Project(shutil.copytree(project.folder, tmp_path / "laptop"))
     for copy, sex in ((project, "female"), (other, "male")):
         sheet = copy.second_pass(videos=False)
-        copy.import_files(write_rows(sheet, [rows_of(sheet)[0] | {"sex": sex}]), person=sex)
+        copy.import_files(
+            write_rows(sheet, [rows_of(sheet)[0] | {"sex": sex, "new_end_s": 9 + len(sex) / 2}]), person=sex
+        )
     label(other, [(LATER, 30, 34, "yes")], person="ben")
     with app("Team"):
         click(page, "Choose its folder…")
@@ -271,7 +273,10 @@ def test_a_copy_is_merged_on_the_team_screen_settled_and_undone(app, page, proje
         click(page, "Settle this visit")
         page.get_by_label("Sex").fill("male")
         set_on_visit(page)
-        assert [visit["sex"] for visit in exported(project, "visits")] == ["male", ""]
+        assert [(visit["sex"], visit["disputed"]) for visit in exported(project, "visits")] == [
+            ("male", "end"),
+            ("", ""),
+        ]
         go_to(page, "Team")
-        page.locator(".item", has_text="merge of laptop").get_by_role("button", name="Undo").click()
+        page.locator(".item", has_text="/laptop by ana").get_by_role("button", name="Undo").click()
         wait_until(lambda: project.status()["visits"] == 1)

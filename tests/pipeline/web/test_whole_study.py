@@ -135,7 +135,7 @@ def test_a_study_in_the_app_with_a_restart_gives_the_tables_that_commands_give(a
         go_to(page, "Results")
         for name in TABLES:
             page.click(f"[data-export={name}]")
-            expect(page.locator("#job p")).to_contain_text(re.compile(f"^{name}.csv is ready"))
+            expect(page.locator("#job")).to_contain_text(re.compile(f"^{name}.csv is ready"))
             saved_csv(page, tmp_path / f"app-{name}.csv", lambda: click(page, "Download"))
 
     (project.folder / "rarefind.toml").write_text(
