@@ -84,6 +84,10 @@ class LabelSet:
                 if clip in part.opinions:
                     self.opinions[clip] = part.opinions[clip]
         self.disputed = sorted({*earlier.disputed} - {*touched} | {c for c in touched if self._is_disputed(c)})
+        if "asked" in vars(earlier):  # otherwise nobody may need it
+            self._go_on_asking(earlier, touched)
+
+    def _go_on_asking(self, earlier: "LabelSet", touched: Sequence[int]) -> None:
         kept = earlier.asked[~np.isin(earlier.asked["clip"], touched)]
         added = self._asked_among(clip for clip in touched if clip in self.opinions)
         if not (len(kept) and len(added)) or self._turn_of(kept[-1]["clip"]) < self._turn_of(added[0]["clip"]):
@@ -202,6 +206,16 @@ class LabelSet:
         """As the answers name them. Empty where nobody named any, or people differ. A visit's check may correct it."""
         namings = _namings(self.opinions.get(clip, {}).values())
         return namings.pop() if len(namings) == 1 else ()
+
+    def found_at(self, clip: int) -> LogPlace:
+        """When it became a find. A correction that leaves it one, such as of its species, does not move that."""
+        return min(in_order_recorded(self._first_find(label)) for label in self.opinions[clip].values())
+
+    def _first_find(self, label: Label) -> Label:
+        for earlier in reversed(self.by_video[label.video_id]) if label.replaces else ():
+            if earlier.uid == label.replaces and isinstance(earlier, Label) and earlier.answer >= Answer.HARD:
+                label = earlier
+        return label
 
     def named_at(self, clip: int) -> LogPlace:
         """When the clip's species were last chosen. An answer that only repeats its author's own chooses nothing."""

@@ -13,7 +13,7 @@ from ..clips.catalogue import Video
 from ..clips.grid import SLACK_S
 from ..clips.spans import Span
 from ..clips.timeline.timeline import Clips, Timeline
-from .acts import BEFORE_ALL, in_order_recorded
+from .acts import BEFORE_ALL
 from .entries import Answer, VisitCheck
 from .label_set import LabelSet
 from .merging import TOUCH_S, Check, Find, MergedVisit, hull, merge_visits
@@ -55,6 +55,7 @@ class Visit:
     end_from: Timing
     covers_run_s: Span  # the span whose finds are its own
     disputes: Mapping[str, Sequence[VisitCheck]]  # see `StandingCheck`
+    fields_from_rows: frozenset[str]  # those of its details that only a list's rows gave
 
     @property
     def species(self) -> str:
@@ -126,8 +127,8 @@ def visits_among(
                 merged.name = unused_name(merged.finds[0].name, names)
             names.add(merged.name)
             set_at = merged.check.standing.set_at if merged.check else {}
-            merged.details |= typed.of((find.clip for find in merged.finds), set_at)
-            visits.append(_placed(merged, labels, labels.timeline.runs[run], bounds, seen.get))
+            from_rows = typed.of((find.clip for find in merged.finds), set_at)
+            visits.append(_placed(merged, from_rows, labels, labels.timeline.runs[run], bounds, seen.get))
     return visits
 
 
@@ -138,7 +139,12 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 
 def _placed(
-    merged: MergedVisit, labels: LabelSet, videos: Sequence[Video], bounds: Span, seen_in: Callable[[int], Span | None]
+    merged: MergedVisit,
+    from_rows: Mapping[str, str],
+    labels: LabelSet,
+    videos: Sequence[Video],
+    bounds: Span,
+    seen_in: Callable[[int], Span | None],
 ) -> Visit:
     start_s, start_from = _end_of(merged.set_start_s, merged.finds[0], 0, labels, seen_in)
     end_s, end_from = _end_of(merged.set_end_s, merged.finds[-1], 1, labels, seen_in)
@@ -147,7 +153,7 @@ def _placed(
     start_s, end_s = max(start_s, bounds[0]), min(end_s, bounds[1])
     first = videos[max(0, bisect_right(videos, start_s + 1e-3, key=lambda video: video.run_offset_s) - 1)]
     last = videos[max(0, bisect_left(videos, end_s - 1e-3, key=lambda video: video.run_offset_s) - 1)]
-    details = dict(merged.details)
+    details = {**merged.details, **from_rows}
     if merged.species:
         details[next((name for name in details if name.casefold() == SPECIES), SPECIES)] = merged.species
     covers = hull((merged.start_s, merged.end_s), merged.check.reach if merged.check else (start_s, end_s))
@@ -156,8 +162,9 @@ def _placed(
     edges = _edges(labels, merged)
     disputes = merged.check.standing.disputes if merged.check else {}
     return Visit(
-        merged.name, first, last, start_s, end_s, clips, details, *edges, start_from, end_from, covers, disputes
-    )
+        merged.name, first, last, start_s, end_s, clips, details, *edges, start_from, end_from, covers, disputes,
+        frozenset(from_rows.keys() - merged.details.keys()),
+    )  # fmt: skip
 
 
 def _end_of(
@@ -225,7 +232,7 @@ def _finds_in(clip: int, labels: LabelSet, has_checks: bool) -> Iterator[Find]:
     video, (start_s, end_s) = labels.timeline.locate(clip)
     end_s = video.grid.reach(clip - video.first_clip)[1]
     name = visit_name(video, start_s)
-    order = min(map(in_order_recorded, labels.opinions[clip].values()))
+    order = labels.found_at(clip)
     named_at = labels.named_at(clip) if has_checks else BEFORE_ALL  # it is only ever compared with a check's
     for number, species in enumerate(labels.species_in(clip) or [""], 1):
         own_name = name if number == 1 else f"{name}-{number}"

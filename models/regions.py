@@ -120,9 +120,13 @@ def box_of(region: np.void) -> Box:
 
 def share_of_smaller(a: NDArray[np.number], b: NDArray[np.number]) -> Floats:
     """How much of the smaller box the two have in common. The last axis is left, top, right, bottom."""
-    a, b = a.astype(np.float32), b.astype(np.float32)
-    shared = np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0).prod(axis=-1)
-    smaller = np.minimum((a[..., 2:] - a[..., :2]).prod(axis=-1), (b[..., 2:] - b[..., :2]).prod(axis=-1))
+    # Side by side, since numpy is slow along a short axis.
+    a_left, a_top, a_right, a_bottom = np.moveaxis(a, -1, 0).astype(np.float32, order="C")
+    b_left, b_top, b_right, b_bottom = np.moveaxis(b, -1, 0).astype(np.float32, order="C")
+    width = np.maximum(np.minimum(a_right, b_right) - np.maximum(a_left, b_left), 0)
+    height = np.maximum(np.minimum(a_bottom, b_bottom) - np.maximum(a_top, b_top), 0)
+    shared = width * height
+    smaller = np.minimum((a_right - a_left) * (a_bottom - a_top), (b_right - b_left) * (b_bottom - b_top))
     return np.asarray(shared / np.maximum(smaller, 1e-9), np.float32)
 
 

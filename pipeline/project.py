@@ -220,12 +220,10 @@ class ProjectBase(ProjectFolder):
                 as_typed=as_typed,
                 imported_by=by,
             )
-            kept = KeptStatus(workspace, self._target)
             summary = import_files(workspace, [Path(file) for file in files], options)
             if summary.batch:
                 try_taking_back(workspace)
                 keep_own_visits(workspace)
-                kept.renew()
             return summary
 
     def status(self, *, assumptions: bool = False) -> dict[str, Any]:
@@ -394,6 +392,8 @@ class ProjectBase(ProjectFolder):
         self, *, examples: Sequence[StrPath] = (), earlier: StrPath | None = None, looks_like: str | None = None
     ) -> None:
         """Start from photos of the target, from words, or from what an earlier project learned."""
+        if not (examples or earlier or looks_like is not None):
+            return
         with self._open(writing=True) as workspace:
             if examples:
                 add_examples(workspace, workspace.target(self._target), [Path(photo) for photo in examples])

@@ -1,5 +1,6 @@
 """What the detectors make of a snapshot's labels: its scores, and its suggestions of species."""
 
+from ...clips.timeline.timeline import Timeline
 from ..runtime.caching import MemoryCache
 from ..state.snapshot import Snapshot, keyed_on
 from .default import DefaultDetector
@@ -8,6 +9,12 @@ from .rescoring import Rescoring, load_rescoring
 from .scoring import Scores
 from .starts import HeadStart, load_start
 from .suggestions import Looks, Suggester
+
+MOST_CLIPS_TO_RESCORE = 100_000  # between its rounds, a larger archive goes by the scores of the last one
+
+
+def is_large(timeline: Timeline) -> bool:
+    return timeline.clip_count > MOST_CLIPS_TO_RESCORE
 
 
 @keyed_on("footage", "detector", "settings")
@@ -36,6 +43,15 @@ def setup_of(snapshot: Snapshot) -> DetectorSetup:
 @keyed_on("footage", "features", "log", "detector", "settings")
 def scores_of(snapshot: Snapshot) -> Scores:
     return Scores(DefaultDetector(setup_of(snapshot)), rescoring_of(snapshot))
+
+
+def recent_scores_of(snapshot: Snapshot) -> Scores:
+    """For what is not worth the training of a large archive's head."""
+    if is_large(snapshot.timeline):
+        detector = DefaultDetector(setup_of(snapshot))
+        if detector.use_latest_ratings():
+            return Scores(detector, rescoring_of(snapshot))
+    return scores_of(snapshot)
 
 
 @keyed_on("footage", "features")

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from ...clips.timeline.timeline import Clips
 from ...models.regions import Box, Floats
 from .default import DefaultDetector
 from .rescoring import Rescoring
@@ -17,6 +18,11 @@ class Sighting(NamedTuple):
 
     seconds: float
     box: Box
+
+
+class Finding(NamedTuple):
+    rank: float  # as in `Scores.ranking`
+    sighting: Sighting | None
 
 
 @dataclass
@@ -44,12 +50,26 @@ class Scores:
             return float(self.values[clip])
         return float(self._by_default(clip)["score"]) if self.default.features.has_features[clip] else math.nan
 
+    def findings(self, clips: Clips) -> dict[int, Finding]:
+        """By clip, without scoring any other."""
+        detections = next(self.default.score(clips))
+        ranks = np.zeros(len(self.default.features), np.float32)
+        ranks[clips] = np.nan_to_num(detections["score"])
+        if self.rescoring:
+            ranks = self.rescoring.ranked_with(ranks)
+        return {
+            clip: Finding(float(ranks[clip]), self._sighting(clip, detection))
+            for clip, detection in zip(clips.tolist(), detections, strict=True)
+        }
+
     def sighting(self, clip: int) -> Sighting | None:
+        return self._sighting(clip, self._by_default(clip))
+
+    def _sighting(self, clip: int, by_default: np.void) -> Sighting | None:
         if self.rescoring and (found := self.rescoring.sighting(clip)):
             return Sighting(*found)
-        detection = self._by_default(clip)
-        left, top, right, bottom = detection["box"].tolist()
-        return None if np.isnan(left) else Sighting(float(detection["seconds"]), (left, top, right, bottom))
+        left, top, right, bottom = by_default["box"].tolist()
+        return None if np.isnan(left) else Sighting(float(by_default["seconds"]), (left, top, right, bottom))
 
     def _by_default(self, clip: int) -> np.void:
         return cast(np.void, next(self.default.score(np.array([clip])))[0])

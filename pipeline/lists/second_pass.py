@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...clips.grid import SLACK_S
 from ...clips.media.discovery import mark_as_output
 from ...clips.timeline.doubts import marked_clock
 from ...configs.io.files import write_text
@@ -16,13 +15,14 @@ from ...labels.formats.visit_sheets import EDITS, FACTS, MORE, as_stored
 from ...labels.names import SPECIES
 from ...labels.visit_checks import disputes_in_words
 from ...labels.visits import Visit, as_check
-from ..detectors.frames import Frame, hand_out_stills
-from ..detectors.learned import scores_of, suggester_of
+from ..detectors.frames import hand_out_stills
+from ..detectors.learned import suggester_of
 from ..detectors.suggestions import likeness_order
 from ..pages import visits_page
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 from ..store.lists import ListKind
+from .best_frames import best_frames
 from .places import ListPlace, list_title, new_list
 from .playlists import visit_parts, write_footage_playlist
 
@@ -36,8 +36,9 @@ def sheet_fields(settings: Settings) -> dict[str, FieldType]:
 
 
 def unchecked_visits(snapshot: Snapshot) -> list[Visit]:
-    """Those that have had no second pass yet."""
-    return [v for v in snapshot.visits if not (v.name in snapshot.rough.checks or v.details.keys() - {SPECIES})]
+    """Those that have had no second pass yet. Fields from a list's rows are none, since they are about single clips."""
+    checks = snapshot.rough.checks
+    return [v for v in snapshot.visits if not (v.name in checks or v.details.keys() - {SPECIES, *v.fields_from_rows})]
 
 
 def write_sheet(snapshot: Snapshot, visits: Sequence[Visit], with_videos: bool) -> Path | None:
@@ -109,7 +110,7 @@ def _write_page(snapshot: Snapshot, visits: Sequence[Visit], rows: Sequence[dict
         for visit in visits
     ]
     done = cut_all(privacy, jobs, [visit.video for visit in visits])
-    frames = [best_frames(snapshot, visit, BEST_FRAMES) for visit in visits]
+    frames = best_frames(snapshot, visits, BEST_FRAMES)
     stills = hand_out_stills(privacy, [frame for own in frames for frame in own], place.visit_pictures, MAX_PIXELS)
     saved = {frame.name for frame in stills}
     order = likeness_order([suggester_of(snapshot).look(_clips_of(visit)) for visit in visits])
@@ -137,27 +138,3 @@ def _write_page(snapshot: Snapshot, visits: Sequence[Visit], rows: Sequence[dict
         "items": items,
     }
     write_text(place.page, visits_page(data))
-
-
-def best_frames(snapshot: Snapshot, visit: Visit, count: int) -> list[Frame]:
-    """The clearest frames that lie within the visit and are not withheld, one from each clip."""
-    answers = snapshot.labels.answers
-    scores = scores_of(snapshot)
-    privacy = privacy_of(snapshot)
-    frames: list[Frame] = []
-    clips = [clip for clip in visit.clips if not privacy.people[clip]]
-    for clip in sorted(clips, key=lambda clip: (answers[clip], scores.ranking[clip]), reverse=True):
-        video, (clip_start_s, clip_end_s) = snapshot.timeline.locate(clip)
-        start_s = max(clip_start_s, video.from_run(visit.start_run_s))
-        end_s = min(clip_end_s, video.from_run(visit.end_run_s))
-        sighting = scores.sighting(clip)
-        if sighting and start_s - 2 * SLACK_S <= sighting.seconds < end_s:
-            frame = Frame(clip, video, *sighting, True)
-            if not privacy.withholds(video, frame.span):
-                frames.append(frame)
-        if len(frames) == count:
-            break
-    if clips and not frames:  # nothing was seen between its ends, so its start must do
-        video, (start_s, _) = snapshot.timeline.locate(clips[0])
-        frames.append(Frame(clips[0], video, max(start_s, video.from_run(visit.start_run_s)), (0, 0, 1, 1), True))
-    return frames

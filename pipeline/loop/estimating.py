@@ -12,7 +12,7 @@ from ...labels.entries import Answer
 from ...labels.label_set import LabelSet
 from ...labels.remaining import SHARPNESS, WEIGHTS, Outcomes, Remaining, Signs
 from ...models.regions import confidence
-from ..detectors.learned import head_start_of, rescoring_of, setup_of
+from ..detectors.learned import head_start_of, is_large, rescoring_of, setup_of
 from ..runtime.caching import Arrays, MemoryCache
 from ..selectors import make_selector
 from ..selectors.auto import Auto, region_logits
@@ -25,7 +25,6 @@ ESTIMATE_VERSION = 2  # raise it when the chances change, so that cached ones ar
 MOST_TRIES_AHEAD = 1500  # a longer search gets a longer shortlist, up to what a status can afford
 TRIES_A_STEP = 100
 HIGH_SCORE = 0.25
-MOST_CLIPS_TO_RESCORE = 100_000  # a larger archive is shortlisted by the scores of its last round
 # The chances are fitted again once the answers, or the finds, have grown by about a hundredth.
 BITS_OF_A_COUNT = 7
 
@@ -93,15 +92,14 @@ def _fit(snapshot: Snapshot, count: int, tries: int) -> Arrays | None:
     """The scores of all clips, and the chances of a shortlist, as the first `count` answers give them."""
     timeline = snapshot.timeline
     setup = setup_of(snapshot)
-    is_large = timeline.clip_count > MOST_CLIPS_TO_RESCORE
-    if count < len(snapshot.labels.asked) and not is_large:  # its scores are not those of a round
+    if count < len(snapshot.labels.asked) and not is_large(timeline):  # its scores are not those of a round
         setup = replace(setup, cache=MemoryCache())
     history = history_of(snapshot, np.zeros(timeline.clip_count, bool), count)
     history.available = timeline.seen & ~snapshot.labels.excluded & (history.answers <= Answer.UNSURE)
     history.answers[history.available] = Answer.NONE
     history.asked_at[history.available] = NEVER
     space = ArchiveSpace(snapshot, setup, rescoring_of(snapshot), False, history)
-    if is_large and not space.scoring.default.use_latest_ratings():
+    if is_large(timeline) and not space.scoring.default.use_latest_ratings():
         return None
     scores = space.scoring.values
     if np.isnan(scores).all():

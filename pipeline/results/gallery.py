@@ -15,7 +15,7 @@ from ...configs.io.values import format_duration
 from ...labels.visits import Visit
 from ...models.regions import Box
 from ..detectors.frames import Frame, footage_in, hand_out_stills
-from ..lists.second_pass import best_frames
+from ..lists.best_frames import best_frames
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
 from .doubted import known_duration_s, visit_doubts
@@ -42,7 +42,7 @@ def gallery(snapshot: Snapshot, visits: list[Visit], page: Path) -> list[dict[st
     """A card for each of an even sample of the visits, to go into the file `page`."""
     places = np.unique(np.linspace(0, len(visits) - 1, min(len(visits), GALLERY_SIZE)).astype(int))
     shown = [visits[place] for place in places]
-    frames = {visit.name: best for visit in shown for best in best_frames(snapshot, visit, 1)}
+    frames = {visit.name: own[0] for visit, own in zip(shown, best_frames(snapshot, shown, 1), strict=True) if own}
     pictures = _close_ups(snapshot, list(frames.values()))
     privacy_of(snapshot).will_show(page, footage_in(frames.values()))
     cards = []

@@ -1,7 +1,6 @@
 """A large project's status, kept on disk under the versions of all that it rests on. Working it out takes seconds."""
 
 import json
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...configs.io.digests import digest
-from ...configs.io.errors import RarefindError
+from ..detectors.learned import is_large
 from ..loop import estimating
-from ..runtime.progress import notice
 from ..state.snapshot import Snapshot
 from ..store.versions import Versions, file_version
 from ..store.workspace import Workspace
@@ -43,13 +41,6 @@ class KeptStatus:
         awaits_scores = facts["visits"] and facts["remaining"]["so_far"]["visits"] is None
         return None if awaits_scores and kept["scores"] != self._scores_version() else facts
 
-    def renew(self) -> None:
-        """After new labels. They are saved by now, so nothing that goes wrong here may pass for their loss."""
-        with suppress(RarefindError, OSError):
-            if self._is_worth_keeping() and self._workspace.timeline.clip_count > estimating.MOST_CLIPS_TO_RESCORE:
-                notice("The labels are saved. Estimating what is left.")
-                self._work_out()
-
     def add_lists(self, before: dict[str, Any] | None, snapshot: Snapshot) -> None:
         """After a round, whose lists are all that it adds to the status."""
         if before and not (before["visits"] and before["remaining"]["so_far"]["visits"] is None):
@@ -65,8 +56,7 @@ class KeptStatus:
 
     def _is_worth_keeping(self) -> bool:
         timeline = self._workspace.timeline
-        is_large = timeline.clip_count > estimating.MOST_CLIPS_TO_RESCORE or len(timeline.videos) > MANY_FILES
-        return is_large and not self._workspace.scans.progress()
+        return (is_large(timeline) or len(timeline.videos) > MANY_FILES) and not self._workspace.scans.progress()
 
     def _keep(self, facts: dict[str, Any], versions: Versions, scores_version: str) -> None:
         """`versions` are those from before the work, so what has been overtaken meanwhile is never found again."""

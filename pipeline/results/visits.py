@@ -17,7 +17,7 @@ from ...labels.entries import Answer
 from ...labels.formats.visit_tables import END_COLUMNS, VISIT_COLUMNS
 from ...labels.visit_checks import part_in_words
 from ...labels.visits import Visit
-from ..lists.second_pass import best_frames
+from ..lists.best_frames import best_frames
 from ..runtime.progress import notice
 from ..state.privacy import privacy_of
 from ..state.snapshot import Snapshot
@@ -42,7 +42,7 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
     header = [*VISIT_COLUMNS, *(f"field_{name}" if name in VISIT_COLUMNS else name for name in fields)]
     own_names, own_values = own_columns(snapshot.timeline, header)
     try:
-        bests = [best_frames(snapshot, visit, 1) for visit in visits]
+        bests = best_frames(snapshot, visits, 1)
     except RarefindError:  # the visits rest on labels alone, so a damaged cache must not hold them back
         bests = [[] for _ in visits]
     rows: list[list[object]] = []

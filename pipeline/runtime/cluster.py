@@ -2,6 +2,7 @@
 
 import faulthandler
 import itertools
+import queue
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -79,13 +80,13 @@ class DaskPool:
     def run(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result | Failure]]:
         waiting = iter(tasks)
         running: dict[Any, tuple[Task, set[str]]] = {}  # each with the workers on which it has failed
+        ended = queue.SimpleQueue[Any]()
 
         def submit(task: Task, failed_on: set[str], others: set[str] | None = None) -> None:
             options = {"workers": others, "allow_other_workers": True} if others else {}
-            running[self._client.submit(_watched, function, task, self._stall_s, pure=False, **options)] = (
-                task,
-                failed_on,
-            )
+            future = self._client.submit(_watched, function, task, self._stall_s, pure=False, **options)
+            running[future] = task, failed_on
+            future.add_done_callback(ended.put)
 
         try:
             while True:
@@ -94,30 +95,29 @@ class DaskPool:
                     submit(task, set())
                 if not running:
                     return
-                for future in self._finished(list(running)):
-                    task, failed_on = running.pop(future)
-                    outcome, worker = self._outcome(future, function, task)
-                    # One node may lack the drive, or be short of memory.
-                    may_pass = isinstance(outcome, Failure) and outcome.is_passing and worker not in {"", *failed_on}
-                    if may_pass and (others := _on_other_nodes(self._client.nthreads(), {*failed_on, worker})):
-                        submit(task, {*failed_on, worker}, others)
-                    else:
-                        yield task, outcome
+                if not (future := self._next_to_end(ended)):
+                    continue  # more workers may have come, which makes room
+                task, failed_on = running.pop(future)
+                outcome, worker = self._outcome(future, function, task)
+                # One node may lack the drive, or be short of memory.
+                may_pass = isinstance(outcome, Failure) and outcome.is_passing and worker not in {"", *failed_on}
+                if may_pass and (others := _on_other_nodes(self._client.nthreads(), {*failed_on, worker})):
+                    submit(task, {*failed_on, worker}, others)
+                else:
+                    yield task, outcome
         except RarefindError:
             raise
         except Exception as error:  # Dask has many ways to say that its scheduler has gone
             raise RarefindError(f"The cluster failed ({error!r}). Finished work is kept: run this again.") from error
 
-    def _finished(self, futures: list[Any]) -> set[Any]:
-        """Those that end within a moment."""
-        from distributed import wait
-
+    def _next_to_end(self, ended: queue.SimpleQueue[Any]) -> Any:
+        """None if no task ends within a moment."""
         stop_if_cancelled()
         self._require_workers()
         try:
-            return set(wait(futures, WATCH_EVERY_S, return_when="FIRST_COMPLETED").done)
-        except TimeoutError:
-            return set()
+            return ended.get(timeout=WATCH_EVERY_S)
+        except queue.Empty:
+            return None
 
     def _require_workers(self) -> None:
         patience = format_duration(self._patience_s)

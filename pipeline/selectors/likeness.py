@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .neighbours import Floats
 
 MAX_REFERENCES = 2000
+QUERIES_AT_ONCE = 2048
 LABEL_NOISE = 0.25
 SHARE_OF_TARGETS = 0.1  # among things that look like nothing labelled
 
@@ -19,10 +20,18 @@ class Embeddings:
 
     def similarity(self, rows: NDArray[np.integer] | slice) -> Floats:
         """Of these to all, from 0 to 1."""
-        similarity = self.vectors[rows] @ self.vectors.T
-        similarity -= 1
-        similarity *= self.sharpness
-        return np.asarray(np.exp(similarity, out=similarity))
+        return self._of_cosines(self.vectors[rows] @ self.vectors.T)
+
+    def similarity_between(self, rows: NDArray[np.integer], columns: NDArray[np.integer]) -> Floats:
+        """For use beside SciPy's solvers. NumPy has a BLAS of its own, whose threads would fight with theirs."""
+        from scipy.linalg.blas import sgemm
+
+        return self._of_cosines(sgemm(1.0, self.vectors[rows].T, self.vectors[columns].T, trans_a=True))
+
+    def _of_cosines(self, cosines: Floats) -> Floats:
+        cosines -= 1
+        cosines *= self.sharpness
+        return np.asarray(np.exp(cosines, out=cosines))
 
 
 def likeness_and_novelty(
@@ -38,13 +47,24 @@ def likeness_and_novelty(
     rows = np.flatnonzero(trust)
     rows = rows[np.argsort(-trust[rows], kind="stable")[:MAX_REFERENCES]]
     rows = rows[np.argsort(asked_at[rows], kind="stable")]
+    likeness = np.zeros(len(trust), np.float32)
+    novelty = np.ones(len(trust), np.float32)
     if not len(rows):
-        return np.zeros(len(trust), np.float32), np.ones(len(trust), np.float32)
-    similarity = embeddings.similarity(rows)
-    factor = cholesky(similarity[:, rows] + np.diag(LABEL_NOISE / trust[rows]), lower=True).astype(np.float32)
+        return likeness, novelty
+    covariance = embeddings.similarity_between(rows, rows) + np.diag(LABEL_NOISE / trust[rows])
+    factor = cholesky(covariance, lower=True).astype(np.float32)
     surprises = solve_triangular(factor, is_target[rows] - np.float32(SHARE_OF_TARGETS), lower=True)
-    # The same for every column of `similarity`. Transposed, BLAS can work in place on the largest array of a round.
-    loadings = strsm(1.0, factor, similarity.T, side=1, lower=True, trans_a=True, overwrite_b=True).T
     # With references in the order of asking, a Cholesky factor's first rows are the model as it then stood.
-    loadings *= asked_at[rows][:, None] < asked_at
-    return surprises @ loadings, 1 - np.einsum("rq,rq->q", loadings, loadings)
+    known = asked_at[rows].searchsorted(asked_at)
+    judged = np.flatnonzero(known)
+    judged = judged[np.argsort(known[judged], kind="stable")]
+    for first in range(0, len(judged), QUERIES_AT_ONCE):
+        queries = judged[first : first + QUERIES_AT_ONCE]
+        count = known[queries[-1]]
+        similarity = embeddings.similarity_between(queries, rows[:count])
+        loadings = strsm(1.0, factor[:count, :count], similarity, side=1, lower=True, trans_a=True, overwrite_b=True)
+        if known[queries[0]] < count:
+            loadings *= (np.arange(count)[:, None] < known[queries]).T
+        likeness[queries] = np.einsum("qr,r->q", loadings, surprises[:count])
+        novelty[queries] -= np.einsum("qr,qr->q", loadings, loadings)
+    return likeness, novelty

@@ -12,6 +12,7 @@ from .faiss_index import open_index
 
 Floats = NDArray[np.floating[Any]]
 Indexes = NDArray[np.int64]
+SAMPLE_STEP = 61
 BLOCK_POINTS = 16_384
 BLOCK_TARGETS = 512
 MAX_THREADS = 8  # more would only wait for memory
@@ -52,6 +53,9 @@ def for_each_block(count: int, work: Callable[[slice], None], advance: Callable[
 
 def smallest(keys: Floats, allowed: NDArray[np.bool_], count: int) -> Indexes:
     """The allowed indexes with the smallest keys, in order. Ties go to the lower index."""
+    sample = keys[::SAMPLE_STEP][allowed[::SAMPLE_STEP]]
+    if 0 < count < len(sample):  # no key that is wanted can be above the sample's own
+        allowed = allowed & ~(keys > np.partition(sample, count - 1)[count - 1])
     candidates = np.flatnonzero(allowed)
     if 0 < count < len(candidates):
         values = keys[candidates]

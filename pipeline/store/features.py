@@ -6,6 +6,7 @@ which the next scan writes over. Clips that are read again keep their rows, so t
 gets another clip's record. Their chunk has no checksum while they are written.
 """
 
+import array
 import io
 import os
 import zlib
@@ -144,7 +145,7 @@ class FeatureIndex:
     def of(cls, timeline: Timeline, chunks: Iterable[Chunk], backbone: str, close_ups: str) -> "FeatureIndex":
         rows = np.full(timeline.clip_count, NO_ROW, np.int32)
         has_close_ups = np.zeros(timeline.clip_count, bool)
-        checksums = np.zeros(timeline.clip_count, np.int64)
+        checksums = array.array("q")  # each after its chunk's first clip and the one beyond its last
         unread = []
         is_changing = False
         for chunk in chunks:
@@ -153,13 +154,15 @@ class FeatureIndex:
             if not (video and video.is_cut_into(chunk.clip_s)):
                 continue
             clips = chunk.clips_among(video)
-            checksums[clips] = -1 if chunk.checksum is None else chunk.checksum
+            checksums.extend((clips.start, clips.stop, -1 if chunk.checksum is None else chunk.checksum))
             if chunk.unread:
                 unread.append((clips.start, chunk.unread))
             if chunk.first_row is not None and chunk.backbone == backbone:
                 rows[clips] = np.arange(chunk.first_row, chunk.first_row + chunk.clip_count)
                 has_close_ups[clips] = chunk.close_ups == close_ups
-        key = digest(backbone, close_ups, checksums, sorted(unread), timeline.deployment_starts)
+        contents = np.array(checksums).reshape(-1, 3)
+        contents = contents[contents[:, 0].argsort(kind="stable")]
+        key = digest(backbone, close_ups, timeline.clip_count, contents, sorted(unread), timeline.deployment_starts)
         if unseen := int((rows[~timeline.seen] != NO_ROW).sum()):  # a scan may have saved more than the timeline shows
             key = digest(key, unseen)
         rows[~timeline.seen] = NO_ROW

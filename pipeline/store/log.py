@@ -187,8 +187,10 @@ class Log:
 
     def flags_and_exclusions(self) -> list[Entry]:
         """The entries in force, of any target, that can withhold footage. Format 1 kept flags with undated answers."""
+        undated = "kind IN ('label', 'verdict') AND (given_at_s = 0) = 1"
         rows = f"""SELECT id FROM log WHERE kind IN {(*WITHHOLDING, "signature")}
-            UNION ALL SELECT id FROM log WHERE kind IN ('label', 'verdict') AND (given_at_s = 0) = 1"""
+            UNION ALL SELECT id FROM log WHERE {undated}
+            AND video_id IN (SELECT video_id FROM log WHERE {undated} AND fields != '')"""
         entries = with_signatures(self._read(f"log.id IN ({rows})", [], self.undone()))
         return [entry for entry in entries if isinstance(entry, PersonFlag | Note | Exclusion)]
 

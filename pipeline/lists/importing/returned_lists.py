@@ -31,7 +31,7 @@ from ...store.lists import ListKind, ListRecord, ListRow
 from ...store.workspace import Workspace, find_list
 from .matching import match_list
 from .options import ImportOptions
-from .typed_cells import fields_of, is_retyped
+from .typed_cells import fields_of, is_retyped, is_seconds
 
 ReadRow = tuple[Row, Entry]  # with the span that it is about
 ANSWERING = ["label", SPECIES, "note", PERSON_FLAG, "answered", "noted", "flagged"]
@@ -237,7 +237,8 @@ class _PartReader:
 
     def _check_facts(self, row: Row, handed_out: Mapping[str, str]) -> None:
         retyped = [column for column, cell in handed_out.items() if is_retyped(row[column], cell)]
-        if moved := next((column for column in ("file", "start_s", "end_s") if column in retyped), None):
+        places = ["file", *(column for column in ("start_s", "end_s") if is_seconds(row[column]))]
+        if moved := next((column for column in places if column in retyped), None):
             raise row.error(
                 f"{moved} was {handed_out[moved]}, and is now '{row[moved][:80]}', but its clip is the same. "
                 "Put it back. Another visit goes in a file of its own, with the columns file, start_s, end_s and label."

@@ -66,6 +66,8 @@ def _check_facts(record: ListRecord | None, rows: Mapping[str, Row]) -> None:
     bad_rows = BadRows()
     retyped = []
     for row in rows.values():
+        if handed_out and row["visit"].lower() not in handed_out and not filled_cells(row):
+            retyped.append((row, row["visit"]))
         for column, cell in handed_out.get(row["visit"].lower(), {}).items():
             with bad_rows.noted():
                 if is_retyped(row[column], cell) and column in ("start_s", "end_s"):

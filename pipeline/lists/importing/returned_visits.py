@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from ....configs.io.digests import digest
 from ....configs.io.tables import BadRows, Row, Table, left_out_cells, tidy_name
 from ....configs.io.values import parse_seconds
 from ....labels.acts import person_name
@@ -68,6 +69,7 @@ class _TableReader:
     def __init__(self, ledger: Ledger, snapshot: Snapshot, table: Table) -> None:
         self._ledger = ledger
         self._today = {visit.name: visit for visit in snapshot.visits}
+        self._origin = f"visits of {snapshot.target}"
         self._written = defaultdict(list)
         names = {row["visit"].lower() for row in table.rows}
         for cells in OutputRecord(snapshot.workspace.folder).visit_rows(snapshot.target, names):
@@ -88,21 +90,25 @@ class _TableReader:
         name = row["visit"].lower()
         visit = self._today.get(name)
         if not (visit or self._written[name]):
-            self.left_out["is in a row that is no visit of this project"] += [
-                (row, cell) for cell in row.cells.values() if cell
-            ][:1]
+            first_cell = next(filter(None, [row["visit"], *row.cells.values()]), "")
+            self.left_out["is in a row that is no visit of this project"].append((row, first_cell))
             return []
         handed_out = min(self._written[name], key=lambda cells: self._distance(row, cells, visit), default=None)
         typed = self._retyped(row, handed_out) if handed_out else self._new_in_unknown_table(row, visit)
         if not visit:
             self.left_out["is for a visit that has since gone"] += [(row, row[column]) for column in typed]
             return []
-        self._note_earlier_values(row, visit, typed)
+        self._note_earlier_values(row, visit, typed, handed_out or {})
         editable = {*self._fields, "start_s", "end_s"}
-        self.left_out["is in a column that only rarefind fills in"] += [
-            (row, row[c]) for c in typed if c not in editable
-        ]
-        return [*self._moved_ends(row, visit, typed), *self._set_fields(row, visit, typed)]
+        in_vain = [(row, row[column]) for column in typed if column not in editable]
+        self.left_out["is in a column that only rarefind fills in"] += in_vain
+        new = [column for column in typed if column in editable and self._is_new(row, column, handed_out or {})]
+        return [*self._moved_ends(row, visit, new), *self._set_fields(row, visit, new)]
+
+    def _is_new(self, row: Row, column: str, handed_out: Cells) -> bool:
+        """A cell that comes in again, under any file's name, must not undo what somebody has set since."""
+        key = digest(row["visit"].lower(), column, sorted(handed_out.items()))
+        return self._ledger.memory.remember(self._origin, key, row[column])
 
     def _retyped(self, row: Row, cells: Cells) -> list[str]:
         return [column for column, cell in row.cells.items() if is_retyped(cell, cells.get(column, ""))]
@@ -119,9 +125,10 @@ class _TableReader:
         fields = self._fields.items() if visit else ()
         return [c for c, field in fields if visit and row[c] and c != "notes" and not visit.details.get(field)]
 
-    def _note_earlier_values(self, row: Row, visit: Visit, typed: Sequence[str]) -> None:
+    def _note_earlier_values(self, row: Row, visit: Visit, typed: Sequence[str], handed_out: Cells) -> None:
         today = {column: visit.details.get(field, "") for column, field in self._fields.items() if column != "notes"}
-        today |= {"start_s": str(round(visit.start_s, 3)), "end_s": str(round(visit.end_s, 3))}
+        if not handed_out:  # otherwise they differ only because the visit has grown
+            today |= {"start_s": str(round(visit.start_s, 3)), "end_s": str(round(visit.end_s, 3))}
         cause = "differs from today's, but may be what an earlier table said (if not, change it in the second pass)"
         self.left_out[cause] += [
             (row, row[c]) for c, cell in today.items() if c not in typed and is_retyped(row[c], cell)

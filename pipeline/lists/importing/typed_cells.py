@@ -25,6 +25,15 @@ def is_retyped(cell: str, handed_out: str) -> bool:
     return _ascii_of(cell) != _ascii_of(handed_out)  # another encoding may have lost its accents
 
 
+def is_seconds(cell: str) -> bool:
+    """One that a spreadsheet has turned into a date is not."""
+    try:
+        parse_seconds(cell)
+    except ValueError:
+        return False
+    return True
+
+
 def _is_same_number(cell: str, handed_out: str) -> bool:
     with suppress(ValueError):
         decimals = len(re.split(r"[.,]", cell)[1]) if re.fullmatch(r"-?\d+[.,]\d+", cell) else 3

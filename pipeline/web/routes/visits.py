@@ -22,7 +22,8 @@ from ....labels.visit_edits import AddAnimal, Merge, MoveEnds, SetField, Split, 
 from ....labels.visits import Visit, unused_name
 from ...ledger.ledger import Ledger
 from ...ledger.visits import edit_visits, find_visit
-from ...lists.second_pass import MARGIN_S, best_frames, sheet_fields
+from ...lists.best_frames import best_frames
+from ...lists.second_pass import MARGIN_S, sheet_fields
 from ...project import ProjectBase
 from ...results.doubted import known_duration_s
 from ...state.privacy import privacy_of
@@ -138,7 +139,8 @@ def one(project: TheProject, name: str, species: str = "", camera: str = "") -> 
 @router.get("/picture")
 def picture(project: TheProject, name: str) -> Response:
     snapshot = project.snapshot_shown()
-    if not (frames := best_frames(snapshot, find_visit(snapshot, name), 1)):
+    (frames,) = best_frames(snapshot, [find_visit(snapshot, name)], 1)
+    if not frames:
         raise RarefindError("A person is in the picture.")
     return FileResponse(project.pictures.still(frames[0].video, frames[0].seconds, TILE_PIXELS, frames[0].box))
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from rarefind.pipeline import Project
+from rarefind.pipeline.detectors import learned
 from rarefind.pipeline.detectors.learned import scores_of
-from rarefind.pipeline.loop import estimating
 from rarefind.pipeline.results import kept_status
-from rarefind.pipeline.results.status import status
+from rarefind.pipeline.results.status import status, waiting_for_a_person
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
 
@@ -18,7 +18,7 @@ from helpers import BIRDS, FIRST, LATER, fill, label
 
 @pytest.fixture(autouse=True)
 def large(project, monkeypatch):
-    monkeypatch.setattr(estimating, "MOST_CLIPS_TO_RESCORE", 100)
+    monkeypatch.setattr(learned, "MOST_CLIPS_TO_RESCORE", 100)
     label(project, BIRDS[:1])
 
 
@@ -31,6 +31,7 @@ def workspace(project):
 def afresh(project):
     workspace = Workspace(project.folder)
     facts = status(Snapshot(workspace))
+    facts |= waiting_for_a_person(workspace, facts["open_lists"])
     workspace.database.close()
     return facts
 
@@ -41,12 +42,12 @@ def kept(project):
         return Project(project.folder).status()
 
 
-def test_each_step_of_a_round_leaves_the_status_ready(project):
-    assert kept(project) == afresh(project) and kept(project)["remaining"]["visits"] is None
+def test_a_status_is_worked_out_once_for_each_import_and_outlives_a_new_list(project):
+    assert project.status() == kept(project) == afresh(project) and kept(project)["remaining"]["visits"] is None
     (path,) = project.next(count=10, previews=False)
     assert project.status() == afresh(project) and kept(project)["remaining"]["visits"] > 0  # now there are scores
     project.import_files(fill(path))
-    assert kept(project) == afresh(project) and not kept(project)["open_lists"]
+    assert project.status() == kept(project) == afresh(project) and not kept(project)["open_lists"]
     project.next(count=7, previews=False)
     assert kept(project) == afresh(project) and kept(project)["open_lists"][0]["unanswered"] == 7
 
@@ -78,7 +79,7 @@ def test_an_unplugged_drive_shows_at_once(project, workspace, tmp_path):
 
 
 def test_nothing_is_kept_or_reused_beside_a_scan(project, workspace):
-    before = kept(project)
+    before = project.status()
     with workspace.scans.running():
         assert project.status()["scan"] == {"title": "Starting", "share_done": 0, "seconds_left": None}
     assert kept(project) == before
@@ -88,13 +89,13 @@ def test_a_status_that_another_command_overtook_is_not_kept(project, workspace):
     slow = kept_status.KeptStatus(workspace, None)
     assert workspace.timeline.find_video(FIRST).start_epoch_s
     (project.folder / "deployments.csv").write_text("deployment,path\nwest,*\n")
-    slow.renew()
+    slow._work_out()
     assert project.status() == afresh(project)
     workspace.refresh()
     slow, other = kept_status.KeptStatus(workspace, None), Workspace(project.folder)
     other.footage.forget_scan(workspace.timeline.find_video(LATER).id)
     other.database.close()
-    slow.renew()
+    slow._work_out()
     assert project.status()["seconds_not_yet_read"] == 60
 
 

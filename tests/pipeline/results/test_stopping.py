@@ -3,8 +3,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from rarefind.pipeline.detectors import learned
 from rarefind.pipeline.detectors.default import DefaultDetector
-from rarefind.pipeline.loop import estimating
 
 from browser import press, serving
 from helpers import BIRDS, cli, exported, fill, label, labels_of
@@ -31,7 +31,7 @@ def test_the_estimate_starts_with_the_first_find_and_falls_until_run_stops_writi
 
 
 def test_the_status_of_a_large_archive_never_scores_it(project, monkeypatch):
-    monkeypatch.setattr(estimating, "MOST_CLIPS_TO_RESCORE", 100)
+    monkeypatch.setattr(learned, "MOST_CLIPS_TO_RESCORE", 100)
     label(project, BIRDS[:1])
     assert project.status()["remaining"]["visits"] is None
     project.import_files(fill(project.next(count=10, previews=False)[0]))

@@ -21,7 +21,7 @@ def test_the_cluster_settings_become_jobs_with_one_thread_a_worker(monkeypatch, 
     asked = []
     monkeypatch.setattr(JobQueueCluster, "scale", lambda _, jobs: asked.append(jobs))  # there is no queue to submit to
     options = {"cores": 4, "memory": "8 GB", "queue": "short", "scheduler_options": {"host": "127.0.0.1"}}
-    with start_jobs(ClusterSettings(kind=kind, jobs=3, options=options)) as jobs:
+    with start_jobs(ClusterSettings(wait_minutes=1, kind=kind, jobs=3, options=options)) as jobs:
         assert asked == [3] and line in jobs.job_script() and "--nthreads 1" in jobs.job_script()
 
 
@@ -39,7 +39,9 @@ def test_the_cluster_settings_become_jobs_with_one_thread_a_worker(monkeypatch, 
 )
 def test_a_projects_settings_can_run_no_command_and_cannot_open_the_cluster(option):
     with pytest.raises(RarefindError, match=r"No job was submitted.*jobqueue\.yaml"):
-        start_jobs(ClusterSettings(kind="slurm", jobs=1, options={"cores": 1, "memory": "1GB", **option}))
+        start_jobs(
+            ClusterSettings(wait_minutes=1, kind="slurm", jobs=1, options={"cores": 1, "memory": "1GB", **option})
+        )
 
 
 @pytest.mark.slow
@@ -55,7 +57,9 @@ def test_its_own_worker_joins_and_nobody_else_can(tmp_path, monkeypatch):
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("RAREFIND_HOME", str(tmp_path / "home"))
-    settings = ClusterSettings(kind="slurm", jobs=1, options={"cores": 1, "memory": "2GB", "interface": "lo"})
+    settings = ClusterSettings(
+        wait_minutes=1, kind="slurm", jobs=1, options={"cores": 1, "memory": "2GB", "interface": "lo"}
+    )
     with start_jobs(settings) as jobs, Client(jobs, set_as_default=False) as client:
         wait_until(client.nthreads)
         assert client.submit(abs, -2).result() == 2

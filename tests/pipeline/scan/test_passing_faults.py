@@ -92,7 +92,7 @@ def test_a_cluster_with_no_workers_says_so_and_gives_up(capsys):
     from distributed import Client, LocalCluster
 
     with (
-        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, processes=False) as empty,
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as empty,
         Client(empty, set_as_default=False) as client,
         pytest.raises(RarefindError, match="no workers for 0:00:01"),
     ):

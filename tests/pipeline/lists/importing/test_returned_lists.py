@@ -144,9 +144,12 @@ def test_a_list_that_the_project_has_lost_keeps_its_target_or_is_a_question(proj
     assert "Other targets, which --target shows: bees" in cli("status", "--project", project.folder).stdout
 
 
-def test_slips_with_files_targets_and_folders_are_named(project, listed, archive, capsys):
+def test_slips_with_files_targets_and_folders_are_named(project, listed, archive):
     (project.folder / "lists" / "rota.csv").write_text("who,when\nana,Monday\n")
-    assert project.round(previews=False).lists == [listed] and "rota.csv is not one of" in capsys.readouterr().err
+    assert (
+        project.round(previews=False).lists == [listed]
+        and "rota.csv is not one of" in project.status()["list_faults"][0]
+    )
     with pytest.raises(RarefindError, match="no target called 'defualt'"):
         Project(project.folder, target="defualt").export("visits", project.folder / "x.csv")
     assert "inside the project" in cli("run", archive, cwd=project.folder / "lists", expect=1).stderr

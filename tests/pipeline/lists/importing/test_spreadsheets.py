@@ -259,3 +259,12 @@ def test_a_time_whose_format_is_not_known_is_no_guess(project, tmp_path):
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "ods", "--outdir", tmp_path, path], check=True)
     with pytest.raises(RarefindError, match="may have been typed as minutes and seconds"):
         project.import_files(path.with_suffix(".ods"))
+
+
+def test_a_visit_keeps_its_id_when_its_first_find_is_corrected(project, rows, back):
+    first, second = at(rows, LATER, 30), at(rows, LATER, 32)
+    back([first])
+    name = visit_in(project, LATER)["visit"]
+    for corrected in (first, first | {"species": "Colibri"}, first | {"label": "hard"}):
+        back([corrected, second])
+        assert visit_in(project, LATER)["visit"] == name
