@@ -35,7 +35,7 @@ SCREENS = {
 }  # fmt: skip
 
 
-def build(folder, cameras=CAMERAS):
+def build(folder, cameras=CAMERAS, species_count=VISITS_EACH):
     draw_recording(plan_recording(first := folder / "videos" / "camera000" / FILE, 0, 0, 300, 3))
     Project(folder / "project").scan(folder / "videos")
     workspace = Workspace(folder / "project")
@@ -55,11 +55,12 @@ def build(folder, cameras=CAMERAS):
         workspace.footage.save_chunks(copies)
         workspace.database.set_fact("features_stamp", workspace.features.stamp())
         labels = [
-            Label("default", video, start_s, start_s + 2, "simulated", answer=answer, species=species)
+            Label("default", video, start_s, start_s + 2, "simulated", answer=answer, species=tuple(species))
             for video in range(1, cameras + 1)
             for visit in range(VISITS_EACH)
             for clip, answer in enumerate(ANSWERS)
-            for start_s, species in [(30.0 * visit + 2 * clip, (f"Species {visit}",) if answer == Answer.YES else ())]
+            for start_s in [30.0 * visit + 2 * clip]
+            for species in [[f"Species {(video * VISITS_EACH + visit) % species_count}"] * (answer == Answer.YES)]
         ]
         workspace.log.append("made up", labels)
     workspace.database.close()

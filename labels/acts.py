@@ -7,16 +7,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .entries import UNRECORDED, Details, DrawnBox, Entry, Label, Note, PersonFlag, Recorded, Signature
+from .entries import Details, DrawnBox, Entry, Label, Note, PersonFlag, Signature
 
 Act = Label | Note | PersonFlag | DrawnBox | Details
 ActKind = TypeVar("ActKind", bound=Entry)
 ActKey = tuple[type[Entry], str, int, int, int]
-LogPlace = tuple[Recorded, int]  # as `in_order_recorded` gives it
-BEFORE_ALL: LogPlace = (UNRECORDED, -1)
+LogPlace = tuple[int, str, int]  # as `in_order_recorded` gives it
+BEFORE_ALL: LogPlace = (0, "", -1)
 TICK_S = 0.001  # how finely acts are timed
-in_order_recorded = operator.attrgetter("recorded", "id")
-in_order_given = operator.attrgetter("turn_s", "recorded", "id")
+in_order_recorded = operator.attrgetter("recorded.turn", "recorded.uid", "id")
+in_order_given = operator.attrgetter("turn_s", "recorded.turn", "recorded.uid", "id")
 
 
 def act_key(act: Entry) -> ActKey:

@@ -4,8 +4,9 @@ import itertools
 from collections import defaultdict
 from dataclasses import dataclass
 
+from .bursts import answer_key
 from .entries import Answer
-from .label_set import Opinions
+from .label_set import LabelSet
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,15 @@ def _kappa(pairs: list[tuple[Answer, Answer]]) -> float | None:
     return float(cohen_kappa_score([first for first, _ in pairs], [second for _, second in pairs]))
 
 
-def agreement(opinions: Opinions) -> list[Agreement]:
+def agreement(labels: LabelSet) -> list[Agreement]:
     """An event that both answered as a whole was one question, and counts as one clip."""
     shared, events = defaultdict(list), set()
-    for said in opinions.values():
+    for said in labels.own_opinions.values():
         for first, second in itertools.combinations(sorted(said), 2):
             one, other = said[first], said[second]
             if one.for_event and other.for_event:
-                if (event := (first, second, one.video_id, one.start_s, other.start_s)) in events:
+                event = answer_key(one, labels.timeline), answer_key(other, labels.timeline), one.answer, other.answer
+                if event in events:
                     continue
                 events.add(event)
             shared[first, second].append((one.answer, other.answer))

@@ -54,7 +54,7 @@ ANY_TARGET = ""  # exclusions and clocks hold whatever is being looked for
 
 
 class Recorded(NamedTuple):
-    """A batch's place in the log. These sort alike in every copy of a project, and after all that their log had."""
+    """A batch's place in the log. By turn and uid, these sort alike in every copy, and after all that their log had."""
 
     turn: int = 0
     uid: str = ""

@@ -1,7 +1,7 @@
 """A visit's fields and their types."""
 
 import copy
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from ..configs.io.errors import suggest
 from ..configs.io.tables import tidy_name
@@ -11,6 +11,11 @@ from .names import SPECIES, plain
 from .species import Speller
 
 COUNT = "count"
+
+
+def count_field(types: Iterable[str]) -> str:
+    """As the study spells it."""
+    return next((name for name in types if tidy_name(name) == COUNT), COUNT)
 
 
 class FieldReader:

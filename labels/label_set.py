@@ -1,7 +1,7 @@
 """What people said, read onto the timeline's clips."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -13,6 +13,7 @@ from ..clips.spans import Span, without
 from ..clips.timeline.timeline import Flags, Timeline
 from ..models.regions import Records
 from .acts import BEFORE_ALL, LogPlace, act_key, in_order_given, in_order_recorded, standing
+from .bursts import answer_key
 from .entries import (
     Answer,
     Borrowed,
@@ -33,6 +34,7 @@ Opinions = dict[int, dict[str, Label]]  # clip -> person -> their answer
 EntryKind = TypeVar("EntryKind", bound=Entry)
 FEW_ENTRIES = 200  # for more, folding anew is no slower
 # One row for each clip with an answer, in the order asked. Its label is the latest of the first person to give one.
+# The photos of a burst that had one answer share the label of the first.
 ASKED = np.dtype([("clip", np.int64), ("label", np.int64), ("answer", np.int8), ("reason", np.int8), ("event", bool)])
 REASON_CODES: dict[Reason | None, int] = {reason: code for code, reason in enumerate([None, *Reason])}
 
@@ -94,9 +96,9 @@ class LabelSet:
             self.asked = np.concatenate([kept, added])
 
     def around(self, clips: range) -> "LabelSet":
-        """A fold that is quick to make, and true of these clips of one video alone."""
+        """A fold that is quick to make, and true of these clips of one video, or these photos, alone."""
         video, (start_s, end_s) = self.timeline.locate_all(clips)
-        own = self.by_video.get(video.id, ())
+        own = [entry for medium in self.timeline.media_of(clips) for entry in self.by_video.get(medium.id, ())]
         if not video.is_photo:
             own = [each for each in own if each.start_s <= end_s + 1 and start_s - 1 <= each.end_s]
         return LabelSet(own, self.timeline)
@@ -283,11 +285,13 @@ class LabelSet:
 
     def _asked_among(self, clips: Iterable[int]) -> Records:
         rows = []
+        label_ids: dict[Hashable, int] = {}
         for clip in sorted(clips, key=self._turn_of):
             said = self.opinions[clip].values()
             label = next(iter(said))
             is_event = all(each.for_event for each in said)
-            rows.append((clip, label.id, label.answer, REASON_CODES[label.reason], is_event))
+            label_id = label_ids.setdefault(answer_key(label, self.timeline), label.id) if is_event else label.id
+            rows.append((clip, label_id, label.answer, REASON_CODES[label.reason], is_event))
         return np.array(rows, ASKED)
 
     def _turn_of(self, clip: int) -> tuple[object, int]:

@@ -23,7 +23,7 @@ class RowDetails:
         typed = defaultdict[str, dict[str, str]](dict)
         for details in (each for clip in clips for each in self._by_clip.get(clip, ())) if self._by_clip else ():
             for field, value in details.values.items():
-                if in_order_recorded(details) > set_at.get(field, BEFORE_ALL):
+                if value and in_order_recorded(details) > set_at.get(field, BEFORE_ALL):
                     typed[field].setdefault(value.casefold(), value)
         return {
             field: max(values, key=float) if all(map(str.isdecimal, values)) else "; ".join(values.values())

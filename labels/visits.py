@@ -10,7 +10,7 @@ from enum import Enum
 import numpy as np
 
 from ..clips.catalogue import Video
-from ..clips.grid import SLACK_S
+from ..clips.grid import PHOTO_S, SLACK_S
 from ..clips.spans import Span
 from ..clips.timeline.timeline import Clips, Timeline
 from .acts import BEFORE_ALL
@@ -174,8 +174,8 @@ def _end_of(
     if set_s is not None:
         return set_s, Timing.PERSON
     video, clip = labels.timeline.locate(find.clip)
-    if video.is_photo:  # a photo is an instant, and stands for the time until the next
-        return (find.start_s, find.end_s)[side], Timing.CLIP
+    if video.is_photo:  # it is an instant, and only in a time-lapse does it stand for the time until the next
+        return (find.start_s, find.end_s if video.is_time_lapse else video.in_run(PHOTO_S))[side], Timing.CLIP
     for label in labels.opinions[find.clip].values():
         logged_s = (label.start_s, label.end_s)[side]
         # Format 1 rounded a log's times out to clips, and its visits stay as they were.

@@ -1,5 +1,6 @@
 """Making regions of a photo, so that it can stand in for a first positive."""
 
+import warnings
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from .proposals.peaks import Proposal
 from .regions import Box, Records
 
 KEPT_SIDE = 256
+MAX_PIXELS = 65_000_000
 SEEN_SIDES = (48, 96, 256)  # from a distant, blurred visitor to a close one
 WHOLE: Box = (0.05, 0.05, 0.95, 0.95)
 
@@ -23,9 +25,15 @@ WHOLE: Box = (0.05, 0.05, 0.95, 0.95)
 def read_photo(path: Path) -> Image:
     """Upright RGB, with anything transparent made the grey that backgrounds get."""
     try:
-        with PIL.Image.open(path) as file:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise PIL.Image.DecompressionBombError
+            file.thumbnail((4 * KEPT_SIDE, 4 * KEPT_SIDE))  # a JPEG is then never decoded whole
             photo = PIL.ImageOps.contain(PIL.ImageOps.exif_transpose(file).convert("RGBA"), (KEPT_SIDE, KEPT_SIDE))
-    except (OSError, ValueError, PIL.Image.DecompressionBombError) as error:
+    except PIL.Image.DecompressionBombError as error:
+        limit = f"{MAX_PIXELS // 10**6} megapixels"
+        raise RarefindError(f"{path} is over the limit of {limit} for an example. Crop it to the animal.") from error
+    except (OSError, ValueError) as error:
         raise RarefindError(f"{path} is not a picture that can be read. Save it as JPEG or PNG.") from error
     grey = PIL.Image.new("RGBA", photo.size, (128, 128, 128, 255))
     return np.asarray(PIL.Image.alpha_composite(grey, photo).convert("RGB"), np.uint8)

@@ -274,7 +274,7 @@ class ProjectBase(ProjectFolder):
     def agreement(self) -> list[dict[str, Any]]:
         """For each pair of people, over the clips that both labelled, whatever was settled afterwards."""
         with self._results() as snapshot:
-            return [asdict(pair) for pair in agreement(snapshot.labels.own_opinions)]
+            return [asdict(pair) for pair in agreement(snapshot.labels)]
 
     def settle(self, *, out: StrPath | None = None, previews: bool = True, visits: bool = True) -> list[Path]:
         """A list of the disputed clips, and a sheet of the `visits` that were edited differently in two copies."""

@@ -14,7 +14,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 PLAYING = "document.querySelector('#stage video')?.readyState >= 2 && !document.querySelector('#stage video').paused"
 
 
-SHOWN = "document.querySelector('#stage[aria-busy=false] video') && !document.querySelector('#single').hidden"
+SHOWN = "document.querySelector('#stage[aria-busy=false] :is(video, img)') && !document.querySelector('#single').hidden"
 
 
 def opened(page, address):
@@ -27,7 +27,9 @@ def opened(page, address):
 def press(page, *keys):
     for key in keys:
         # Not by a function, which the policy of a served list's page forbids.
-        page.wait_for_selector("body:has(#single:not([hidden])) #stage[aria-busy=false] video", state="attached")
+        page.wait_for_selector(
+            "body:has(#single:not([hidden])) #stage[aria-busy=false] :is(video, img)", state="attached"
+        )
         page.keyboard.press(key)
 
 

@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+import trail as trail_camera
 from filelock import FileLock
 from huggingface_hub import constants
 from hypothesis import settings
@@ -142,6 +143,12 @@ def scanned(archive):
 def project(scanned, tmp_path):
     """A scanned project with no labels."""
     return Project(shutil.copytree(scanned, tmp_path / "project"))
+
+
+@pytest.fixture
+def trail(made_once, tmp_path):
+    """A scanned project of photos, with no labels. `trail.py` says what is in it."""
+    return trail_camera.copy_of(made_once, tmp_path)
 
 
 @pytest.fixture

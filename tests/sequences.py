@@ -16,7 +16,7 @@ from rarefind.pipeline.scan import scanning
 from rarefind.pipeline.state.privacy import privacy_of
 from rarefind.pipeline.state.snapshot import Snapshot
 from rarefind.pipeline.store.workspace import Workspace
-from rarefind.pipeline.web.page_acts import act_of
+from rarefind.pipeline.web.page_acts import acts_of
 from rarefind.pipeline.web.requests import ActRequest
 
 from drawing import bird, painter, write_video
@@ -203,7 +203,7 @@ class Study:
         )
         for is_new in (True, False):  # the second time as when a reply is lost
             ledger = Ledger(workspace)
-            take_live(ledger, [act_of(snapshot, request, act.person, ledger.started_at_s)])
+            take_live(ledger, acts_of(snapshot, request, act.person, ledger.started_at_s))
             assert bool(ledger.commit("review", is_live=True)) == is_new
         self.recorded(workspace.log.latest_batch(), {act})
         workspace.database.close()

@@ -1,9 +1,11 @@
 """Cutting spans of footage into H.264 files that play anywhere."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import cv2
@@ -11,7 +13,8 @@ import numpy as np
 
 from ...configs.io.files import replacing
 from ..grid import SLACK_S, ClipGrid
-from .recording import PhotoRecording, Recording
+from ..spans import Span
+from .recording import Recording
 from .video.info import UnreadableVideo, fitted_size
 from .video.pictures import Image
 
@@ -19,6 +22,13 @@ PREVIEW_PIXELS = 960 * 540
 TIME_LAPSE_FRAME_S = 0.5  # how long a preview shows each time-lapse frame
 MARK_COLOUR = (255, 214, 0)
 Box = tuple[float, float, float, float]
+
+
+class Mark(NamedTuple):
+    """Where the animal may be, in one clip."""
+
+    span: Span
+    box: Box
 
 
 @dataclass(frozen=True)
@@ -30,16 +40,15 @@ class Excerpt:
     end_s: float
     context_s: float = 0
     pace: float = 1  # seconds of the cut for each playback second
-    box: Box | None = None
+    marks: Sequence[Mark] = ()
     spacing_s: float = 0  # between the frames that are shown; 0 shows all
+    is_bare: bool = False  # the page draws the marks over it, and dims its context
 
     @classmethod
-    def of(
-        cls, recording: Recording, grid: ClipGrid, span: tuple[float, float], context_s: float, box: Box | None
-    ) -> "Excerpt":
+    def of(cls, recording: Recording, grid: ClipGrid, span: Span, context_s: float = 0) -> "Excerpt":
         """`context_s` is in seconds as the viewer will see them."""
         pace = recording.info.frame_rate * TIME_LAPSE_FRAME_S if grid.time_lapse else grid.speed
-        return cls(recording, *span, context_s / pace, pace, box)
+        return cls(recording, *span, context_s / pace, pace)
 
     @property
     def from_s(self) -> float:
@@ -52,30 +61,48 @@ class Excerpt:
     def in_cut(self, seconds: float) -> float:
         return (seconds - self.from_s) * self.pace
 
+    def frame_in_cut(self, seconds: float, earlier_s: float) -> float:
+        """When the cut shows a frame that follows one at `earlier_s`.
+
+        Each part starts with its own first frame. At an uneven rate, the frame before would otherwise linger there.
+        """
+        edges_s = (self.from_s, self.start_s, self.end_s)
+        return self.in_cut(next((s for s in edges_s if earlier_s + SLACK_S < s <= seconds + SLACK_S), seconds))
+
 
 def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Callable[[], None]) -> None:
-    """Write the excerpts one after another. Context is dimmed and captioned; a box is marked from outside."""
+    """Encode the excerpts one after another."""
     size = fitted_size(excerpts[0].recording.info, max_pixels)
 
     def pictures() -> Iterator[tuple[float, Image]]:
-        offset_s, image, has_own_frame = 0.0, None, False
+        offset_s = 0.0
+        image = None
         for excerpt in excerpts:
             span = excerpt.from_s, excerpt.until_s
+            earlier_s = -math.inf
             for seconds, image in excerpt.recording.frames(span, size, excerpt.spacing_s, on_progress):
-                if not excerpt.start_s <= seconds + SLACK_S < excerpt.end_s:
-                    image = _as_context(image, "before" if seconds < excerpt.start_s else "after")
-                else:
-                    has_own_frame = True
-                    if excerpt.box and not excerpt.recording.withholds(seconds):
-                        mark(image, excerpt.box)
-                yield offset_s + excerpt.in_cut(seconds), image
+                if not excerpt.is_bare:
+                    image = _drawn_on(image, excerpt, seconds)
+                yield offset_s + excerpt.frame_in_cut(seconds, earlier_s), image
+                earlier_s = seconds
             offset_s += excerpt.in_cut(excerpt.until_s)
-        # Context must not pass for a photo that has been deleted.
-        if image is None or (isinstance(excerpts[0].recording, PhotoRecording) and not has_own_frame):
+        if image is None:
             raise UnreadableVideo("has no frame that decodes at this time. Try copying it from the card again.")
         yield offset_s - 0.02, image  # or players would drop the last picture at once
 
     encode(pictures(), size, out)
+
+
+def _drawn_on(image: Image, excerpt: Excerpt, seconds: float) -> Image:
+    """Context is dimmed and captioned, and a clip's own frame is marked."""
+    if not excerpt.start_s <= seconds + SLACK_S < excerpt.end_s:
+        dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.6), np.uint8)
+        caption(dimmed, "before" if seconds < excerpt.start_s else "after")
+        return dimmed
+    for (start_s, end_s), box in excerpt.marks:
+        if start_s <= seconds + SLACK_S < end_s and not excerpt.recording.withholds(seconds):
+            mark(image, box)
+    return image
 
 
 def encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: Path) -> None:
@@ -94,14 +121,11 @@ def encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: 
         file.mux(stream.encode())
 
 
-def _as_context(image: Image, caption: str) -> Image:
-    dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.6), np.uint8)
-    scale = max(0.35, image.shape[0] / 600)
+def caption(image: Image, words: str, height_share: float = 1 / 600) -> None:
+    """Write in the top left corner."""
+    scale = max(0.35, image.shape[0] * height_share)
     for colour, weight in (((0, 0, 0), 4), ((255, 255, 255), 1)):
-        cv2.putText(
-            dimmed, caption, (8, round(32 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA
-        )
-    return dimmed
+        cv2.putText(image, words, (8, round(32 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA)
 
 
 def mark(image: Image, box: Box) -> None:

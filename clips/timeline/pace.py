@@ -5,7 +5,10 @@ from numpy.typing import NDArray
 
 Seconds = NDArray[np.float64]
 LONGEST_CLOSE_INTERVAL_S = 600  # a time-lapse's photos are neighbours up to this interval
-LONGEST_BURST = 12  # photos; more than this at a steady pace is time-lapse
+BURST_STEP_S = 5  # from one photo of a trigger to the next, at most
+LONGEST_BURST = 12  # photos that one trigger takes
+# A camera that fires this fast does so for as long as the animal moves. Only a longer run of it is time-lapse.
+RAPID_FIRE_STEP_S, LONGEST_RAPID_FIRE_S = 2, 55
 
 
 def _slack_s(interval_s: float) -> float:
@@ -20,9 +23,12 @@ def time_lapse_interval_s(times_s: Seconds) -> float | None:
     usual_s = float(np.median(gaps_s))
     is_steady = abs(gaps_s - usual_s) <= _slack_s(usual_s)
     stretches = np.diff(np.flatnonzero(np.r_[True, ~is_steady, True]))  # photos between two pauses
-    if not (is_steady.all() or stretches[stretches > LONGEST_BURST].sum() > len(gaps_s) / 2):
-        return None
-    return float(gaps_s[is_steady].mean()) or None
+    interval_s = float(gaps_s[is_steady].mean()) if is_steady.any() else 0
+    is_lasting = stretches > LONGEST_BURST
+    if interval_s <= RAPID_FIRE_STEP_S:
+        is_lasting &= (stretches - 1) * interval_s > LONGEST_RAPID_FIRE_S
+    is_slow_and_steady = interval_s > BURST_STEP_S and is_steady.all()
+    return interval_s if is_slow_and_steady or stretches[is_lasting].sum() > len(gaps_s) / 2 else None
 
 
 def has_triggers_between_checks(times_s: Seconds) -> bool:

@@ -15,10 +15,9 @@ from ..clocks.photo_times import photo_numbers
 from ..clocks.weighing import FOLLOW_S, STATED
 from ..grid import PHOTO_S, photo_grid
 from ..moments import Doubt
-from .pace import LONGEST_CLOSE_INTERVAL_S, time_lapse_interval_s
+from .pace import BURST_STEP_S, LONGEST_CLOSE_INTERVAL_S, time_lapse_interval_s
 
 CLOSE_S = 60  # triggered photos this near each other are neighbours
-BURST_STEP_S = 5  # from one photo of a trigger to the next, at most
 BURST_TO_VIDEO_S = 15  # a camera takes a while to switch to filming
 LONGEST_REPEAT_S = 120  # a recorder may begin a file this long before it ends the last
 

@@ -250,6 +250,15 @@ class Timeline:
                 linked[broken.start : broken.stop - 1] = False
         return linked
 
+    def bursts_of(self, clips: Clips) -> Clips:
+        """For each photo of a burst, that burst's first clip. For any other clip, its own number."""
+        numbers = self.video_numbers(clips)
+        return np.where(self._photos_bursts[numbers] < 0, clips, self._photos_bursts[numbers])
+
+    @cached_property
+    def _photos_bursts(self) -> Clips:
+        return np.array([v.burst if v.is_photo and v.burst is not None else -1 for v in self.videos], np.int64)
+
     @cached_property
     def epochs_s(self) -> NDArray[np.float64]:
         """When each clip starts, or NaN."""

@@ -15,11 +15,10 @@ from .errors import RarefindError
 from .files import MEGABYTE, replacing, require_small
 from .messages import Message, Remedy, joined_messages, message_of
 from .values import WholeMinutes
-from .workbooks import WORKBOOK_SUFFIXES, Grid, is_workbook, read_tabs, write_workbook
+from .workbooks import MAX_COLUMNS, WORKBOOK_SUFFIXES, Grid, is_workbook, read_tabs, write_workbook
 
 MAX_BYTES = 100 * MEGABYTE
 MAX_ROWS = 500_000
-MAX_COLUMNS = 500
 MAX_TITLE_ROWS = 50
 MOST_ROWS_NAMED = 50
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)

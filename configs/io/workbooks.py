@@ -22,6 +22,7 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE
 ROWS_OF_A_TAB = 1_048_576
 CHOICES_TAB = "rarefind choices"
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?(e-\d\d)?")
+MAX_COLUMNS = 500
 Grid = list[list[str]]
 
 
@@ -53,7 +54,20 @@ def _xlsx_tabs(file: io.BytesIO, most_rows: int) -> Iterator[tuple[str, Grid]]:
     for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # some programs write wrong ones, which would hide rows
         rows = itertools.islice(sheet.iter_rows(), most_rows)
-        yield sheet.title, [[_as_shown(cell.value, cell.number_format or "") for cell in row] for row in rows]
+        yield sheet.title, list(map(_xlsx_row, rows))
+
+
+def _xlsx_row(cells: Sequence[Any]) -> list[str]:
+    """Up to its last value. A cell that is only coloured may lie 16,000 columns further on."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
+    filled = [cell for cell in cells if cell is not EMPTY_CELL and cell.value is not None]
+    if filled and filled[-1].column > MAX_COLUMNS:
+        raise ValueError(f"{filled[-1].coordinate} is past the limit of {MAX_COLUMNS} columns")
+    row = [""] * (filled[-1].column if filled else 0)
+    for cell in filled:
+        row[cell.column - 1] = _as_shown(cell.value, cell.number_format or "")
+    return row
 
 
 def _other_tabs(file: io.BytesIO, most_rows: int) -> Iterator[tuple[str, Grid]]:

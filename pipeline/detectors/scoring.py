@@ -65,6 +65,9 @@ class Scores:
     def sighting(self, clip: int) -> Sighting | None:
         return self._sighting(clip, self._by_default(clip))
 
+    def sightings(self, clips: Clips) -> list[Sighting | None]:
+        return list(map(self._sighting, clips.tolist(), next(self.default.score(clips))))
+
     def _sighting(self, clip: int, by_default: np.void) -> Sighting | None:
         if self.rescoring and (found := self.rescoring.sighting(clip)):
             return Sighting(*found)

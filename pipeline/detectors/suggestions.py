@@ -22,6 +22,7 @@ SHARPNESS, RIDGE = 1.5, 0.3
 MAX_EXAMPLES_PER_SPECIES, MAX_CLIPS_PER_LOOK = 150, 30
 RARE_SHARE = 0.25  # of the commonest species' examples
 RARE_CANDIDATES = 300
+SPANS_AT_ONCE = 1000
 
 
 def named_spans(species: Iterable[tuple[int, Sequence[str]]]) -> dict[range, str]:
@@ -99,9 +100,7 @@ class Suggester:
         """The names, their examples' looks, and each example's weights."""
         with self._fitting:
             if self._fitted is None:
-                self._fitted = (
-                    self._fit(self._named) if self._named else ([], np.zeros(0, np.float32), np.zeros(0, np.float32))
-                )
+                self._fitted = self._fit() if self._named else ([], np.zeros(0, np.float32), np.zeros(0, np.float32))
             return self._fitted
 
     def suggest(self, clips: range) -> str:
@@ -115,15 +114,23 @@ class Suggester:
 
     def second_opinions(self, spans: Sequence[range]) -> list[str]:
         """For each span, what the other examples suggest. Its own name is left out, or no slip could ever show."""
-        opinions = [""] * len(spans)
-        for fold in range(folds := min(10, len(spans))):
-            hidden = {clip for span in spans[fold::folds] for clip in span}
-            if others := {span: name for span, name in self._named.items() if hidden.isdisjoint(span)}:
-                names, looks, weights = self._fit(others)
-                for place in range(fold, len(spans), folds):
-                    own = {name for span, name in self._named.items() if span.start in spans[place]}
-                    if own <= set(names):  # the only example of a species would always look like a slip
-                        opinions[place] = names[int((_kernel(self.look(spans[place]), looks) @ weights).argmax())]
+        if not self._named:
+            return [""] * len(spans)
+        names, examples, looks, wanted = self._examples()
+        inverse = _solved(looks, np.eye(len(looks), dtype=np.float32))
+        weights = inverse @ wanted
+        starts, stops = np.array([(example.start, example.stop) for example in examples]).T
+        opinions = []
+        for first in range(0, len(spans), SPANS_AT_ONCE):
+            block = spans[first : first + SPANS_AT_ONCE]
+            for span, likeness in zip(block, _kernel(np.array(list(map(self.look, block))), looks), strict=True):
+                is_own = (starts < span.stop) & (span.start < stops)
+                # The weights as if its own examples had never been given.
+                own_part = np.linalg.solve(inverse[np.ix_(is_own, is_own)], weights[is_own])
+                fits = likeness @ weights - (inverse[is_own] @ likeness) @ own_part
+                # The only example of a species would always look like a slip.
+                is_only = (wanted[is_own].sum(axis=0) == wanted.sum(axis=0)).any()
+                opinions.append("" if is_only else names[int(fits.argmax())])
         return opinions
 
     def rare_pick(self, space: SearchSpace, history: History) -> list[Pick]:
@@ -145,16 +152,28 @@ class Suggester:
         margins = 2 * fits[:, is_rare].max(axis=1) - fits[:, ~is_rare].max(axis=1)  # few examples pull less
         return [Pick(clips[int(margins.argmax())], Reason.RARE)] if margins.max() > 0 else []
 
-    def _fit(self, named: Mapping[range, str]) -> tuple[list[str], Floats, Floats]:
-        names = list(dict.fromkeys(named.values()))
+    def _examples(self) -> tuple[list[str], list[range], Floats, Floats]:
+        """The names, their latest examples, those examples' looks, and which name each has."""
+        named = self._named
         by_name = defaultdict(list)
         for span, name in named.items():
             by_name[name].append(span)
-        spans = [span for name in names for span in by_name[name][-MAX_EXAMPLES_PER_SPECIES:]]
-        looks = np.array([self.look(span) for span in spans])
-        wanted = np.array([[named[span] == name for name in names] for span in spans], np.float32)
-        weights = np.linalg.solve(_kernel(looks, looks) + RIDGE * np.eye(len(spans)), wanted)
-        return names, looks, np.asarray(weights, np.float32)
+        spans = [span for own in by_name.values() for span in own[-MAX_EXAMPLES_PER_SPECIES:]]
+        wanted = np.array([named[span] for span in spans])[:, None] == np.array(list(by_name))
+        return list(by_name), spans, np.array(list(map(self.look, spans))), wanted.astype(np.float32)
+
+    def _fit(self) -> tuple[list[str], Floats, Floats]:
+        names, _, looks, wanted = self._examples()
+        return names, looks, _solved(looks, wanted)
+
+
+def _solved(looks: Floats, wanted: Floats) -> Floats:
+    """The weights of a kernel ridge regression."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    covariance = _kernel(looks, looks)
+    covariance[np.diag_indices(len(looks))] += RIDGE
+    return np.asarray(cho_solve(cho_factor(covariance, overwrite_a=True), wanted), np.float32)
 
 
 def likeness_order(looks: Sequence[Floats]) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...labels.acts import Act
-from ...labels.entries import Label
+from ...labels.entries import Details, Label
 from .ledger import Ledger
 
 
@@ -13,6 +13,8 @@ def take_live(ledger: Ledger, acts: Iterable[Act]) -> None:
             continue  # sent before, but the reply was lost
         if isinstance(act, Label) and act.species:
             act.species = ledger.fields.speller.lenient().names(" + ".join(act.species))
+        if isinstance(act, Details) and isinstance(latest := ledger.latest_like(act), Details):
+            act.values = latest.values | act.values  # the page knows only the count
         _add(ledger, act)
 
 

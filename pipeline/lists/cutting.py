@@ -1,7 +1,7 @@
 """Cutting previews and whole visits, in worker processes."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -10,7 +10,8 @@ import numpy as np
 
 from ...clips.catalogue import Video
 from ...clips.grid import PHOTO_S
-from ...clips.media.previews import PREVIEW_PIXELS, TIME_LAPSE_FRAME_S, Excerpt, cut
+from ...clips.media.contact_sheets import save_contact_sheet
+from ...clips.media.previews import PREVIEW_PIXELS, TIME_LAPSE_FRAME_S, Excerpt, Mark, cut
 from ...clips.media.recording import Recording
 from ...clips.media.skimming import SkimJob
 from ...clips.media.video.container import MAX_PIXELS
@@ -19,13 +20,12 @@ from ...clips.timeline.timeline import Timeline
 from ...configs.io.files import admit
 from ...labels.visits import Visit
 from ...models.regions import Box
-from ..detectors.scoring import Scores
 from ..runtime.failures import Failure
 from ..runtime.progress import notice, progress
 from ..runtime.workers import LocalPool, heartbeat
 from ..runtime.writing import write_in_workers
 from ..scan.planning import sample_spacing_s
-from ..state.privacy import PrivacyFilter, privacy_of
+from ..state.privacy import PrivacyFilter
 from ..state.snapshot import Snapshot
 from ..store.workspace import name_absent_sources
 
@@ -39,6 +39,7 @@ class CutJob:
     out: Path
     max_pixels: int
     edges_s: Sequence[float] = ()  # of the clips in a preview, in playback seconds
+    boxes: Sequence[Box | None] = ()  # for each of those clips
     start_run_s: float = 0  # of a span of a run
 
     @property
@@ -51,14 +52,30 @@ class CutJob:
         return {
             "from": first.in_cut(first.start_s),
             "until": first.in_cut(first.end_s),
-            "box": first.box,
+            "box": next(filter(None, self.boxes), None),
+            "boxes": self.boxes,
             "edges_ms": [round(edge_s * 1000) for edge_s in self.edges_s],
             "pace": first.pace,
             "frame_s": max(first.spacing_s, 1 / first.recording.info.frame_rate) * first.pace,
+            "is_bare": first.is_bare,
         }
 
 
-Job = TypeVar("Job", CutJob, SkimJob)
+@dataclass(frozen=True)
+class PhotoJob:
+    """One photo, or the contact sheet of a burst."""
+
+    photos: Sequence[Recording]
+    boxes: Sequence[Box | None]
+    max_pixels: int  # of each
+    out: Path
+
+    @property
+    def footage(self) -> list[tuple[Recording, Span]]:
+        return [(photo, (0.0, PHOTO_S)) for photo in self.photos]
+
+
+Job = TypeVar("Job", bound=CutJob | PhotoJob | SkimJob)
 Outcome = TypeVar("Outcome")
 
 
@@ -67,58 +84,36 @@ class Recordings(Protocol):
 
     def recording(self, video: Video) -> Recording: ...
 
-    def photo_recording(self, photos: Sequence[Video], shaped_like: Video) -> Recording: ...
 
-
-def run_cut(job: CutJob) -> None:
-    cut(job.excerpts, job.out, job.max_pixels, heartbeat)
-
-
-def marked_box(scores: Scores, clips: Iterable[int]) -> Box | None:
-    """The box around all that the detector saw in these clips."""
-    boxes = np.array([sighting.box for clip in clips if (sighting := scores.sighting(clip))])
-    if not len(boxes):
-        return None
-    left, top = boxes[:, :2].min(axis=0).tolist()
-    right, bottom = boxes[:, 2:].max(axis=0).tolist()
-    return left, top, right, bottom
+def run_cut(job: CutJob | PhotoJob) -> None:
+    if isinstance(job, PhotoJob):
+        save_contact_sheet(job.photos, job.boxes, job.max_pixels, job.out, heartbeat)
+    else:
+        cut(job.excerpts, job.out, job.max_pixels, heartbeat)
 
 
 def preview_job(
-    snapshot: Snapshot, recordings: Recordings, clips: range, box: Box | None, context_s: float, out: Path
+    snapshot: Snapshot,
+    recording: Recording,
+    clips: range,
+    boxes: Sequence[Box | None],
+    context_s: float,
+    out: Path,
+    most_speed_up: float = math.inf,
 ) -> CutJob:
+    """For clips of one video, with the box of each."""
     settings = snapshot.settings
     video, span = snapshot.timeline.locate_all(clips)
-    if video.is_photo:
-        return CutJob([_photo_excerpt(snapshot.timeline, recordings, video, context_s, box)], out, PREVIEW_PIXELS, span)
-    excerpt = Excerpt.of(recordings.recording(video), video.grid, span, context_s, box)
+    excerpt = Excerpt.of(recording, video.grid, span, context_s)
     # A whole number of frames for each one that the scan sampled, so that those are all among them.
     per_sample = math.ceil(PREVIEW_FRAMES_PER_SECOND / settings.scan.frames_per_second)
     spacing_s = sample_spacing_s(video, settings) / per_sample
     plays_for_s = (excerpt.end_s - excerpt.start_s) * excerpt.pace
-    speed_up = math.ceil(plays_for_s / LONGEST_PREVIEW_S - 1e-6) if len(clips) > 1 else 1
-    excerpt = replace(excerpt, spacing_s=spacing_s * speed_up, pace=excerpt.pace / speed_up)
-    edges_s = [*(video.grid.span(clip - video.first_clip)[0] for clip in clips), span[1]]
-    return CutJob([excerpt], out, PREVIEW_PIXELS, edges_s)
-
-
-def _photo_excerpt(
-    timeline: Timeline, recordings: Recordings, photo: Video, context_s: float, box: Box | None
-) -> Excerpt:
-    """The photo, with its neighbours as context. A lone trigger gets none from hours away."""
-    reach = math.ceil(context_s / TIME_LAPSE_FRAME_S)
-    around = timeline.media_of(timeline.photos_around(photo.first_clip, reach, reach))
-    shown = [other for other in around if other.run == photo.run]
-    start_s = (photo.first_clip - shown[0].first_clip) * PHOTO_S
-    span = start_s, start_s + PHOTO_S
-    return Excerpt.of(recordings.photo_recording(shown, photo), photo.grid, span, reach * TIME_LAPSE_FRAME_S, box)
-
-
-def handed_out_preview(snapshot: Snapshot, scores: Scores, clips: range, context_s: float, out: Path) -> CutJob:
-    """The job that cuts a list's preview, with nothing shown or marked that is withheld."""
-    privacy = privacy_of(snapshot)
-    box = marked_box(scores, [clip for clip in clips if not privacy.withheld_clips[clip]])
-    return preview_job(snapshot, privacy, clips, box, context_s, out)
+    speed_up = min(math.ceil(plays_for_s / LONGEST_PREVIEW_S - 1e-6), most_speed_up) if len(clips) > 1 else 1
+    spans = [video.grid.span(clip - video.first_clip) for clip in clips]
+    marks = [Mark(own, box) for own, box in zip(spans, boxes, strict=False) if box]
+    excerpt = replace(excerpt, spacing_s=spacing_s * speed_up, pace=excerpt.pace / speed_up, marks=marks)
+    return CutJob([excerpt], out, PREVIEW_PIXELS, [*(start_s for start_s, _ in spans), span[1]], boxes)
 
 
 def run_job(timeline: Timeline, recordings: Recordings, run: int, run_span: Span, out: Path) -> CutJob:
@@ -126,7 +121,7 @@ def run_job(timeline: Timeline, recordings: Recordings, run: int, run_span: Span
     # A span between two photos is shown by the one before it.
     parts = list(timeline.across_run(run, *run_span)) or list(timeline.across_run(run, 0, run_span[1]))[-1:]
     steps_s = np.diff([video.run_offset_s for video, _ in parts]).tolist()
-    filmed = [Excerpt.of(recordings.recording(v), v.grid, span, 0, None) for v, span in parts if not v.is_photo]
+    filmed = [Excerpt.of(recordings.recording(v), v.grid, span) for v, span in parts if not v.is_photo]
     # Seconds of the cut for each real one. Photos keep their true spacing, so that a page can tell the time by them.
     pace = 1.0 if filmed else TIME_LAPSE_FRAME_S / float(np.median(steps_s or [parts[0][0].real_s]))
     excerpts = []
@@ -145,11 +140,11 @@ def visit_job(timeline: Timeline, recordings: Recordings, visit: Visit, out: Pat
     return run_job(timeline, recordings, visit.video.run, run_span, out)
 
 
-def footage_of(job: CutJob | SkimJob) -> list[tuple[str, Span]]:
+def footage_of(job: CutJob | PhotoJob | SkimJob) -> list[tuple[str, Span]]:
     return [shown for recording, span in job.footage for shown in recording.footage_in(span)]
 
 
-def cut_all(privacy: PrivacyFilter, jobs: Sequence[CutJob], videos: Sequence[Video]) -> set[Path]:
+def cut_all(privacy: PrivacyFilter, jobs: Sequence[CutJob | PhotoJob], videos: Sequence[Video]) -> set[Path]:
     """Returns the files that were written. The others are named, with the reason."""
     return set(cut_with(run_cut, privacy, jobs, videos))
 

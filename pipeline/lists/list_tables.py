@@ -6,7 +6,7 @@ from pathlib import Path
 from ...configs.io.tables import is_named_as_workbook, tidy_name, write_table
 from ...configs.io.workbooks import Form, write_workbook
 from ...labels.entries import Answer
-from ...labels.formats.lists import FACTS, LIST_COLUMNS, PERSON_FLAG
+from ...labels.formats.lists import EMPTY_PHOTOS, FACTS, LIST_COLUMNS, PERSON_FLAG
 from ..state.snapshot import Snapshot
 from .places import ListPlace
 
@@ -23,15 +23,16 @@ def write_list_table(snapshot: Snapshot, place: ListPlace, rows: Sequence[Cells]
 
 def handed_out(rows: Sequence[Cells]) -> list[Cells]:
     """What the store keeps of each row, so that an import can tell what was changed."""
-    return [{column: row[column] for column in FACTS} for row in rows]
+    return [{column: row[column] for column in ("clip", *FACTS)} for row in rows]
 
 
 def _write_workbook(snapshot: Snapshot, path: Path, rows: Sequence[Cells]) -> None:
     fields = {
         name: kind for name, kind in snapshot.settings.visits.fields.items() if tidy_name(name) not in LIST_COLUMNS
     }
-    answers = ["label", "species", "count", *fields, "note"]
-    shown = [*answers, *SHOWN_FACTS, PERSON_FLAG, "person"]
+    has_bursts = any(row["last_file"] for row in rows)
+    answers = ["label", "species", "count", *[EMPTY_PHOTOS] * has_bursts, *fields, "note"]
+    shown = [*answers, *SHOWN_FACTS, *["last_file"] * has_bursts, PERSON_FLAG, "person"]
     hidden = [column for column in LIST_COLUMNS if column not in shown]
     choices = {
         "label": [answer.word for answer in (Answer.YES, Answer.HARD, Answer.NO, Answer.UNSURE)],

@@ -65,6 +65,10 @@ class ListPlace:
         """Rows count from 0."""
         return self.previews / f"{row + 1:04}.mp4"
 
+    def contact_sheet(self, row: int) -> Path:
+        """The preview of a row of photos."""
+        return self.preview(row).with_suffix(".jpg")
+
     def link_to(self, file: Path) -> str:
         return file.relative_to(self.folder).as_posix()
 

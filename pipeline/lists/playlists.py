@@ -9,6 +9,7 @@ from ...clips.spans import Span, without
 from ...clips.timeline.timeline import Timeline
 from ...labels.formats.playlists import Track, write_playlist
 from ...labels.visits import Visit
+from ..selectors.space import Pick
 from ..state.privacy import PrivacyFilter
 
 
@@ -29,4 +30,13 @@ def visit_parts(timeline: Timeline, visits: Iterable[Visit]) -> list[tuple[str, 
         (visit.name, video, span)
         for visit in visits
         for video, span in timeline.across_run(visit.video.run, visit.start_run_s, visit.end_run_s)
+    ]
+
+
+def row_parts(timeline: Timeline, picks: Iterable[Pick]) -> list[tuple[str, Video, Span]]:
+    """Each row's number, with its span or with each of its photos."""
+    return [
+        (str(number), medium, timeline.locate_all(pick.clips)[1])
+        for number, pick in enumerate(picks, 1)
+        for medium in timeline.media_of(pick.clips)
     ]

@@ -15,10 +15,10 @@ from ...configs.io.files import admit, write_text
 from ...labels.acts import act_in_words, person_name
 from ...labels.agreement import share_out
 from ...labels.entries import FinalSay
-from ...labels.formats.lists import LIST_COLUMNS
+from ...labels.formats.lists import LIST_COLUMNS, clip_id, stretch_id
 from ...labels.formats.playlists import write_playlist
 from ...labels.label_set import LabelSet
-from ...labels.reasons import reason_in_words
+from ...labels.reasons import Reason, reason_in_words
 from ..detectors.learned import scores_of, suggester_of
 from ..detectors.scoring import Scores
 from ..detectors.suggestions import Suggester
@@ -30,7 +30,7 @@ from ..state.species_keys import keys_for_page
 from ..store.lists import CONTEXT, ListKind, ListRow
 from .list_tables import handed_out, write_list_table
 from .places import ListPlace, list_title, new_list
-from .playlists import write_footage_playlist
+from .playlists import row_parts, write_footage_playlist
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,7 @@ def write_lists(
             if options.previews and own:
                 _write_page(snapshot, scores, own, rows, place)
             elif place.has_own_folder:
-                parts = [(str(n), *snapshot.timeline.locate_all(pick.clips)) for n, pick in enumerate(own, 1)]
-                write_footage_playlist(privacy_of(snapshot), place.playlist, parts)
+                write_footage_playlist(privacy_of(snapshot), place.playlist, row_parts(snapshot.timeline, own))
             write_list_table(snapshot, place, rows)
         if own:
             snapshot.workspace.lists.add(
@@ -118,20 +117,24 @@ def named_people(options: ListOptions) -> list[str]:
 
 def list_cells(snapshot: Snapshot, scores: Scores, pick: Pick, suggester: Suggester | None) -> dict[str, Any]:
     """A list's cells for one clip or event."""
-    video, (start_s, end_s) = snapshot.timeline.locate_all(pick.clips)
+    video, (start_s, _) = snapshot.timeline.locate(pick.clip)
+    last = snapshot.timeline.locate(pick.clips[-1])[0]
+    id_of = stretch_id if pick.reason is Reason.STRETCH else clip_id
+    named = id_of(snapshot.workspace.id, snapshot.timeline, pick.clips)
     score = math.nan if pick.stratum is not None else max(map(scores.of, pick.clips))  # an audit's scores are hidden
     return {
         **dict.fromkeys(LIST_COLUMNS, ""),
-        "clip": str(snapshot.clip_id(pick.clip, pick.length)),
+        "clip": str(named),
         "file": video.file,
         "start_s": round(start_s, 3),
-        "end_s": round(end_s, 3),
+        "end_s": named.end_ms / 1000,
         "clock": marked_clock(video, start_s),
         "score": "" if math.isnan(score) else float(f"{score:.4g}"),
         "reason": reason_in_words(pick.reason, pick.reason_detail),
         "source": video.source.name,
         "suggested": suggester.suggest(pick.clips) if suggester and pick.stratum is None else "",
         "target": snapshot.target,
+        "last_file": "" if last is video else last.file,
     }
 
 
@@ -139,21 +142,27 @@ def _write_page(
     snapshot: Snapshot, scores: Scores, picks: Sequence[Pick], rows: Sequence[dict[str, Any]], place: ListPlace
 ) -> None:
     """Write the previews, their playlist and the page. Each row gets the name of its preview."""
-    from .cutting import cut_all, handed_out_preview
+    from .cutting import cut_all
+    from .previews import list_preview
 
     context_s = snapshot.settings.lists.context_seconds
     is_final = bool(rows[0]["final_say"])
     admit(place.page, place.playlist)
     mark_as_output(place.previews)
-    jobs = [handed_out_preview(snapshot, scores, p.clips, context_s, place.preview(n)) for n, p in enumerate(picks)]
-    done = cut_all(privacy_of(snapshot), jobs, [snapshot.timeline.locate(pick.clip)[0] for pick in picks])
+    previews = [list_preview(snapshot, scores, pick.clips, context_s, place, n) for n, pick in enumerate(picks)]
+    jobs = {
+        job.out: (job, snapshot.timeline.locate(pick.clip)[0])
+        for pick, preview in zip(picks, previews, strict=True)
+        for job in (preview.main, *preview.photos)
+    }
+    done = cut_all(privacy_of(snapshot), [job for job, _ in jobs.values()], [video for _, video in jobs.values()])
     items = []
-    for pick, row, job in zip(picks, rows, jobs, strict=True):
-        row["preview"] = place.link_to(job.out) if job.out in done else ""
+    for pick, row, preview in zip(picks, rows, previews, strict=True):
+        row["preview"] = place.link_to(preview.main.out) if preview.main.out in done else ""
         others = others_words(snapshot.labels, pick.clips) if is_final else []
         flags = privacy_of(snapshot).flags_in(pick.clips) if is_final else []
         others += [f"{person}: a person is in the picture" for person in dict.fromkeys(flag.person for flag in flags)]
-        items.append({"row": row, **job.page_facts(), "others": others})
+        items.append({"row": row, **preview.page_facts, "others": others})
     data = {
         "list": list_title(rows[0]["list"], rows[0]["person"]),
         "project": snapshot.workspace.id,

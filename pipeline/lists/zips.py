@@ -31,6 +31,7 @@ def zip_list(workspace: Workspace, record: ListRecord, out: Path) -> None:
     place = ListPlace.of(workspace, record)
     media = [
         *place.previews.glob("[0-9]*.mp4"),
+        *place.previews.glob("[0-9a-f]*.jpg"),
         *place.visit_videos.glob("v*.mp4"),
         *place.visit_pictures.glob("*.jpg"),
     ]

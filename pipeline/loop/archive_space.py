@@ -67,6 +67,9 @@ class ArchiveSpace(SearchSpace):
             np.float32
         )
 
+    def bursts_of(self, clips: Clips) -> Clips:
+        return self._snapshot.timeline.bursts_of(clips)
+
     @property
     def knows_target(self) -> bool:
         return super().knows_target or self.scoring.default.setup.head_start.resemblance is not None

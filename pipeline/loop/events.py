@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...clips.timeline.timeline import Clips, Flags
+from ...labels.bursts import MOST_PHOTOS_ASKED
 from ...labels.entries import Answer
 from ...labels.reasons import Reason
 from ...models.detectors.head import Regions
 from ...models.regions import Floats, embeddings_of
 from ...models.tracks import Track, tracks_of
 from ..selectors.space import History, Pick
+from ..state.privacy import privacy_of
 from ..state.sightings import CLEAR_STRENGTH, FAINT_STRENGTH, SCENE_CUT
 from ..state.snapshot import Snapshot
 
@@ -31,15 +33,22 @@ class Edges(NamedTuple):
 class Events:
     def __init__(self, snapshot: Snapshot) -> None:
         self._timeline, self._features, self._sightings = snapshot.timeline, snapshot.features, snapshot.sightings
+        self._people = privacy_of(snapshot).people
         self._verdicts = np.full((2, snapshot.timeline.clip_count), UNKNOWN, np.int8)
 
     def around(self, pick: Pick, history: History, taken: Collection[int] = ()) -> Pick:
-        """The pick, with the free clips of its file that belong with it."""
+        """The pick, with the free clips of its file, or the free photos of its burst, that belong with it."""
         if self._timeline.locate(pick.clip)[0].is_photo:
-            return pick
-        clips = self._reach(pick.clip, history, taken)
-        own = clips if pick.reason is Reason.HOLE else self._tracked(pick.clip, clips)
+            own = self._burst(pick.clip, history, taken)
+        else:
+            clips = self._reach(pick.clip, history, taken)
+            own = clips if pick.reason is Reason.HOLE else self._tracked(pick.clip, clips)
         return pick._replace(clip=own.start, length=len(own))
+
+    def held_back_by(self, question: Pick) -> list[int]:
+        """The clips at its edges, which wait for its answer. A photo does not, or its own burst would lack it."""
+        edges = (clip for clip in (question.clip - 1, question.clips.stop) if 0 <= clip < self._timeline.clip_count)
+        return [clip for clip in edges if not self._timeline.locate(clip)[0].is_photo]
 
     def edges(self, history: History) -> Edges:
         is_find, linked = history.answers >= Answer.HARD, self._timeline.linked[:-1]
@@ -104,8 +113,22 @@ class Events:
         """As far as an event could go: not past a labelled clip, a gap, a cut or the file's end."""
         own = self._timeline.locate(clip)[0].clips
         clips = np.arange(max(own.start, clip - MAX_CLIPS_EACH_WAY), min(own.stop, clip + MAX_CLIPS_EACH_WAY + 1))
+        return self._unbroken(clip, clips, self._goes_on(clips[:-1]), history, taken)
+
+    def _burst(self, clip: int, history: History, taken: Collection[int]) -> range:
+        """The photos of one trigger, up to any that is labelled. A time-lapse has no bursts."""
+        if (burst := self._timeline.locate(clip)[0].burst) is None:
+            return range(clip, clip + 1)
+        first = clip - (clip - burst) % MOST_PHOTOS_ASKED
+        media = self._timeline.media_of(range(first, min(first + MOST_PHOTOS_ASKED, self._timeline.clip_count)))
+        clips = np.array([medium.first_clip for medium in media if medium.is_photo and medium.burst == burst])
+        return self._unbroken(clip, clips, np.ones(len(clips) - 1, bool), history, taken)
+
+    def _unbroken(self, clip: int, clips: Clips, goes_on: Flags, history: History, taken: Collection[int]) -> range:
+        """Those around `clip` that are free. A flagged person is never shown for the sake of another clip."""
         is_free = history.available[clips] & [other not in taken for other in clips.tolist()]
-        breaks = clips[1:][~(is_free[:-1] & is_free[1:] & self._goes_on(clips[:-1]))]
+        is_free &= self._people[clips] == self._people[clip]
+        breaks = clips[1:][~(is_free[:-1] & is_free[1:] & goes_on)]
         return range(breaks[breaks <= clip].max(initial=clips[0]), breaks[breaks > clip].min(initial=clips[-1] + 1))
 
     def _tracked(self, clip: int, clips: range) -> range:

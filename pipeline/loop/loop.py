@@ -5,7 +5,7 @@ import copy
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,16 @@ from .events import Edges, Events
 
 Space = TypeVar("Space", bound=SearchSpace)
 EARLIER_LISTS = -1
+Result = TypeVar("Result")
 PLANNED_AHEAD = 30  # by a selector that plans again every few answers; enough to keep a grid of clips full
-KEPT_ON_REPLANNING = 4  # the person answers these while the next plan is made
+LEAST_WITH_EXTRA = 5  # a shorter round keeps no place for `also_ask`
 PICKS_PER_EVENT = 4  # several picks often fall in one event
+
+
+class Plan(NamedTuple, Generic[Space]):
+    space: Space
+    extra: list[Pick]  # from `also_ask`
+    picks: list[Pick]
 
 
 class Loop(Generic[Space]):
@@ -29,7 +36,8 @@ class Loop(Generic[Space]):
     and does not count towards a round. With no `round_size`, a round is whatever fills up one `ask`: that is a list.
     With `events`, each question is the whole event around the clip that was chosen.
 
-    The clips asked depend only on the answers, never on timing: a `planner` thread only saves the person a wait.
+    Some selectors choose again within a round. The next question then stays, and the others give way to the new plan.
+    With a `planner`'s threads nobody waits for that: until it is ready, the earlier plan serves.
     """
 
     def __init__(
@@ -51,21 +59,29 @@ class Loop(Generic[Space]):
         self.space = space_of(self._as_planned())  # as of the latest round
         self._opened = {EARLIER_LISTS: selector.left_open(self.space)}  # by the clip whose answer opened them
         self._round: list[Pick] = []
-        self._planning: Future[tuple[Space, list[Pick]]] | None = None
-        self._answers_since_plan = 0
+        self._extra: list[Pick] = []
+        self._filling: Future[Plan[Space]] | None = None  # more questions, where too few are left
+        self._training: Future[Plan[Space]] | None = None
+        self._steering: Future[list[Pick]] | None = None
+        self._is_outdated = False  # the plan has not heard of the latest answer, or of the latest training
+        self._answers_since_training = 0
         self._reasons: dict[int, Reason] = {}
+        self._passed_over: dict[int, Reason] = {}  # by a later plan; a page may still be showing them
 
     def ask(self, count: int, *, wait: bool = True) -> list[Pick]:
-        """The next `count` questions, or all that are left. They stay the next ones until they are answered.
+        """The next `count` questions, or all that are left. The first stays the next one until it is answered.
 
         Without `wait`, it gives only those that are already chosen.
         """
+        self._keep_up()
         while True:
             chosen = len(self.upcoming(count))
-            if self._planning is None and chosen < count and self._has_more():
-                self._plan(self._round_size or count - chosen)
-            if self._planning and (self._planning.done() or (wait and chosen < count)):
-                self._take_plan()
+            if self._filling is None and chosen < count and self._has_more():
+                self._filling = self._start_round(self._round_size or count - chosen)
+            if self._filling and (self._filling.done() or (wait and chosen < count)):
+                filling, self._filling = self._filling, None
+                self.space, extra, picks = filling.result()
+                self._round = [*self._open(self._round), *extra, *picks]
             picks = self.upcoming(count)
             if not self.events or not wait or len(picks) in (chosen, count):
                 return picks
@@ -80,7 +96,7 @@ class Loop(Generic[Space]):
                 picks.append(question := self.question_for(pick, taken))
                 taken.update(question.clips)
                 if self.events:
-                    taken.update((question.clips.start - 1, question.clips.stop))  # its edges wait for its answer
+                    taken.update(self.events.held_back_by(question))
         return picks
 
     def question_for(self, pick: Pick, taken: Collection[int] = ()) -> Pick:
@@ -99,11 +115,15 @@ class Loop(Generic[Space]):
         """Take in each clip's answer, asked for or not. `Answer.NONE` takes one back, so the clip is asked again."""
         answers = list(answers)
         self._take_in(answers)
-        self._answers_since_plan += bool(answers) if self.events else len(answers)
-        if self._replans and self._answers_since_plan >= (self.selector.answers_between_plans or 0):
-            self._take_plan()
-            self._round = self._open(self._round)[:KEPT_ON_REPLANNING]
-            self._plan(self._round_size or 0)
+        if answers and self._replans:
+            self._answers_since_training += 1 if self.events else len(answers)
+            self._is_outdated |= self.selector.is_steered
+            self._keep_up()
+
+    @property
+    def under_way(self) -> list[Future[Any]]:
+        """The work that is about to change the order, the quickest first."""
+        return [work for work in (self._steering, self._filling, self._training) if work]
 
     def next_if(self, question: Pick, answer: Answer) -> Pick | None:
         """The question that would follow this answer, if it is chosen already. Nothing changes by asking."""
@@ -134,7 +154,7 @@ class Loop(Generic[Space]):
     def reason_for(self, clip: int) -> Reason:
         picks = itertools.chain(reversed(self._widened.values()), self._queued())
         queued = (pick.reason for pick in picks if clip in pick.clips)
-        return self._reasons.get(clip) or next(queued, Reason.CORRECTION)
+        return self._reasons.get(clip) or next(queued, self._passed_over.get(clip, Reason.CORRECTION))
 
     def set_aside(self, clips: slice | int) -> None:
         """Ask no more about these, as when their drive is away."""
@@ -148,7 +168,7 @@ class Loop(Generic[Space]):
 
     @property
     def _replans(self) -> bool:
-        between = self.selector.answers_between_plans
+        between = self.selector.answers_between_trainings
         return between is not None and between < (self._round_size or 0)
 
     def _open(self, picks: Iterable[Pick]) -> list[Pick]:
@@ -167,30 +187,72 @@ class Loop(Generic[Space]):
         history.answers[edges], history.asked_at[edges], history.available[edges] = Answer.NO, -1, False
         return history
 
-    def _plan(self, count: int) -> None:
+    def _keep_up(self) -> None:
+        """Take what the planner has finished, and start what the answers call for."""
+        is_due = self._replans and self._answers_since_training >= (self.selector.answers_between_trainings or 0)
+        if is_due and not self._training:
+            self._training = self._start_training()
+        if self._training and self._training.done():
+            training, self._training = self._training, None
+            self.space, self._extra, _ = training.result()
+            self._is_outdated = True
+        self._take_steering()
+        if self._is_outdated and not self._steering:
+            self._is_outdated = False
+            space = self.space.with_history(self._without(self.upcoming(1)))
+            self._steering = self._in_background(lambda: self._select(space, self._round_size or 0))
+            self._take_steering()
+
+    def _take_steering(self) -> None:
+        if self._steering and self._steering.done():
+            steering, self._steering = self._steering, None
+            staying = self.upcoming(1)
+            self._passed_over |= {clip: p.reason for p in [*self._round, *self._widened.values()] for clip in p.clips}
+            self._round = [*self._open(self._extra), *steering.result()]
+            self._widened = {}
+            self.put_first(staying)
+
+    def _without(self, questions: Iterable[Pick]) -> History:
         history = self._as_planned()
-        history.available[[clip for pick in self.upcoming() for clip in pick.clips]] = False
-        also_ask = self.also_ask if count > KEPT_ON_REPLANNING else None
+        history.available[[clip for question in questions for clip in question.clips]] = False
+        return history
+
+    def _start_training(self) -> Future[Plan[Space]]:
+        history = self._without(self.upcoming(1))
+        also_ask = self.also_ask
+
+        def train() -> Plan[Space]:
+            space = self._space_of(history)
+            if self.selector.is_steered:
+                space.scores  # noqa: B018  (here, and not while an answer waits to steer)
+            return Plan(space, also_ask(space, history) if also_ask else [], [])
+
+        self._answers_since_training = 0
+        return self._in_background(train)
+
+    def _start_round(self, count: int) -> Future[Plan[Space]]:
+        history = self._without(self.upcoming())
+        also_ask = self.also_ask if count >= LEAST_WITH_EXTRA else None
         earlier_space = self.space
 
-        def choose() -> tuple[Space, list[Pick]]:
+        def choose() -> Plan[Space]:
             extra = also_ask(earlier_space, history) if also_ask else []
             history.available[[pick.clip for pick in extra]] = False
-            wanted = (count - len(extra)) * (PICKS_PER_EVENT if self.events else 1)
-            wanted = min(wanted, PLANNED_AHEAD) if self._replans else wanted
             space = self._space_of(history)
-            picks = self.selector.select(space, wanted, self._rng) if history.available.any() else []
-            return space, extra + sorted(picks, key=lambda pick: bool(self.events and self.events.can_wait(pick)))
+            return Plan(space, extra, self._select(space, count - len(extra)))
 
-        self._answers_since_plan = 0
+        self._answers_since_training = 0
+        return self._in_background(choose)
+
+    def _select(self, space: Space, count: int) -> list[Pick]:
+        wanted = count * (PICKS_PER_EVENT if self.events else 1)
+        wanted = min(wanted, PLANNED_AHEAD) if self._replans else wanted
+        picks = self.selector.select(space, wanted, self._rng) if space.available.any() else []
+        return sorted(picks, key=lambda pick: bool(self.events and self.events.can_wait(pick)))
+
+    def _in_background(self, work: Callable[[], Result]) -> Future[Result]:
         if self._planner:
-            self._planning = self._planner.submit(contextvars.copy_context().run, choose)
-        else:
-            self._planning = Future()
-            self._planning.set_result(choose())
-
-    def _take_plan(self) -> None:
-        planning, self._planning = self._planning, None
-        if planning:
-            self.space, picks = planning.result()
-            self._round = self._open(self._round) + picks
+            return self._planner.submit(contextvars.copy_context().run, work)
+        done = Future[Result]()
+        done.set_result(work())
+        return done

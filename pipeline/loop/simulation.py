@@ -13,6 +13,7 @@ from ...configs.io.errors import RarefindError, require_choice
 from ...configs.io.tables import read_table, tidy_name
 from ...configs.io.values import parse_number
 from ...configs.settings import Settings, load_settings
+from ...labels.bursts import on_each_photo
 from ...labels.entries import Answer, Label, parse_answer
 from ...labels.formats import visit_logs
 from ...labels.label_set import LabelSet
@@ -97,7 +98,8 @@ class _Namer:
         video, span = self._snapshot.timeline.locate_all(clips)
         species = tuple(dict.fromkeys(name for clip in clips for name in self._board.species.get(clip, ())))
         label = Label("", video.id, *span, id=len(earlier.labels.entries) + 1, answer=answer, species=species)
-        self._visits = VisitSet(earlier.labels.with_entries([label]), earlier.gap_s, earlier=earlier)
+        labels = on_each_photo(label, [medium.id for medium in self._snapshot.timeline.media_of(clips)])
+        self._visits = VisitSet(earlier.labels.with_entries(labels), earlier.gap_s, earlier=earlier)
         if (named := self._visits.species_by_run) != self._named:
             self._named = named
             self.suggester = Suggester(looks_of(self._snapshot), named)

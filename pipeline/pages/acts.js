@@ -1,7 +1,7 @@
-// An answer, a final say, a note, a flag and a box are separate acts, each stamped with when it was given.
+// An answer, a final say, a note, a count, a flag and a box are separate acts, each stamped with when it was given.
 export const COLUMNS =
   `clip label note file start_s end_s clock score reason preview source person person_in_picture species
-  suggested list target final_say answered noted flagged`.split(/\s+/);
+  suggested list target final_say answered noted flagged count last_file empty_photos`.split(/\s+/);
 let lastStampMs = 0;
 
 export function stamped(act, earlier = undefined) {
@@ -12,7 +12,8 @@ export function stamped(act, earlier = undefined) {
 // What a row shows of one part, as the act that would put it back.
 export function actShown(row, part, seconds = 0) {
   const values = {
-    label: { label: row.label, species: row.species },
+    label: { label: row.label, species: row.species, empty: row.empty ?? [] },
+    count: { count: row.count ?? "" },
     final_say: { label: row.final_say ?? "", species: row.final_species ?? "" },
     note: { note: row.note },
     person_in_picture: { person_in_picture: Boolean(row.person_in_picture) },
@@ -22,7 +23,7 @@ export function actShown(row, part, seconds = 0) {
 }
 
 export function applyAct(row, act) {
-  if (act.part === "label") Object.assign(row, { label: act.label, species: act.species });
+  if (act.part === "label") Object.assign(row, { label: act.label, species: act.species, empty: act.empty ?? [] });
   else if (act.part === "final_say") Object.assign(row, { final_say: act.label, final_species: act.species });
   else if (act.part === "box") {
     row.boxes = (row.boxes ?? []).filter((drawn) => drawn.seconds !== act.seconds);
@@ -41,9 +42,12 @@ export function cellsOf(acts) {
     } else if (act.part === "person_in_picture") {
       const word = act.person_in_picture ? "yes" : "no";
       Object.assign(cells, { person_in_picture: act.person_in_picture ? word : "", flagged: `${word} ${at}` });
+    } else if (act.part === "count") {
+      Object.assign(cells, { count: act.count });
     } else if (act.part !== "box") {
-      const answered = [act.label || "none", act.species, at].filter(Boolean).join(" ");
-      Object.assign(cells, { label: act.label, species: act.species, answered });
+      const empty = (act.empty ?? []).map((place) => place + 1);
+      const answered = [act.label || "none", act.species, ...empty.map((n) => `-${n}`), at].filter(Boolean).join(" ");
+      Object.assign(cells, { label: act.label, species: act.species, empty_photos: empty.join(" "), answered });
     }
   }
   return cells;

@@ -1,29 +1,54 @@
-// Dragging a box around the target on a paused frame, and showing it.
+// What is drawn over the picture: the detector's mark, a caption for context, and the person's own box.
 import { $ } from "rarefind/shared";
-import { previewTime } from "rarefind/events";
 import { resetZoom } from "rarefind/viewing";
 
-// The person's latest box on this clip: solid on its own frame, and dashed on the others.
-export function drawBoxes(item, video) {
-  const drawn = item.row.boxes?.at(-1);
-  $("kept-box").hidden = !drawn;
-  if (!drawn) return;
-  const { clientWidth, clientHeight } = $("stage");
-  const scale = Math.min(clientWidth / video.videoWidth, clientHeight / video.videoHeight);
-  const [width, height] = [video.videoWidth * scale, video.videoHeight * scale];
-  const [left, top, right, bottom] = drawn.box;
-  const isOwnFrame = Math.abs(previewTime(item, drawn.seconds) - video.currentTime) < 2 * item.frame_s;
-  $("kept-box").firstElementChild.style.cssText = `left:${(clientWidth - width) / 2 + left * width}px;
-    top:${(clientHeight - height) / 2 + top * height}px; width:${(right - left) * width}px;
-    height:${(bottom - top) * height}px; border-style:${isOwnFrame ? "solid" : "dashed"}`;
+let drawnFor = "";
+
+function place(element, box) {
+  const [left, top, right, bottom] = box;
+  Object.assign(element.style, { left: `${left}px`, top: `${top}px` });
+  Object.assign(element.style, { width: `${right - left}px`, height: `${bottom - top}px` });
 }
 
-export function drawBox(video, onDrawn) {
+// A list's videos have their marks and captions in the picture, so that any player shows them. Others are bare.
+export function drawOver(view, isBare) {
+  const { clientWidth, clientHeight } = $("stage");
+  const [mark, context, drawn] = [isBare && view.mark(), isBare && view.context(), view.drawn()];
+  const facts = JSON.stringify([clientWidth, clientHeight, view.size(), mark, context, drawn]);
+  if (facts === drawnFor && !$("overlay").hidden) return;
+  drawnFor = facts;
+  const scale = Math.min(clientWidth / view.size()[0], clientHeight / view.size()[1]);
+  const [width, height] = view.size().map((side) => side * scale);
+  const inPixels = (box) => box.map((share, side) => share * (side % 2 ? height : width));
+  const [x, y] = [(clientWidth - width) / 2, (clientHeight - height) / 2];
+  place($("frame"), [x, y, x + width, y + height]);
+  $("overlay").hidden = false;
+  $("context").textContent = context || "";
+  $("context").hidden = !context;
+  $("mark").hidden = !mark;
+  $("kept-box").hidden = !drawn;
+  if (mark) {
+    const [left, top, right, bottom] = inPixels(mark);
+    const gap = 0.04 * height + 0.3 * Math.max(right - left, bottom - top); // so that nothing in it is covered
+    const outer = [left - gap, top - gap, right + gap, bottom + gap];
+    place(
+      $("mark"),
+      outer.map((at, side) => Math.max(0, Math.min(at, side % 2 ? height : width))),
+    );
+  }
+  if (drawn) {
+    place($("kept-box"), inPixels(drawn.box));
+    $("kept-box").style.borderStyle = drawn.isOwnFrame ? "solid" : "dashed";
+  }
+}
+
+export function drawBox(view, onDrawn) {
+  const [pictureWidth, pictureHeight] = view.size();
   const stage = $("stage");
   const stop = new AbortController();
   const listen = (target, name, handler) => target.addEventListener(name, handler, { signal: stop.signal });
   const bounds = stage.getBoundingClientRect();
-  const scale = Math.min(bounds.width / video.videoWidth, bounds.height / video.videoHeight);
+  const scale = Math.min(bounds.width / pictureWidth, bounds.height / pictureHeight);
   const share = (offset, outer, inner) => Math.max(0, Math.min(1, (offset - (outer - inner) / 2) / inner));
   let from = null;
 
@@ -39,7 +64,7 @@ export function drawBox(video, onDrawn) {
     $("drawn").hidden = true;
   }
 
-  video.pause();
+  view.holdOwnFrame();
   resetZoom();
   stage.classList.add("drawing");
   listen(window, "keydown", finish);
@@ -54,10 +79,10 @@ export function drawBox(video, onDrawn) {
     if (!from) return;
     const box = corners(event).map((offset, side) =>
       side % 2
-        ? share(offset, bounds.height, video.videoHeight * scale)
-        : share(offset, bounds.width, video.videoWidth * scale),
+        ? share(offset, bounds.height, pictureHeight * scale)
+        : share(offset, bounds.width, pictureWidth * scale),
     );
     finish();
-    if (box[2] - box[0] > 0.003 && box[3] - box[1] > 0.003) onDrawn(video.currentTime, box);
+    if (box[2] - box[0] > 0.003 && box[3] - box[1] > 0.003) onDrawn(view.frame(), box);
   });
 }

@@ -1,6 +1,6 @@
 // A dozen clips at once: mark the few that show the target, and reject the rest with one key.
 import { $, element } from "rarefind/shared";
-import { drawZoom, start, videoOf } from "rarefind/player";
+import { drawZoom, viewOf } from "rarefind/player";
 
 export const GRID_SIZE = 12;
 const LEAST_SHOWN_MS = 700;
@@ -9,7 +9,7 @@ let tiles = [];
 
 // A tile is the whole picture, since the animal may be anywhere. The suspect region is enlarged beside it.
 export function showGrid(items, onAnswer) {
-  for (const tile of tiles) if (!items.includes(tile.item)) tile.video.pause();
+  for (const tile of tiles) if (!items.includes(tile.item)) tile.view.pause();
   tiles = items.map((item) => {
     const kept = tiles.find((tile) => tile.item === item);
     if (kept) return kept;
@@ -19,8 +19,8 @@ export function showGrid(items, onAnswer) {
     ];
     const onclick = () => hasBeenShown(item) && onAnswer(item, AFTER_CLICK[item.row.label]);
     const button = element("button", { onclick, ariaBusy: "true" }, whole, close, element("b"));
-    start(videoOf(item));
-    return { item, whole, close, button, video: videoOf(item), since: Infinity };
+    viewOf(item).cycle();
+    return { item, whole, close, button, view: viewOf(item), since: Infinity, moment: undefined };
   });
   $("tiles").replaceChildren(...tiles.map((tile) => tile.button));
 }
@@ -34,9 +34,12 @@ export const hasBeenShown = (item) =>
 
 function eachFrame() {
   for (const tile of tiles) {
-    if (tile.video.readyState >= 2) tile.since = Math.min(tile.since, performance.now());
-    drawZoom(tile.whole, tile.item, tile.video, true);
-    drawZoom(tile.close, tile.item, tile.video);
+    if (tile.view.picture() && tile.moment !== tile.view.moment()) {
+      tile.since = Math.min(tile.since, performance.now());
+      tile.moment = tile.view.moment();
+      drawZoom(tile.whole, tile.view, true);
+      drawZoom(tile.close, tile.view);
+    }
     tile.button.ariaBusy = String(!hasBeenShown(tile.item));
   }
   requestAnimationFrame(eachFrame);

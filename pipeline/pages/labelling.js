@@ -1,22 +1,23 @@
 // The labelling page: which clip is showing, what each key does, and undo.
 import { $, alertWith, all, browserMemory, clockText, data, element, isTyping, placeText } from "rarefind/shared";
-import { hasBeenShown, keepLoaded, show, shownVideo, togglePause, toggleSlow } from "rarefind/player";
+import { hasBeenShown, keepLoaded, show, shownView } from "rarefind/player";
+import { toggleSlow } from "rarefind/video-view";
 import * as grid from "rarefind/grid";
 import { actShown, applyAct } from "rarefind/acts";
 import { drawBox } from "rarefind/boxes";
-import { edgeAt, isEvent, videoSeconds } from "rarefind/events";
+import { edgeAt, emptyPhotos, isEvent, isFind, partCount } from "rarefind/events";
 import { liveSource } from "rarefind/live";
 import { offlineSource } from "rarefind/offline";
 import { askForSpecies, speciesNamed, speciesOnKey, startSpecies } from "rarefind/species";
-import { nextBrightness, stepFrame, zoomable } from "rarefind/viewing";
+import { nextBrightness, zoomable } from "rarefind/viewing";
 
-const LOADED_AHEAD = 3;
 const HISTORY_SHOWN = 44;
 const undoSteps = [];
 let position = 0;
 let seenCount = 0;
 let gridItems = null;
 let finalFor = null; // the item on which the next answer is a final say
+let isCounting = false; // the next digit is a count, and not a species
 let noting = null; // the item whose note is being typed, and what it was before
 
 const page = {
@@ -41,12 +42,8 @@ function render() {
   $("single").hidden = inGrid;
   $("grid").hidden = !inGrid;
   show(inGrid ? null : item);
-  const ahead = items.slice(Math.max(0, position - 1), position + 1 + LOADED_AHEAD);
-  keepLoaded(
-    [...ahead, ...ahead.slice(0, 3).map((each) => each.neighbour), ...source.likelyNext(), ...(gridItems ?? [])].filter(
-      Boolean,
-    ),
-  );
+  const near = items.slice(Math.max(0, position - 1), position + 1);
+  keepLoaded([...near, ...source.likelyNext(), ...(gridItems ?? [])].filter(Boolean));
   grid.markTiles();
   const done = items.filter((each) => !isOpen(each)).length;
   Object.assign($("progress"), { value: done, max: items.length || 1 });
@@ -61,10 +58,15 @@ function render() {
 function renderClip(item) {
   const row = item?.row ?? {};
   const others = item?.others ?? row.others ?? [];
-  const length = item && isEvent(item) ? `an event of ${Math.round(row.end_s - row.start_s)} s` : "";
+  const length = item && isEvent(item) ? lengthText(item) : "";
   $("where").textContent = item ? placeText(row) : "";
   $("why").textContent = item ? [clockText(row), length, row.reason].filter(Boolean).join(" · ") : "";
   $("trims").hidden = !length;
+  $("empty").hidden = !(length && item.photos);
+  $("flicker").hidden = !(item?.photos?.length > 1);
+  $("counting").classList.toggle("primary", isCounting);
+  $("counting-words").textContent = isCounting ? "press 1 to 9, or 0 for more" : "how many";
+  if (document.activeElement !== $("animals")) $("animals").value = row.count ?? "";
   if (!noting) $("note").value = row.note ?? "";
   $("person").checked = Boolean(row.person_in_picture);
   $("flagged").hidden = !row.flagged_by?.length;
@@ -86,6 +88,11 @@ function renderClip(item) {
     button.classList.toggle("chosen", button.dataset.answer === row.label);
 }
 
+function lengthText(item) {
+  if (item.photos) return `a burst of ${partCount(item)} photos`;
+  return `an event of ${Math.round(item.row.end_s - item.row.start_s)} s`;
+}
+
 function renderHistory() {
   const first = Math.max(0, Math.min(position - HISTORY_SHOWN + 8, items.length - HISTORY_SHOWN));
   items.slice(first, first + HISTORY_SHOWN).forEach(({ row }, place) => {
@@ -99,6 +106,7 @@ function renderHistory() {
 function goTo(place) {
   position = Math.max(0, Math.min(items.length, place));
   finalFor = null;
+  isCounting = false;
   if (data.list) alertWith("");
   render();
 }
@@ -147,8 +155,9 @@ function undo() {
   if (!step) return;
   // What another tab has changed since is not this tab's to take back.
   const isUnchanged = ({ item, after }) =>
-    JSON.stringify(actShown(item.row, after.part, after.seconds)) ===
-    JSON.stringify({ ...after, overrules: undefined, names_anew: undefined });
+    Object.entries(actShown(item.row, after.part, after.seconds)).every(
+      ([name, value]) => !(name in after) || JSON.stringify(value) === JSON.stringify(after[name]),
+    );
   // The species that was showing comes back too, also where the visit had given it.
   record(
     step.before
@@ -166,11 +175,12 @@ function undo() {
 function answer(label, species = undefined) {
   const item = shownItem();
   if (!item) return;
-  const isSameKind = ["yes", "hard"].includes(label) === ["yes", "hard"].includes(item.row.label) && label !== "unsure";
+  const isSameKind = isFind(label) === isFind(item.row.label) && label !== "unsure";
   perform([
     change(item, finalFor === item ? "final_say" : "label", {
       label,
       species: species ?? (isSameKind ? item.row.species : ""),
+      empty: isFind(label) ? emptyPhotos(item) : [],
       names_anew: Boolean(species),
     }),
   ]);
@@ -179,6 +189,34 @@ function answer(label, species = undefined) {
 
 const answerWith = (species, isHard) =>
   species && answer(species.is_target ? (isHard ? "hard" : "yes") : "no", species.name);
+
+function toggleEmpty() {
+  const item = shownItem();
+  if (!item?.photos || !isEvent(item)) return;
+  const { place } = shownView().part();
+  const before = emptyPhotos(item);
+  const empty = before.includes(place) ? before.filter((other) => other !== place) : [...before, place];
+  if (empty.length === partCount(item)) return alertWith("If every photo is empty, answer no.");
+  item.marked_empty = empty.sort((a, b) => a - b);
+  const { label, species } = item.row;
+  if (isFind(label)) perform([change(item, "label", { label, species, empty })]);
+}
+
+function setCount(count) {
+  const item = shownItem();
+  isCounting = false;
+  if (item && count !== (item.row.count ?? "")) perform([change(item, "count", { count })]);
+  render();
+}
+
+function pressDigit(digit, isShifted) {
+  if (!isCounting)
+    return digit === "0" ? shownItem() && askForSpecies() : answerWith(speciesOnKey(Number(digit)), isShifted);
+  if (digit !== "0") return setCount(digit);
+  isCounting = false;
+  $("animals").select();
+  render();
+}
 
 function toggleFinalSay() {
   const item = shownItem();
@@ -191,20 +229,24 @@ function toggleFinalSay() {
 // Trimming is cutting off a piece and calling it no.
 function cutEvent(kind) {
   const item = shownItem();
-  const edge = item && edgeAt(item, shownVideo().currentTime, kind);
+  const edge = item && edgeAt(item, shownView(), kind);
   if (!edge) return;
   const pieces = source.cut(item, edge);
   const outer = { start: pieces[0], end: pieces[1] }[kind];
+  const { label, species, count } = item.row;
   const said = (each) =>
-    each === outer ? { label: "no", species: "" } : { label: item.row.label, species: item.row.species };
-  const whole = item.row.label ? [change(item, "label", { label: "", species: "" })] : [];
+    each === outer ? { label: "no", species: "" } : { label, species, empty: isFind(label) ? emptyPhotos(each) : [] };
+  const kept = pieces.find((each) => each !== outer);
+  const changes = [
+    label && change(item, "label", { label: "", species: "" }),
+    count && change(item, "count", { count: "" }),
+    ...pieces.map((each) => said(each).label && change(each, "label", said(each))),
+    count && change(kept, "count", { count }),
+  ];
   seenCount += 1;
-  perform([...whole, ...pieces.filter((each) => said(each).label).map((each) => change(each, "label", said(each)))], {
-    item,
-    pieces,
-  });
+  perform(changes.filter(Boolean), { item, pieces });
   undoSteps.at(-1).before.reverse();
-  goTo(items.indexOf(pieces.find((each) => each !== outer)));
+  goTo(items.indexOf(kept));
 }
 
 function setGrid(shown) {
@@ -252,14 +294,7 @@ function liftEveryFlag() {
 function startBox() {
   const item = shownItem();
   if (!item || data.list) return;
-  const video = shownVideo();
-  if (video.currentTime < item.from || video.currentTime >= item.until) video.currentTime = item.from + 0.001; // off the context
-  drawBox(video, (time, box) => {
-    // A paused player shows the frame that began up to one frame earlier.
-    const seconds = Math.min(
-      item.row.end_s - 0.002,
-      Math.max(item.row.start_s, videoSeconds(item, time - 0.99 * item.frame_s)),
-    );
+  drawBox(shownView(), (seconds, box) => {
     perform([change(item, "box", { seconds, box })]);
     render();
   });
@@ -272,7 +307,6 @@ function removeBoxes() {
   render();
 }
 
-const step = (frames) => shownVideo() && stepFrame(shownVideo(), frames * current().frame_s);
 const KEYS = {
   y: () => answer("yes"),
   h: () => answer("hard"),
@@ -285,22 +319,26 @@ const KEYS = {
       event.shiftKey,
     ),
   0: () => shownItem() && askForSpecies(),
+  c: () => ((isCounting = !isCounting), render()),
+  e: toggleEmpty,
   z: undo,
   backspace: undo,
   f: toggleFinalSay,
   g: toggleGrid,
   r: rejectRest,
   s: source.save,
-  l: toggleSlow,
+  l: () => (toggleSlow(), shownView()?.keepSpeed()),
   v: nextBrightness,
   b: startBox,
   d: removeBoxes,
   i: () => cutEvent("start"),
   o: () => cutEvent("end"),
   x: () => cutEvent("split"),
-  ",": () => step(-1),
-  ".": () => step(1),
-  " ": togglePause,
+  ",": () => shownView()?.step(-1),
+  ".": () => shownView()?.step(1),
+  arrowup: () => shownView()?.step(-1),
+  arrowdown: () => shownView()?.step(1),
+  " ": () => shownView()?.toggle(),
   t: () => $("note").focus(),
   p: togglePersonFlag,
   "?": () => $("help").showModal(),
@@ -314,12 +352,10 @@ addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;
   if (key === " " && event.target instanceof HTMLElement && event.target.matches("summary")) return;
   if (isTyping(event)) {
-    if (key === "enter" || key === "escape") $("note").blur();
+    if (key === "enter" || key === "escape") [$("note"), $("animals")].forEach((field) => field.blur());
     return;
   }
-  const action = /^[1-9]$/.test(key)
-    ? () => answerWith(speciesOnKey(Number(key)), event.shiftKey)
-    : Object.hasOwn(KEYS, key) && KEYS[key];
+  const action = /^\d$/.test(key) ? () => pressDigit(key, event.shiftKey) : Object.hasOwn(KEYS, key) && KEYS[key];
   if (!action || ((event.ctrlKey || event.metaKey || event.altKey) && !["z", "s"].includes(key))) return;
   event.preventDefault();
   if (!event.repeat || /^(arrow|[,.])/.test(key)) action(event); // a key held down must not label unseen clips
@@ -332,6 +368,7 @@ for (const button of all("[data-key]")) {
   };
 }
 $("person").onchange = togglePersonFlag;
+$("animals").onchange = () => $("animals").reportValidity() && setCount($("animals").value.trim());
 $("lift").onclick = liftEveryFlag;
 $("note").onfocus = () => (noting = current() && { item: current(), before: current().row.note, isTouched: false });
 $("note").oninput = () => {

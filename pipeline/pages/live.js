@@ -1,17 +1,21 @@
 // The served page: each act is stored at once, and the clips to come follow the server's queue.
-import { $, alertWith, browserMemory, counted, data } from "rarefind/shared";
+import { $, alertWith, browserMemory, counted, data, element } from "rarefind/shared";
 import { COLUMNS, applyAct, cellsOf, inOrderGiven, stamped } from "rarefind/acts";
 import { drawCharts } from "rarefind/charts";
-import { piece } from "rarefind/events";
+import { overlaps, partCount, piece } from "rarefind/events";
 import { saveCsv } from "rarefind/saving";
 import { address, get, pause, post, screenAddress } from "rarefind/server";
 import { showSpecies } from "rarefind/species";
 
 const POLL_MS = 400;
 const CHARTS_MS = 2000;
-const WAITING_POLL_MS = 50;
+const WAITING_POLL_MS = 20; // the server itself waits, until it has something new
 const MOST_SKIPPED = 2000;
 const NEVER_ACCEPTED = [404, 413, 422];
+const CODECS = { h264: "avc1.640028", hevc: "hvc1.1.6.L123.90" };
+const plays = Object.keys(CODECS)
+  .filter((name) => element("video").canPlayType(`video/mp4; codecs="${CODECS[name]}"`))
+  .join();
 
 // With no server to ask, a name is kept as it was typed, like any answer, if the person insists.
 const unlessAway = (text, isInsisted) => (error) =>
@@ -26,6 +30,7 @@ export function liveSource(page) {
     upcoming: [],
     changed: {},
     finished: false,
+    is_settled: true,
     problem: "",
     revision: -1,
     species: null,
@@ -35,7 +40,10 @@ export function liveSource(page) {
   let skippedSent = "";
   let toOpen = new URLSearchParams(location.hash.slice(1)).get("clip");
   let draftKey = "";
+  let nextAfter = {}; // by the answer to the first of `state.upcoming`
+  let foreseenClip = "";
   let wake = () => {};
+  const woken = () => new Promise((resolve) => (wake = () => resolve(null)));
 
   const unsent = () =>
     outbox
@@ -45,30 +53,33 @@ export function liveSource(page) {
   const signed = (act) => stamped({ ...act, target: data.target, person: data.person });
   const keyOf = (acts) => `${acts[0].given_at_ms} ${acts[0].clip}`;
 
+  function withAddresses(item) {
+    for (const photo of item.photos ?? [])
+      Object.assign(photo, { src: address(`/${photo.src}`), thumbnail: address(`/${photo.thumbnail}`) });
+    const video = (values) => address(`/previews/${item.row.clip}.mp4`, { cut: item.cut, ...values });
+    const encoded_video = item.lead_s === null ? undefined : video({ plays: "none" });
+    return { ...item, video: video({ plays, lead_s: item.lead_s ?? 0 }), encoded_video };
+  }
+
   function adopt(item) {
-    if (!known.has(item.row.clip)) known.set(item.row.clip, item);
+    if (!known.has(item.row.clip)) known.set(item.row.clip, withAddresses(item));
     const own = known.get(item.row.clip);
-    Object.assign(own.row, item.row, { preview: address(`/${item.row.preview}`, { cut: own.cut }) });
-    const nextAfter = Object.fromEntries(
-      Object.entries(item.next_after ?? {}).map(([answer, next]) => [answer, adopt(next)]),
-    );
-    return Object.assign(own, { neighbour: item.neighbour && adopt(item.neighbour), nextAfter });
+    Object.assign(own.row, item.row);
+    return own;
   }
 
   function follow() {
     items.length = Math.min(items.length, page.seenCount());
-    const waiting = items.filter(({ row }) => !row.label).map(({ row }) => row);
-    const isShown = ({ row }) =>
-      waiting.some((own) => own.file === row.file && own.start_s < row.end_s && row.start_s < own.end_s);
+    const waiting = items.filter(({ row }) => !row.label);
     for (const item of state.upcoming.map((each) => known.get(each.row.clip))) {
-      if (!items.includes(item) && !isShown(item) && !item.row.label) items.push(item);
+      if (!items.includes(item) && !waiting.some((own) => overlaps(own, item)) && !item.row.label) items.push(item);
     }
     page.changed();
   }
 
   async function send(key, acts) {
     try {
-      return await post("acts", { acts });
+      return await post("acts", { acts, showing: foreseenClip }, { plays });
     } catch (error) {
       if (!NEVER_ACCEPTED.includes(error.cause)) throw error;
       $("saved").textContent = `Not saved: ${error.message}`;
@@ -82,7 +93,7 @@ export function liveSource(page) {
       .slice(0, page.position())
       .filter(({ row }) => !row.label && !row.final_say)
       .map(({ row }) => row.clip);
-  const open = async (clip) => page.open(adopt(await get(`clips/${encodeURIComponent(clip)}`)));
+  const open = async (clip) => page.open(adopt(await get(`clips/${encodeURIComponent(clip)}`, { plays })));
   const tryToOpen = (clip) => open(clip).catch((error) => ($("saved").textContent = error.message));
 
   // Or the server would go on offering them, and have nothing else ready.
@@ -100,14 +111,20 @@ export function liveSource(page) {
       outbox.remove(key);
       if (fresh && !unsent().length) $("saved").textContent = "Saved";
     }
-    if (!fresh || page.wanted() > 1) fresh = await get("state", { at_least: page.wanted() });
-    if (unsent().length) return; // the queue is about to change again
+    if (!fresh || page.wanted() > 1) {
+      const asking = get("state", { at_least: page.wanted(), plays, waits: !fresh && !state.is_settled });
+      fresh = await Promise.race([asking, woken()]);
+    }
+    if (!fresh || unsent().length) return; // the queue is about to change again
     state = fresh;
     for (const [clip, cut] of state.withdrawn) {
       const item = known.get(clip);
       if (item?.cut === cut && !item.row.label && (!items.includes(item) || page.forget(item))) known.delete(clip);
     }
     state.upcoming.forEach(adopt);
+    const following = Object.entries(state.upcoming[0]?.next_after ?? {});
+    nextAfter = Object.fromEntries(following.map(([answer, next]) => [answer, adopt(next)]));
+    document.body.dataset.order = state.is_settled ? "settled" : "changing";
     for (const [clip, said] of Object.entries(state.changed)) Object.assign(known.get(clip)?.row ?? {}, said);
     if (state.species) showSpecies(state.species);
     if ($("saved").textContent === "Saving…") $("saved").textContent = "Saved"; // another tab sent it
@@ -122,12 +139,9 @@ export function liveSource(page) {
     for (;;) {
       try {
         await step();
-        const waitMs =
-          state.upcoming.length < page.wanted() && !state.finished && !state.is_waiting_for_footage
-            ? WAITING_POLL_MS
-            : POLL_MS;
-        if (!unsent().length)
-          await Promise.race([pause(waitMs), new Promise((resolve) => (wake = () => resolve(null)))]);
+        const isShort = state.upcoming.length < page.wanted() && !state.finished && !state.is_waiting_for_footage;
+        const waitMs = !state.is_settled ? WAITING_POLL_MS : isShort ? POLL_MS / 4 : POLL_MS;
+        if (!unsent().length) await Promise.race([pause(waitMs), woken()]);
       } catch (error) {
         const count = unsent().length;
         const advice = count
@@ -192,11 +206,11 @@ export function liveSource(page) {
     items.length = Math.min(items.length, page.seenCount()); // an answer may change what comes next
     const first = known.get(state.upcoming[0]?.row.clip);
     const foreseen =
-      acts.length === 1 &&
-      acts[0].part === "label" &&
-      acts[0].clip === first?.row.clip &&
-      first.nextAfter[acts[0].label];
-    if (foreseen && items.at(-1) === first && !items.includes(foreseen) && !foreseen.row.label) items.push(foreseen); // no wait for the reply
+      acts.length === 1 && acts[0].part === "label" && acts[0].clip === first?.row.clip && nextAfter[acts[0].label];
+    const goesOn = foreseen && items.at(-1) === first && !items.includes(foreseen) && !foreseen.row.label;
+    if (goesOn) items.push(foreseen); // no wait for the reply
+    foreseenClip = goesOn ? foreseen.row.clip : "";
+    document.body.dataset.order = "changing";
     $("saved").textContent = "Saving…";
     wake();
   }
@@ -214,10 +228,10 @@ export function liveSource(page) {
     spell: async (text, as_typed) =>
       (await post("species/spell", { text, as_typed }).catch(unlessAway(text, as_typed))).species,
     finished: whyEmpty,
-    likelyNext() {
-      const coming = state.upcoming.slice(0, 3).map((item) => known.get(item.row.clip));
-      return [...coming, ...Object.values(coming[0]?.nextAfter ?? {})];
-    },
+    likelyNext: () => [
+      ...Object.values(nextAfter),
+      ...state.upcoming.slice(0, 3).map(({ row }) => known.get(row.clip)),
+    ],
     // The address names a clip that is being corrected, so that a reload comes back to it.
     showing(item) {
       const hash =
@@ -233,7 +247,7 @@ export function liveSource(page) {
       draftKey = keyOf(sent);
     },
     cut(item, edge) {
-      const pieces = [piece(item, 0, edge), piece(item, edge, item.edges_ms.length - 1)];
+      const pieces = [piece(item, 0, edge), piece(item, edge, partCount(item))];
       for (const each of pieces) known.set(each.row.clip, each);
       items.splice(items.indexOf(item), 1, ...pieces);
       return pieces;

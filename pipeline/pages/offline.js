@@ -4,7 +4,9 @@ import { showSpecies } from "rarefind/species";
 import { HOW_TO_SAVE, saveCsv, saveInProject } from "rarefind/saving";
 import { openedByApp, post } from "rarefind/server";
 import { COLUMNS, applyAct, cellsOf, inOrderGiven, stamped } from "rarefind/acts";
-import { piece } from "rarefind/events";
+import { partCount, piece } from "rarefind/events";
+
+const LOADED_AHEAD = 3;
 
 export function offlineSource(page) {
   const memory = browserMemory(`list ${data.list} ${data.target}`);
@@ -25,7 +27,7 @@ export function offlineSource(page) {
   function piecesOf(item) {
     const edge = memory.get(`cut ${item.row.clip}`);
     if (!edge) return [once(item)];
-    return [once(item), ...[piece(item, 0, edge), piece(item, edge, item.edges_ms.length - 1)].flatMap(piecesOf)];
+    return [once(item), ...[piece(item, 0, edge), piece(item, edge, partCount(item))].flatMap(piecesOf)];
   }
 
   // Also after another tab has been at work.
@@ -59,7 +61,8 @@ export function offlineSource(page) {
     const rows = [...known.values()].flatMap((item) => {
       const cells = cellsOf(acts.filter((act) => act.clip === item.row.clip));
       if (!items.includes(item) && !Object.keys(cells).length) return []; // an event that has been cut up
-      return [{ ...item.row, label: "", species: "", note: "", person_in_picture: "", person: name(), ...cells }];
+      const blank = { label: "", species: "", note: "", count: "", person_in_picture: "" };
+      return [{ ...item.row, ...blank, person: name(), ...cells }];
     });
     saveCsv(`list-${data.list}-labels.csv`, COLUMNS, rows);
   }
@@ -73,7 +76,7 @@ export function offlineSource(page) {
     save,
     finished: () => `That was the last clip. ${HOW_TO_SAVE}`,
     spell: async (text, as_typed) => (openedByApp ? (await post("species/spell", { text, as_typed })).species : text),
-    likelyNext: () => [],
+    likelyNext: () => items.slice(page.position(), page.position() + 1 + LOADED_AHEAD),
     showing() {},
     record(acts) {
       for (const act of acts)

@@ -1,75 +1,68 @@
-// Looping previews and their zoom. Clips that may come next are loaded ahead, so that a key press shows one at once.
-import { $, MISSING_VIDEO, alertWith, data, element } from "rarefind/shared";
+// The one player of questions. Those that may come next are loaded ahead, so that a key press shows one at once.
+import { $, MISSING_VIDEO, alertWith, data } from "rarefind/shared";
 import { resetZoom } from "rarefind/viewing";
-import { drawBoxes } from "rarefind/boxes";
+import { drawOver } from "rarefind/boxes";
+import { photoView } from "rarefind/photo-view";
+import { markStrip, showStrip } from "rarefind/strip";
+import { videoView } from "rarefind/video-view";
 
 const LEAST_SHOWN_MS = 250; // less than anyone needs to see a clip, and more than lies between the taps of a double one
-const videos = new Map();
+const CLOSE_UP_AFTER_MS = 60; // drawing it must not hold up the picture itself
+const views = new Map();
 let shown = null;
-let speed = 1;
 
 // One clip may be cut anew, with another mark.
 const keyOf = (item) => `${item.row.clip} ${item.cut}`;
 
-export function videoOf(item) {
-  if (videos.get(keyOf(item))?.error && !data.list) videos.delete(keyOf(item)); // the server may be back
-  if (!videos.has(keyOf(item))) {
-    const video = element("video", { muted: true, loop: true, playsInline: true, preload: "auto" });
-    video.addEventListener("error", () => shown?.video === video && data.list && alertWith(MISSING_VIDEO));
-    if (item.row.preview) video.src = item.row.preview;
-    video.currentTime = item.from; // the clip itself comes first, and its lead-in with the loop
-    videos.set(keyOf(item), video);
+function sayMissing(item) {
+  if (!data.list) return;
+  const unread = `There is no preview, because the footage on ${item.row.source} could not be read.`;
+  alertWith(item.row.preview ? MISSING_VIDEO : unread);
+}
+
+export function viewOf(item) {
+  if (views.get(keyOf(item))?.hasFailed() && !data.list) views.delete(keyOf(item)); // the server may be back
+  if (!views.has(keyOf(item))) {
+    const view = (item.photos ? photoView : videoView)(item, () => shown?.item === item && sayMissing(item));
+    views.set(keyOf(item), view);
   }
-  return videos.get(keyOf(item));
+  return views.get(keyOf(item));
 }
 
 export function keepLoaded(items) {
   const wanted = new Set(items.map(keyOf));
-  for (const [clip, video] of videos) {
-    if (!wanted.has(clip)) {
-      video.removeAttribute("src");
-      video.load(); // frees the decoder
-      videos.delete(clip);
+  for (const [key, view] of views) {
+    if (!wanted.has(key)) {
+      view.free();
+      views.delete(key);
     }
   }
-  items.forEach(videoOf);
-}
-
-export function start(video) {
-  video.playbackRate = speed;
-  video.play().catch(() => {}); // interrupted by the next key press
+  for (const item of items) if (!views.has(keyOf(item))) viewOf(item);
 }
 
 export function show(item) {
-  if (shown && shown.item === item && (data.list || !shown.video.error)) return;
-  shown?.video.pause();
-  shown?.video.remove();
-  shown = item && { item, video: videoOf(item), since: Infinity };
+  if (shown && shown.item === item && (data.list || !shown.view.hasFailed())) return;
+  shown?.view.pause();
+  shown?.view.element.remove();
+  shown = item && { item, view: viewOf(item), since: Infinity, moment: undefined };
   $("stage").ariaBusy = "true";
+  $("overlay").hidden = true;
   resetZoom();
+  showStrip(item, shown?.view);
   if (!shown) return;
-  const { video } = shown;
-  if (Math.abs(video.currentTime - item.from) > 0.01) video.currentTime = item.from;
-  $("stage").prepend(video);
-  start(video);
-  if (!item.row.preview) alertWith(`There is no preview, because the footage on ${item.row.source} could not be read.`);
-  else if (video.error) alertWith(MISSING_VIDEO);
+  $("stage").prepend(shown.view.element);
+  shown.view.start();
+  if (shown.view.hasFailed()) sayMissing(item);
 }
 
 export const hasBeenShown = (item) => shown?.item === item && performance.now() - shown.since >= LEAST_SHOWN_MS;
-export const shownVideo = () => shown?.video;
-export const togglePause = () => shown && (shown.video.paused ? start(shown.video) : shown.video.pause());
+export const shownView = () => shown?.view;
 
-export function toggleSlow() {
-  speed = speed === 1 ? 0.3 : 1;
-  for (const video of videos.values()) video.playbackRate = speed;
-}
-
-export function drawZoom(canvas, item, video, whole = false) {
+export function drawZoom(canvas, view, whole = false) {
+  if (!view.picture()) return;
   const context = canvas.getContext("2d");
-  const { videoWidth: width, videoHeight: height, currentTime } = video;
-  if (video.readyState < 2) return;
-  const [left, top, right, bottom] = (!whole && item.box) || [0, 0, 1, 1];
+  const [width, height] = view.size();
+  const [left, top, right, bottom] = (!whole && view.focus()) || [0, 0, 1, 1];
   const shape = canvas.width / canvas.height;
   const wanted = Math.max(0.3 * height, 2.2 * (bottom - top) * height, (2.2 * (right - left) * width) / shape);
   const rows = Math.min(wanted, Math.max(height, width / shape));
@@ -79,23 +72,24 @@ export function drawZoom(canvas, item, video, whole = false) {
   const x = place(((left + right) / 2) * width, columns, width);
   const y = place(((top + bottom) / 2) * height, rows, height);
   context.clearRect(0, 0, canvas.width, canvas.height);
-  context.drawImage(video, x, y, columns, rows, 0, 0, canvas.width, canvas.height);
-  if (currentTime < item.from - 0.005 || currentTime >= item.until) {
+  context.drawImage(view.picture(), x, y, columns, rows, 0, 0, canvas.width, canvas.height);
+  if (view.context()) {
     Object.assign(context, { font: "20px system-ui", fillStyle: "#fff", textAlign: "right" });
     context.fillText("context", canvas.width - 10, 24);
   }
 }
 
 function eachFrame() {
-  if (shown?.video.duration) {
-    const { item, video } = shown;
-    if (video.readyState >= 2) shown.since = Math.min(shown.since, performance.now());
+  if (shown?.view.picture()) {
+    const { item, view } = shown;
+    shown.since = Math.min(shown.since, performance.now());
     $("stage").ariaBusy = String(!hasBeenShown(item));
-    drawZoom($("zoom"), item, video);
-    drawBoxes(item, video);
-    const parts = { before: item.from, itself: item.until - item.from, after: video.duration - item.until };
-    for (const [id, seconds] of Object.entries(parts)) $(id).style.flexGrow = seconds > 0.05 ? 100 * seconds : 0;
-    $("playhead").style.left = `${(100 * video.currentTime) / video.duration}%`;
+    drawOver(view, Boolean(item.photos || item.is_bare));
+    markStrip(item, view);
+    if (shown.moment !== view.moment() && performance.now() - shown.since > CLOSE_UP_AFTER_MS) {
+      shown.moment = view.moment();
+      drawZoom($("zoom"), view);
+    }
   }
   requestAnimationFrame(eachFrame);
 }

@@ -37,8 +37,8 @@ export const saidBy = (error) => ({ text: error.message, remedies: error.remedie
 
 export const get = (path, values = {}) => call(address(`/api/${path}`, values));
 
-export const post = (path, body = {}) =>
-  call(address(`/api/${path}`), {
+export const post = (path, body = {}, values = {}) =>
+  call(address(`/api/${path}`, values), {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),

@@ -5,7 +5,7 @@ export const $ = (id) => document.getElementById(id);
 export const all = (selector) => Array.from(document.querySelectorAll(selector));
 export const data = JSON.parse($("data").textContent);
 export const MISSING_VIDEO =
-  "This video cannot be played. If this page is inside a zip file, extract the whole folder and open it from there. A finished list also loses the videos that show a flagged person.";
+  "This preview cannot be shown. If this page is inside a zip file, extract the whole folder and open it from there. A finished list also loses the previews that show a flagged person.";
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

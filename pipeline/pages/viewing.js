@@ -8,7 +8,9 @@ function apply() {
   view.x = Math.min(0, Math.max(stage.clientWidth * (1 - view.scale), view.x));
   view.y = Math.min(0, Math.max(stage.clientHeight * (1 - view.scale), view.y));
   stage.style.setProperty("--view", `translate(${view.x}px, ${view.y}px) scale(${view.scale})`);
-  document.body.style.setProperty("--brightness", String(BRIGHTNESS[view.brightness]));
+  // Even a filter that changes nothing slows a video down.
+  const filter = view.brightness ? `brightness(${BRIGHTNESS[view.brightness]})` : "none";
+  document.body.style.setProperty("--brightness", filter);
 }
 
 export function resetZoom() {

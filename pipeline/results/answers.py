@@ -1,13 +1,14 @@
 """Every answer that stands, so that any of them can be found again."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...clips.timeline.doubts import marked_clock, pace_doubt
 from ...labels.acts import act_in_words, flaggers, in_order_given
-from ...labels.entries import Answer, FinalSay, Label
+from ...labels.bursts import MOST_PHOTOS_ASKED, answer_key
+from ...labels.entries import Answer, FinalSay
 from ...labels.label_set import LabelSet
 from ...labels.names import plain
 from ..state.privacy import privacy_of
@@ -29,7 +30,8 @@ class Answered:
     camera: str
     file: str
     start_s: float
-    length_s: float | None  # None where the time between pictures is unknown
+    length_s: float | None  # None where the time between pictures is unknown, and for photos
+    photos: int
     clock: str
     answer: str
     species: str
@@ -40,11 +42,11 @@ class Answered:
 
 
 def answered_spans(labels: LabelSet) -> list[range]:
-    """Clips in a row that have the very same answers, such as an event's. The latest answer comes first."""
-    spans, before = list[range](), list[Label]()
+    """Clips in a row that have the very same answers, such as an event's or a burst's. The latest comes first."""
+    spans, before = list[range](), list[Hashable]()
     for clip in sorted(labels.opinions):
-        said = list(labels.opinions[clip].values())
-        if said == before and spans[-1].stop == clip and len(spans[-1]) < LONGEST_CLIPS:
+        said = [answer_key(label, labels.timeline) for label in labels.opinions[clip].values()]
+        if said == before and spans[-1].stop == clip and _can_grow(labels, spans[-1]):
             spans[-1] = range(spans[-1].start, clip + 1)
         else:
             spans.append(range(clip, clip + 1))
@@ -52,11 +54,25 @@ def answered_spans(labels: LabelSet) -> list[range]:
     return sorted(spans, key=lambda span: max(map(in_order_given, labels.opinions[span[0]].values())), reverse=True)
 
 
+def _can_grow(labels: LabelSet, span: range) -> bool:
+    medium = labels.timeline.locate(span[0])[0]
+    return (
+        len(span) < MOST_PHOTOS_ASKED
+        if medium.is_photo
+        else len(span) < LONGEST_CLIPS and span.stop < medium.clips.stop
+    )
+
+
+def _surest_clip(labels: LabelSet, span: range) -> int:
+    """Some photos of a burst may have been marked as empty."""
+    return span[int(labels.answers[span.start : span.stop].argmax())]
+
+
 def find_answers(snapshot: Snapshot, wanted: AnswerFilter) -> list[range]:
     labels, spans = snapshot.labels, answered_spans(snapshot.labels)
     if wanted.answer == "disputed":
         disputed = set(labels.disputed)
-        spans = [span for span in spans if span[0] in disputed]
+        spans = [span for span in spans if not disputed.isdisjoint(span)]
     elif wanted.answer == "flagged":
         people = privacy_of(snapshot).people
         spans = [span for span in spans if people[span.start : span.stop].any()]
@@ -65,7 +81,7 @@ def find_answers(snapshot: Snapshot, wanted: AnswerFilter) -> list[range]:
         spans += [range(clip, clip + 1) for clip in unanswered]
     elif wanted.answer:
         answers = [Answer.YES, Answer.HARD] if wanted.answer == "found" else [Answer[wanted.answer.upper()]]
-        spans = [span for span in spans if int(labels.answers[span[0]]) in answers]
+        spans = [span for span in spans if int(labels.answers[_surest_clip(labels, span)]) in answers]
     if wanted.camera:
         own = snapshot.timeline.deployment_clips(wanted.camera)
         spans = [span for span in spans if span[0] in own]
@@ -81,16 +97,18 @@ def _has_words(row: Answered, words: Sequence[str]) -> bool:
 
 def described(snapshot: Snapshot, clips: range, person: str) -> Answered:
     labels, (video, (start_s, end_s)) = snapshot.labels, snapshot.timeline.locate_all(clips)
-    said = labels.opinions.get(clips[0], {})
+    clip = _surest_clip(labels, clips)
+    said = labels.opinions.get(clip, {})
     return Answered(
         clip=str(snapshot.clip_id(clips[0], len(clips))),
         camera=video.deployment.name,
         file=video.file,
         start_s=start_s,
-        length_s=None if pace_doubt(video) else (end_s - start_s) * video.grid.speed,
+        length_s=None if video.is_photo or pace_doubt(video) else (end_s - start_s) * video.grid.speed,
+        photos=len(clips) if video.is_photo else 0,
         clock=marked_clock(video, start_s),
-        answer=Answer(labels.answers[clips[0]]).word,
-        species=" + ".join(snapshot.rough.species_in(clips[0])),
+        answer=Answer(labels.answers[clip]).word,
+        species=" + ".join(snapshot.rough.species_in(clip)),
         said=[f"{who}: {act_in_words(label)}" for who, label in said.items()],
         notes=list(dict.fromkeys(note.note for clip in clips for note in labels.notes.get(clip, []))),
         flagged_by=flaggers(privacy_of(snapshot).flags_in(clips)),

@@ -6,7 +6,7 @@ from ...clips.catalogue import Video
 from ...clips.timeline.cautions import doubt_warnings
 from ...clips.timeline.doubts import TimeDoubt, pace_doubt, time_doubts
 from ...configs.io.messages import joined_messages
-from ...labels.visits import Visit
+from ...labels.visits import Timing, Visit
 from ..runtime.progress import notice
 
 NA = "NA"
@@ -23,8 +23,17 @@ def visit_doubts(visit: Visit) -> list[TimeDoubt]:
 
 
 def known_duration_s(visit: Visit) -> float | None:
-    """A visit's real seconds, or None where the time between its pictures is unknown."""
-    return None if pace_doubt(visit.video) or pace_doubt(visit.last_video) else visit.duration_s
+    """A visit's real seconds, or None where the time between its pictures is unknown.
+
+    One that ends in a triggered photo lasts until that was taken. If that is when it began, nothing shows how long.
+    """
+    first, last = visit.video, visit.last_video
+    if pace_doubt(first) or pace_doubt(last):
+        return None
+    if not last.is_photo or last.is_time_lapse or visit.end_from is Timing.PERSON:
+        return visit.duration_s
+    start_s, end_s = first.epoch_s(visit.start_s), last.epoch_s(visit.end_s)
+    return end_s - start_s if start_s is not None and end_s is not None and end_s > start_s else None
 
 
 def warn_of_doubts(consequence: str, footage: Iterable[tuple[Video, float]], more: Iterable[str] = ()) -> None:

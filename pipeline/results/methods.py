@@ -168,9 +168,7 @@ def _labelling(snapshot: Snapshot, totals: Totals) -> list[str]:
         sentences.append(f"Of those, {_listed(own)}.")
     if watched := int(labels.watched.sum()):
         sentences.append(f"Footage that was watched in full makes up {counted(watched, 'clip')}.")
-    if kappas := [
-        f"{p.kappa:.2f} over {counted(p.clips, 'clip')}" for p in agreement(labels.own_opinions) if p.kappa is not None
-    ]:
+    if kappas := [f"{p.kappa:.2f} over {counted(p.clips, 'clip')}" for p in agreement(labels) if p.kappa is not None]:
         events = ", counting an event that both answered whole as one clip" if labels.answered_as_events else ""
         sentences.append(f"Cohen's kappa between pairs of labellers was {'; '.join(kappas)}{events}.")
     if labels.disputed:

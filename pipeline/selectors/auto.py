@@ -40,7 +40,8 @@ MAX_LABELLED = 4000
 MAX_WEIGHED_PICKS = 3000
 SAME_EVENT_PENALTY, LOOK_ALIKE_PENALTY, CLOSE_UP_PENALTY = 1.0, 0.5, 1.2
 NEAR_COPY = 3  # the power that turns "similar" into "nearly the same"
-LAST = 1e4  # taken off a clip of which nothing is known
+LAST = 1e4  # taken off a clip of which nothing is known, and off the other photos of a burst that is picked
+TIE_BREAK = 1e-3
 FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment gets
 
 
@@ -48,7 +49,8 @@ FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment 
 class Auto(Selector):
     start: Start
     radius: float
-    answers_between_plans = 6
+    answers_between_trainings = 6
+    is_steered = True
 
     def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
         rank = Rank(self.start)
@@ -100,9 +102,11 @@ def region_logits(space: SearchSpace, candidates: Candidates) -> Floats:
     usable = candidates.regions.filled.copy()
     usable[:, 0] = True  # a clip with no features still has neighbours
     answers = space.answers[candidates.clips]
-    rows = np.flatnonzero(answers >= Answer.NO)
+    # A burst counts once, as it stood before any of its photos had an answer.
+    rows = np.flatnonzero((answers >= Answer.NO) & candidates.bursts.is_first(space.asked_at[candidates.clips]))
+    is_find = candidates.bursts.have(answers >= Answer.HARD)
     slots = np.where(usable, values @ prior, -np.inf)[rows].argmax(axis=1)
-    weights = fit_logistic(values[rows, slots], answers[rows] >= Answer.HARD, prior, PRIOR_FIRMNESS)
+    weights = fit_logistic(values[rows, slots], is_find[rows], prior, PRIOR_FIRMNESS)
     logits = np.where(usable, values @ weights, -np.inf)
     if space.outside_knowledge:
         bounded = np.clip(space.scores[candidates.clips], 1e-3, 1 - 1e-3)[:, None]
@@ -116,7 +120,8 @@ def _pick(space: SearchSpace, candidates: Candidates, logits: Floats, count: int
     clips, window, slots = candidates.clips, candidates.window, logits.argmax(axis=1)
     merit = np.where(space.available[clips], logits.max(axis=1), -np.inf)
     embeddings, has_close_up = candidates.embeddings[np.arange(len(clips)), slots], candidates.has_close_up
-    doubt, waiting = 1 - confidence(merit), np.zeros(len(clips))
+    doubt = 1 - confidence(merit)
+    waiting = -TIE_BREAK * candidates.bursts.weights.astype(np.float64)  # a burst is asked about by its best photo
     deployments = space.deployment_starts.searchsorted(clips, side="right") - 1
     owed, hours = _owed(space, count), space.hours()[clips]
     # In the first list, deployments, days and hours take turns, so that no gust can fill it.
@@ -140,6 +145,7 @@ def _pick(space: SearchSpace, candidates: Candidates, logits: Floats, count: int
         is_read = window.rows[best] >= 0
         penalty[window.rows[best, is_read]] += SAME_EVENT_PENALTY * np.exp(-window.apart_s[best, is_read] / NEAR_S)
         waiting += doubt[best] * penalty
+        waiting[candidates.bursts.of(best)] += LAST
         merit[best] = -np.inf
     return picks
 

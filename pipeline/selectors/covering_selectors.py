@@ -24,7 +24,7 @@ class Covering(Selector):
     neighbours: int  # k
     _nearest: NearestPositive | None = field(default=None, init=False)
     method: ClassVar[str]
-    answers_between_plans = 6
+    answers_between_trainings = 6
 
     def select(self, space: SearchSpace, count: int, rng: np.random.Generator) -> list[Pick]:
         positives = space.positives[space.has_points[space.positives]]

@@ -4,6 +4,7 @@ A labelled clip's features are worked out from the labels that came before it, j
 asked about. So the archive's own labels can say how much each feature is worth, without flattering any.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...labels.entries import Answer
 from ...models.detectors.head import Regions
 from ...models.regions import EMBEDDING_SIZE, JUMP_UNIT, Floats, embeddings_of, unpack_close_ups
+from .bursts import Bursts
 from .graph import ProximityGraph
 from .likeness import Embeddings, likeness_and_novelty
 from .neighbours import Indexes
@@ -19,6 +21,7 @@ from .space import SearchSpace
 
 REGION_SHARPNESS, CLOSE_UP_SHARPNESS = 6.0, 1.5
 SCENE_WEIGHT = 2.0  # beside the crop
+BURST_SCENE_WEIGHT = 0.7  # the crops of many photos are seldom all wrong
 SCENE_TRUST = 0.3  # a scene can show an animal that the change missed
 WINDOW = 30  # clips on either side in which a label counts
 NEAR_S, FAR_S, POOLING_S = 6.0, 30.0, 6.0
@@ -28,6 +31,7 @@ LEAST_VISIT_S = 4.0
 PLACE_GAIN = 2.0
 CENTRING = 0.8  # all of it would leave only noise of the commonest kind, so that its members seemed unrelated
 MAX_PLACES = 500
+BURST_STRENGTH = 0.45  # above it, a larger animal is no likelier to be the target
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Candidates:
     close_ups: Embeddings  # one for each clip
     has_close_up: Floats  # from 0 to 1, since a clip can borrow its neighbours'
     window: "Window"
+    bursts: Bursts
 
 
 class Window:
@@ -89,6 +94,7 @@ def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: 
     answers, asked_at = space.answers[clips], space.asked_at[clips]
     is_hit, is_no = answers >= Answer.HARD, answers == Answer.NO
     window = Window(space, clips, regions)
+    bursts = Bursts(space.bursts_of(clips), regions)
     embeddings = np.zeros((*filled.shape, EMBEDDING_SIZE), np.float32)
     embeddings[filled] = embeddings_of(regions.records[filled])
     is_target = _targets(regions, embeddings, is_hit, is_no)
@@ -100,9 +106,12 @@ def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: 
         ((is_no[:, None] | is_target) * (0.1 + solid))[filled],
         np.broadcast_to(asked_at[:, None], filled.shape)[filled],
     )
-    close_ups, has_close_up = _close_ups(regions, window)
+    close_ups, has_close_up = _close_ups(regions, window, bursts)
+    # A burst has one look, which counts once. Its empty photos do not speak against it.
+    is_heard = is_hit | (is_no & ~bursts.have(is_hit))
+    share = is_heard / np.maximum(1, bursts.total(is_heard.astype(np.float32)))
     close_likeness, close_novelty = likeness_and_novelty(
-        close_ups, is_hit, (is_hit | is_no) * has_close_up * (has_close_up > 0.1), asked_at
+        close_ups, is_hit, share * has_close_up * (has_close_up > 0.1), asked_at
     )
 
     hit_before_s, hit_after_s = window.nearest_s(window.answers >= Answer.HARD)
@@ -124,7 +133,16 @@ def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: 
         "near_no": (np.exp(-no_before_s / NEAR_S) + np.exp(-no_after_s / NEAR_S))[:, None],
     }
     columns = {name: np.broadcast_to(np.asarray(values, np.float32), filled.shape) for name, values in features.items()}
-    return Candidates(clips, regions, columns, embeddings, close_ups, has_close_up, window)
+    if bursts.is_in_one.any():
+        columns |= _by_whole_bursts(columns, bursts)
+    return Candidates(clips, regions, columns, embeddings, close_ups, has_close_up, window, bursts)
+
+
+def _by_whole_bursts(columns: Mapping[str, Floats], bursts: Bursts) -> dict[str, Floats]:
+    """A burst goes by its one look. Some of its many regions stand out by chance, so they only show if it is empty."""
+    strength = np.minimum(bursts.mean(columns["strength"].max(axis=1, keepdims=True)), BURST_STRENGTH)
+    values: dict[str, ArrayLike] = {"strength": strength, "likeness": 0, "novelty": 0, "close_novelty": 0}
+    return {name: np.where(bursts.is_in_one[:, None], own, columns[name]) for name, own in values.items()}
 
 
 def _targets(
@@ -139,17 +157,20 @@ def _targets(
     return regions.same_place_as(merit.argmax(axis=1)) & is_hit[:, None]
 
 
-def _close_ups(regions: Regions, window: Window) -> tuple[Embeddings, Floats]:
-    """An animal that is half out of one clip's picture is known from the clips around it."""
+def _close_ups(regions: Regions, window: Window, bursts: Bursts) -> tuple[Embeddings, Floats]:
+    """An animal that is half out of one clip's picture is known from the clips around it, or from its whole burst."""
     details, solid = regions.details, regions.solidity.max(axis=1, keepdims=True)
+    in_burst = bursts.is_in_one[:, None]
     parts, presence = [], np.zeros((len(solid), 1), np.float32)
-    for name, weight, trust in (("close_up", 1.0, solid + 0.05), ("scene", SCENE_WEIGHT, solid + SCENE_TRUST)):
+    scene_weight = np.where(in_burst, np.float32(BURST_SCENE_WEIGHT), np.float32(SCENE_WEIGHT))
+    for name, weight, trust in (("close_up", 1.0, solid + 0.05), ("scene", scene_weight, solid + SCENE_TRUST)):
         vectors = unpack_close_ups(details[name])
         is_there = vectors.any(axis=1, keepdims=True)
         # What all of a camera's pictures share says nothing about any of them.
-        vectors = _unit(vectors - CENTRING * vectors.sum(axis=0) / (is_there.sum() + 2)) * (is_there * trust)
+        vectors = _unit(vectors - CENTRING * vectors.sum(axis=0) / (is_there.sum() + 2)) * is_there
         amount = np.minimum(window.pooled(np.asarray(is_there * trust, np.float32)), 1)
-        parts.append(weight * amount * _unit(window.pooled(vectors)))
+        pooled = np.where(in_burst, bursts.mean(vectors), window.pooled(vectors * trust))
+        parts.append(weight * amount * _unit(pooled))
         presence = np.maximum(presence, amount)
     return Embeddings(_unit(np.hstack(parts)), CLOSE_UP_SHARPNESS), presence[:, 0]
 

@@ -17,8 +17,9 @@ from .space import Pick, SearchSpace
 class Selector(ABC):
     """Its fields are its parameters. Each is filled in from the setting of that name, and stored with every list."""
 
-    # Where answers come at once: choose again after this many, and not only when a round's picks are used up.
-    answers_between_plans: ClassVar[int | None] = None
+    # Where answers come at once: retrain and choose again after this many, and not only when a round is used up.
+    answers_between_trainings: ClassVar[int | None] = None
+    is_steered: ClassVar[bool] = False  # between those, it chooses again after every answer
     ranks_by_score: ClassVar[bool] = False  # whether the detector's score decides what comes first
 
     @abstractmethod

@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,8 +69,17 @@ class SearchSpace(ABC):
     target_cache: Cache  # for what also rests on the answers
 
     def __init__(self, history: History) -> None:
+        self._take(history)
+
+    def _take(self, history: History) -> None:
         self.answers, self.available = history.answers, history.available
         self.asked_at, self.reasons = history.asked_at, history.reasons
+
+    def with_history(self, history: History) -> Self:
+        """Later answers, with the scores as they were trained."""
+        later = copy.copy(self)
+        later._take(history)
+        return later
 
     @property
     def positives(self) -> Indexes:
@@ -111,6 +120,10 @@ class SearchSpace(ABC):
     def seconds_to_next(self, clips: Indexes) -> Floats:
         """Real seconds from each clip's start to that of the next, where the graph links them."""
         return np.ones(clips.shape, np.float32)
+
+    def bursts_of(self, clips: Indexes) -> Indexes:
+        """A number for each, which the photos of one burst share."""
+        return clips
 
     def resemblance(self, clips: Indexes) -> Floats:
         """How well each clip fits the user's words, in standard deviations. NaN where that is not known."""

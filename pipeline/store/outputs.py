@@ -166,6 +166,18 @@ def remove_output(record: OutputRecord, file: WrittenFile, path: Path, folder: P
     return True
 
 
+def remove_export(project: Path, folder: Path) -> None:
+    """Delete an export's folder, less any file in it that is not just as rarefind wrote it."""
+    record = OutputRecord(project)
+    for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
+        with suppress(OSError):  # a folder that is not empty, or a file that is open
+            if path.is_dir():
+                path.rmdir()
+            elif record.knows(path.name, sha256_of(path)):
+                path.unlink()
+                record.forget(stored_path(project, path))
+
+
 def say_taken_back(paths: Sequence[Path]) -> None:
     """Name the deleted files, less those that have been written anew since."""
     if gone := [path for path in paths if not path.exists()]:

@@ -13,9 +13,11 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
 from ...configs.io.tables import Table, read_table, write_table
 from ...configs.io.wording import named
+from ..runtime.pruning import delete_quietly
 from ..store.workspace import Workspace
 
 TABLE_NAME = "deployments.csv"
+TABLES_KEPT = 30
 DETAILS = ["plant", "site", *(column for column in COLUMNS if column not in ("deployment", "path"))]
 HEADINGS = {"plant_species": "plant"} | ALIASES
 
@@ -89,6 +91,8 @@ def replace_table(workspace: Workspace, new: Path, name: str) -> None:
     if (path := workspace.folder / name).exists():
         with replacing(workspace.folder / "backups" / f"{path.stem}-{datetime.now():%Y%m%d-%H%M%S-%f}.csv") as kept:
             shutil.copyfile(path, kept)
+        # The first is the table as the user brought it.
+        delete_quietly(sorted((workspace.folder / "backups").glob(f"{path.stem}-2???????-*.csv"))[1:-TABLES_KEPT])
     with replacing(path) as partial:
         shutil.copyfile(new, partial)
     workspace.refresh()

@@ -5,9 +5,10 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from concurrent import futures
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...configs.io.errors import RarefindError
 from ...configs.io.messages import Message, message_of
@@ -15,7 +16,6 @@ from ...labels.acts import person_name
 from ...labels.entries import Label
 from ..ledger.ledger import Ledger
 from ..ledger.live import take_live
-from ..lists.cutting import CutJob
 from ..state.snapshot import Snapshot
 from ..state.species_keys import species_keys
 from ..store.database import account_name
@@ -24,12 +24,15 @@ from ..store.workspace import Workspace
 from .background import Repeating, in_words
 from .charts import charts
 from .live_search import LiveSearch, ReviewOptions
-from .page_acts import act_of, clips_of
-from .previews import FootageAway, PreviewCutter
+from .page_acts import NoSuchClip, acts_of, clips_of
+from .previews import Codecs, FootageAway, Order, Preview, PreviewCutter
 from .requests import ActRequest
 
-CUT_AHEAD = 16  # enough for the grid
-NEIGHBOURS_CUT_AHEAD = 4
+MOST_ASKED = 16  # enough for the grid
+CUT_AHEAD = 4  # beyond those that the page asks for. Later ones would mostly be steered away again
+NEIGHBOURS_CUT_AHEAD = 2
+LONGEST_WAIT_S = 1
+USUAL_CODECS = frozenset({"h264"})
 CHANGES_SENT = 30
 MOST_WITHDRAWN = 200
 LEAST_BETWEEN_NEW_FOOTAGE_S = 5
@@ -37,9 +40,14 @@ UNUSED_AFTER_S = 10
 NOTHING_READ = "No footage has been read yet. Labelling starts here by itself as soon as the scan has some."
 
 
+class Queue(NamedTuple):
+    orders: list[Order]  # the questions to come
+    next_after: dict[str, Order]  # the one that follows the first, by the answer to that
+
+
 class LiveReview:
     def __init__(self, workspace: Workspace, target: str, options: ReviewOptions, previews: Path) -> None:
-        self._workspace, self._target, self._options, self._previews = workspace, target, options, previews
+        self._workspace, self._target, self._options = workspace, target, options
         self.person = person_name(options.person or account_name())
         self._turn, self._renewing = threading.RLock(), threading.Lock()
         self._search: LiveSearch | None = None
@@ -49,10 +57,11 @@ class LiveReview:
         self._list_id: int | None = None
         self._changed: list[str] = []  # the clip of each act so far
         self._is_empty = False
+        self._urgent: list[Order] = []
         self._skipped: Sequence[str] = ()
         self._revision, self._renewal_problem, self._cutting_problem = 0, "", ""
         self._used_at_s, self._footage_due_at_s = time.monotonic(), 0.0
-        self._cutter = PreviewCutter(workspace, self._job_of)
+        self._cutter = PreviewCutter(workspace, self._preview_of, previews)
         self._following = Repeating(self._follow_project, every_s=0.3)
 
     def stop(self) -> None:
@@ -107,7 +116,7 @@ class LiveReview:
     def _hand_over(self, search: LiveSearch) -> None:
         with self._turn:
             if earlier := self._search:
-                search.take_over_from(earlier, CUT_AHEAD, self._cutter.ready.__contains__)
+                search.take_over_from(earlier, CUT_AHEAD)
                 self._forget_outdated_cuts(earlier, search)
                 earlier.stop()
             search.follow_log()  # what was said while it was being made
@@ -120,23 +129,28 @@ class LiveReview:
 
     def _forget_outdated_cuts(self, earlier: LiveSearch, search: LiveSearch) -> None:
         """As after a new mask or detector. A clip that the scan has only read more closely may stay on the screen."""
-        for clip_id, job in list(self._cutter.ready.items()):
-            for before, now in zip(earlier.known([clip_id]), search.known([clip_id]), strict=False):
-                if job.out.name != _preview_name(search, now):
-                    self._cutter.forget(clip_id)
+        for order, preview in list(self._cutter.ready.items()):
+            for before, now in zip(earlier.known([order.clip_id]), search.known([order.clip_id]), strict=False):
+                if preview.cut != search.cut_of(now):
+                    self._cutter.forget(order)
                     if earlier.snapshot.timeline.read[before[0]]:
-                        self._withdrawn = [*self._withdrawn, (clip_id, earlier.cut_of(before))][-MOST_WITHDRAWN:]
+                        self._withdraw(order.clip_id, preview.cut)
 
-    def record(self, requests: Sequence[ActRequest]) -> None:
+    def _withdraw(self, clip_id: str, cut: str) -> None:
+        self._withdrawn = [*self._withdrawn, (clip_id, cut)][-MOST_WITHDRAWN:]
+
+    def record(self, requests: Sequence[ActRequest], showing: str = "") -> None:
+        """`showing` is the clip that the page has gone on to."""
         with self._turn:
             search = self.search
             workspace = search.snapshot.workspace
             ledger = Ledger(workspace)
-            acts = [act_of(search.snapshot, request, self.person, ledger.started_at_s) for request in requests]
+            acts = [a for each in requests for a in acts_of(search.snapshot, each, self.person, ledger.started_at_s)]
             for act in acts:
                 if isinstance(act, Label):
                     act.reason = search.loop.reason_for(search.snapshot.labels.clips_of(act)[0])
             take_live(ledger, acts)
+            search.ask_next(showing)
             if ledger.news:
                 with workspace.database.transaction():
                     list_id = self._list_id or search.add_list()
@@ -146,6 +160,8 @@ class LiveReview:
                 self._list_id = list_id
                 self._own_batches.add(batch or 0)
                 search.follow_log()
+                if any(request.may_flag for request in requests):
+                    self._forget_outdated_cuts(search, search)
             self._changed = [*self._changed, *(request.clip for request in requests)][-CHANGES_SENT:]
             self._revision += len(requests)
 
@@ -155,16 +171,24 @@ class LiveReview:
             if self._search:
                 self._search.skip(clip_ids)
 
-    def state(self, at_least: int = 1) -> dict[str, Any]:
-        """The clips to show, in the loop's order, as far as their previews are ready."""
+    def state(self, at_least: int = 1, codecs: Codecs = USUAL_CODECS, waits: bool = False) -> dict[str, Any]:
+        """The clips to show, in the loop's order, as far as their previews are ready.
+
+        If it `waits`, that is for the order to follow the latest answer, and for what then comes next.
+        """
         self._used_at_s = time.monotonic()
+        if waits and self._search:
+            self._wait_for_order(at_least, codecs)
         with self._turn:
             search = self._search
             if search:
                 self._pass_over_failures(search)
             changed = search.known(self._changed) if search else []
+            queue = self._queue(search, at_least, codecs) if search else Queue([], {})
+            is_settled = not (search and search.loop.under_way) and self._cutter.has_tried(self._urgent)
             return {
-                "upcoming": self._upcoming(search, at_least) if search else [],
+                "upcoming": self._upcoming(search, queue) if search else [],
+                "is_settled": is_settled,
                 "finished": bool(search and search.loop.is_finished),
                 "problem": Message(self._renewal_problem or self._cutting_problem).in_plain_words,
                 "revision": self._revision,
@@ -174,33 +198,43 @@ class LiveReview:
                 "changed": {search.id_of(c): search.said_of(c) for c in changed if search},  # for another tab
             }
 
-    def _upcoming(self, search: LiveSearch, at_least: int) -> list[dict[str, Any]]:
+    def _wait_for_order(self, at_least: int, codecs: Codecs) -> None:
+        deadline_s = time.monotonic() + LONGEST_WAIT_S
+        if self._cutter.has_tried(self._urgent):
+            futures.wait(self.search.loop.under_way, LONGEST_WAIT_S, futures.FIRST_COMPLETED)
+        with self._turn:
+            self._queue(self.search, at_least, codecs)
+        self._cutter.has_tried(self._urgent, max(0.0, deadline_s - time.monotonic()))
+
+    def _queue(self, search: LiveSearch, at_least: int, codecs: Codecs) -> Queue:
+        """It also tells the cutter what is wanted."""
         search.loop.ask(at_least, wait=False)
-        picks, ready = search.loop.upcoming(CUT_AHEAD), self._cutter.ready
-        ids = [search.id_of(pick.clips) for pick in picks]
-        for clip_id, pick in zip(ids, picks, strict=True):
-            if clip_id in ready and ready[clip_id].out.name != _preview_name(search, pick.clips):
-                self._cutter.forget(clip_id)  # it was still being cut when the search changed
-        opened = zip(ids[:NEIGHBOURS_CUT_AHEAD], (search.opened_by(pick.clips) for pick in picks), strict=False)
-        if_found = {clip_id: search.id_of(clips) for clip_id, clips in opened if clips}
-        next_after = search.next_after(picks[0]) if picks else {}
-        self._cutter.want([*ids[:1], *next_after.values(), *ids[:NEIGHBOURS_CUT_AHEAD], *if_found.values(), *ids])
+        picks = search.loop.upcoming(at_least + CUT_AHEAD)
+        orders = [Order(search.id_of(pick.clips), codecs) for pick in picks]
+        following = search.next_after(picks[0]) if picks else {}
+        next_after = {word: Order(search.id_of(clips), codecs) for word, clips in following.items()}
+        asked = zip(
+            [*orders, *next_after.values()], [*(pick.clips for pick in picks), *following.values()], strict=True
+        )
+        for order, clips in asked:
+            if (preview := self._cutter.ready.get(order)) and preview.cut != search.cut_of(clips):
+                self._cutter.forget(order)  # it was still being cut when the search changed
+        opened = filter(None, (search.opened_by(pick.clips) for pick in picks[:NEIGHBOURS_CUT_AHEAD]))
+        self._urgent = [*orders[:at_least], *next_after.values()]
+        self._cutter.want([*self._urgent, *orders, *(Order(search.id_of(clips), codecs) for clips in opened)])
+        return Queue(orders, next_after)
 
-        def item(clip_id: str | None) -> dict[str, Any] | None:
-            return search.item(clip_id, ready[clip_id]) if clip_id in ready else None
-
-        upcoming = [
-            search.item(clip_id, ready[clip_id]) | {"neighbour": item(if_found.get(clip_id))}  # the page loads it ahead
-            for clip_id in itertools.takewhile(ready.__contains__, ids)
-        ]
+    def _upcoming(self, search: LiveSearch, queue: Queue) -> list[dict[str, Any]]:
+        ready = dict(self._cutter.ready)
+        item = cache(lambda order: search.item(order.clip_id, ready[order]))
+        upcoming = list(map(item, itertools.takewhile(ready.__contains__, queue.orders)))
         if upcoming:  # so that the page need not wait for the reply to an answer
-            upcoming[0]["next_after"] = {
-                word: item(clip_id) for word, clip_id in next_after.items() if clip_id in ready
-            }
+            following = {word: item(order) for word, order in queue.next_after.items() if order in ready}
+            upcoming[0] = upcoming[0] | {"next_after": following}
         return upcoming
 
     def _pass_over_failures(self, search: LiveSearch) -> None:
-        for clip_id, failure in list(self._cutter.failed.items()):
+        for (clip_id, _), failure in list(self._cutter.failed.items()):
             for clips in search.known([clip_id]):
                 if search.loop.history.available[clips[0]]:
                     self._cutting_problem = message_of(failure).after("Some clips are being passed over: ")
@@ -211,10 +245,9 @@ class LiveReview:
                         if not exists(f"{video.source.path}/{place}"):  # a drive is away: ask about the others
                             search.loop.set_aside(video.clips)
 
-    def _job_of(self, clip_id: str) -> CutJob:
+    def _preview_of(self, clip_id: str) -> Preview:
         search = self.search
-        clips = clips_of(search.snapshot, clip_id)
-        return search.preview_job(clips, self._previews / _preview_name(search, clips))
+        return search.preview(clips_of(search.snapshot, clip_id))
 
     def _current_id(self, text: str) -> str:
         self._used_at_s = time.monotonic()
@@ -223,21 +256,20 @@ class LiveReview:
         search = self.search
         return search.id_of(clips_of(search.snapshot, text))
 
-    def preview(self, clip_id: str) -> Path:
-        """Waits until it is cut."""
-        return self._cutter.wait_for(self._current_id(clip_id)).out
+    def video(self, clip_id: str, codecs: Codecs, lead_s: float) -> Path:
+        """Waits until it is cut. The page must expect the right lead, or it would show other frames as the clip's."""
+        preview = self._cutter.wait_for(Order(self._current_id(clip_id), codecs))
+        if not preview.job or (preview.lead_s or 0) != lead_s:
+            raise NoSuchClip(clip_id)
+        return preview.job.out
 
-    def item(self, clip_id: str) -> dict[str, Any]:
+    def item(self, clip_id: str, codecs: Codecs) -> dict[str, Any]:
         """Any clip, for a correction."""
-        job = self._cutter.wait_for(clip_id := self._current_id(clip_id))
+        preview = self._cutter.wait_for(Order(clip_id := self._current_id(clip_id), codecs))
         with self._turn:
             self.search.follow_log()
-            return self.search.item(clip_id, job)
+            return self.search.item(clip_id, preview)
 
     def charts(self) -> dict[str, Any]:
         with self._turn:
             return charts(self.search.snapshot, self.search.loop.history)
-
-
-def _preview_name(search: LiveSearch, clips: range) -> str:
-    return f"{search.id_of(clips)}-{search.cut_of(clips)}.mp4"

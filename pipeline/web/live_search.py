@@ -1,10 +1,11 @@
 """The live review's loop, over the project as it stood at one moment. When the project changes, another takes over."""
 
-from collections.abc import Callable, Iterable
+import threading
+import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from ...configs.io.digests import digest
 from ...labels.entries import Answer
 from ..detectors.learned import suggester_of
 from ..detectors.suggestions import Suggester
-from ..lists.cutting import CutJob, marked_box, preview_job
 from ..lists.kinds import listed_picks
 from ..lists.places import next_list_number
 from ..lists.writing import list_cells
@@ -23,7 +23,9 @@ from ..state.open_lists import lists_of, waiting_rows
 from ..state.snapshot import Snapshot
 from ..store.database import ProjectBusy
 from ..store.lists import ListKind
+from .live_previews import live_preview, withheld_around
 from .page_acts import NoSuchClip, clips_of, said_of
+from .previews import Preview
 
 FORESEEN = (Answer.NO, Answer.YES, Answer.HARD)
 
@@ -42,7 +44,8 @@ class LiveSearch:
         self.snapshot = snapshot
         self._person = person
         self._selector = options.selector or snapshot.settings.lists.selector
-        self._planner = ThreadPoolExecutor(1)
+        self._planner = ThreadPoolExecutor(2)  # so that steering does not wait for training
+        self._stopping = threading.Event()
         self._fitter = ThreadPoolExecutor(1)
         self._suggester = self._wanted_suggester = suggester_of(snapshot)
         self._suggester.fitted()
@@ -69,6 +72,7 @@ class LiveSearch:
         self.loop.put_first(picks)
 
     def stop(self) -> None:
+        self._stopping.set()
         self._planner.shutdown(wait=False)
         self._fitter.shutdown(wait=False)
 
@@ -94,12 +98,14 @@ class LiveSearch:
             tell_changes(self.loop, before, self.snapshot.labels, self._wanted_suggester)
 
     def _fit_suggestions(self) -> None:
-        """Behind the key. The last suggester serves meanwhile."""
+        """Behind the key, and for a tenth of the computer's time at most. The last suggester serves meanwhile."""
 
         def fit(suggester: Suggester) -> None:
             if suggester is self._wanted_suggester:
+                started_s = time.thread_time()
                 suggester.fitted()
                 self._suggester = suggester
+                self._stopping.wait(9 * (time.thread_time() - started_s))
 
         if (wanted := suggester_of(self.snapshot)) is not self._wanted_suggester:
             self._wanted_suggester = wanted
@@ -109,23 +115,27 @@ class LiveSearch:
         return said_of(self.snapshot, clips, self._person)
 
     def cut_of(self, clips: range) -> str:
-        """Names all that made these clips a question, and gave their preview its mark."""
+        """Names all that made these clips a question, and shaped their preview."""
         if clips not in self._cuts:
             snapshot = self.snapshot
             masks = snapshot.settings.masks.get(snapshot.timeline.locate(clips[0])[0].deployment.name)
             regions = snapshot.features.records(np.array(clips))
-            self._cuts[clips] = digest(regions, masks, snapshot.settings.lists, self._detector)[:8]
-        return self._cuts[clips]
+            self._cuts[clips] = digest(regions, masks, snapshot.settings.lists, self._detector)
+        return digest(self._cuts[clips], withheld_around(self.snapshot, clips))[:8]
 
-    def take_over_from(self, earlier: "LiveSearch", count: int, is_ready: Callable[[str], bool]) -> None:
+    def take_over_from(self, earlier: "LiveSearch", count: int) -> None:
         """What was about to be shown still comes next. Clips' numbers may have shifted, but their ids have not."""
         picks = []
         for pick in earlier.loop.upcoming(count):
-            clip_id = earlier.id_of(pick.clips)
-            for clips in self.known([clip_id]) if is_ready(clip_id) else ():
+            for clips in self.known([earlier.id_of(pick.clips)]):
                 if self.cut_of(clips) == earlier.cut_of(pick.clips):
                     picks.append(pick._replace(clip=clips.start, length=len(clips)))
         self.loop.put_first(picks)
+
+    def ask_next(self, clip_id: str) -> None:
+        """The page has gone on to this clip, by the order as it last heard it."""
+        for clips in self.known([clip_id]):
+            self.loop.put_first([Pick(clips.start, self.loop.reason_for(clips.start), length=len(clips))])
 
     def known(self, clip_ids: Iterable[str]) -> list[range]:
         """Less those whose footage has been replaced."""
@@ -143,10 +153,10 @@ class LiveSearch:
         for clip in self._skipped:
             self.loop.set_aside(clip)
 
-    def next_after(self, pick: Pick) -> dict[str, str]:
-        """For each usual answer, the id of the clip that would follow it."""
+    def next_after(self, pick: Pick) -> dict[str, range]:
+        """For each usual answer, the clips that would be asked about next."""
         following = {answer.word: self.loop.next_if(pick, answer) for answer in FORESEEN}
-        return {word: self.id_of(other.clips) for word, other in following.items() if other}
+        return {word: other.clips for word, other in following.items() if other}
 
     def opened_by(self, clips: range) -> range | None:
         if self.loop.events:
@@ -154,15 +164,11 @@ class LiveSearch:
         picks = self.loop.selector.after_answer(self.loop.space, clips[0], Answer.YES)
         return next((p.clips for p in picks if p.clip not in clips and self.loop.history.available[p.clip]), None)
 
-    def preview_job(self, clips: range, out: Path) -> CutJob:
-        """Nothing is withheld here: whoever has the project must be able to check a flag, and take it back."""
-        snapshot = self.snapshot
-        box = marked_box(self.loop.space.scoring, clips)
-        return preview_job(snapshot, snapshot.workspace, clips, box, snapshot.settings.lists.context_seconds, out)
+    def preview(self, clips: range) -> Preview:
+        return live_preview(self.snapshot, self.loop.space.scoring, clips, self.cut_of(clips))
 
-    def item(self, clip_id: str, job: CutJob) -> dict[str, Any]:
+    def item(self, clip_id: str, preview: Preview) -> dict[str, Any]:
         clips = clips_of(self.snapshot, clip_id)
         pick = Pick(clips[0], self.loop.reason_for(clips[0]), length=len(clips))
-        row = list_cells(self.snapshot, self.loop.space.scoring, pick, self._suggester)
-        row |= {"preview": f"previews/{clip_id}.mp4", **self.said_of(clips)}
-        return {"row": row, "cut": self.cut_of(clips), **job.page_facts()}
+        row = list_cells(self.snapshot, self.loop.space.scoring, pick, self._suggester) | self.said_of(clips)
+        return {"row": row, "cut": preview.cut, "lead_s": preview.lead_s, **preview.page_facts}

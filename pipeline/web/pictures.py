@@ -1,6 +1,7 @@
 """Pictures of cameras and visits, and videos of visits, made when a page first asks for them."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from ...clips.catalogue import Video
 from ...clips.media.previews import to_jpeg
 from ...clips.media.recording import Recording
+from ...clips.media.stills.reading import MAX_PHOTO_PIXELS
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.files import replacing
@@ -17,9 +19,10 @@ from ...models.regions import Box
 from ..lists.cutting import CutJob, run_cut, visit_job
 from ..lists.second_pass import MARGIN_S
 from ..runtime.failures import Failure
+from ..runtime.pruning import beyond_limit, delete_quietly
 from ..runtime.workers import LocalPool
 from ..store.workspace import Workspace
-from .previews import FootageAway
+from .previews import MOST_BYTES_KEPT, FootageAway
 
 VIEW_PIXELS, TILE_PIXELS = 1920 * 1080, 480 * 270
 LEAST_CLOSE_UP_SHARE = 0.3  # of the picture's height
@@ -51,11 +54,12 @@ def _save_still(job: StillJob) -> None:
 
 
 class Pictures:
-    """Decoding is done by a worker, since a damaged file can crash it. No file is ever made twice."""
+    """Decoding is done by a worker, since a damaged file can crash it. A file is kept until it is among the oldest."""
 
     def __init__(self, workspace: Workspace, scratch: Path) -> None:
         self._workspace, self._scratch = workspace, scratch
         self._pool, self._turn = LocalPool(1, workspace.settings.scan.stall_seconds), threading.Lock()
+        self._unpruned_bytes = defaultdict[Path, int](lambda: MOST_BYTES_KEPT)
 
     def stop(self) -> None:
         self._pool.__exit__()
@@ -65,6 +69,14 @@ class Pictures:
         out = self._workspace.folder / "cache" / "stills" / f"{name}.jpg"
         recording = self._workspace.recording(video)
         return self._make(_save_still, StillJob(recording, seconds, around, pixels, out), recording)
+
+    def whole_photo(self, photo: Video) -> Path:
+        """The camera's own file, if it is a JPEG."""
+        if photo.path.suffix.lower() not in (".jpg", ".jpeg"):
+            return self.still(photo, 0, MAX_PHOTO_PIXELS)
+        if not (recording := self._workspace.recording(photo)).is_at_hand():
+            raise FootageAway(recording)
+        return photo.path
 
     def visit_job(self, workspace: Workspace, visit: Visit) -> CutJob:
         out = self._scratch / f"{digest(visit.video.row.fingerprint, visit.start_s, visit.duration_s)}.mp4"
@@ -83,4 +95,12 @@ class Pictures:
             for _, outcome in self._pool.run(run, [] if job.out.exists() else [job]):
                 if isinstance(outcome, Failure):
                     raise RarefindError(f"{recording.path} {outcome.reason}")
+                self._prune_beside(job.out)
         return job.out
+
+    def _prune_beside(self, made: Path) -> None:
+        """Now and then, since it lists the whole folder."""
+        self._unpruned_bytes[made.parent] += made.stat().st_size
+        if self._unpruned_bytes[made.parent] > MOST_BYTES_KEPT // 20:
+            self._unpruned_bytes[made.parent] = 0
+            delete_quietly(beyond_limit(made.parent.glob(f"[!.]*{made.suffix}"), MOST_BYTES_KEPT))

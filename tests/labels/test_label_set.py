@@ -24,18 +24,18 @@ def test_a_dispute_is_unsure_until_a_final_say_which_leaves_the_agreement_alone(
     entries += [said("ben", 2 * n, "yes" if n < 1 else "no") for n in range(4)]
     before, after = label_set(TIMELINE, *entries), label_set(TIMELINE, *entries, said("ben", 2, "hard", FinalSay))
     assert (words(before)[1], before.disputed, words(after)[1], after.disputed) == ("unsure", [1], "hard", [])
-    assert agreement(before.own_opinions) == agreement(after.own_opinions) == [Agreement("ana", "ben", 4, 3, 0.5, 0.5)]
+    assert agreement(before) == agreement(after) == [Agreement("ana", "ben", 4, 3, 0.5, 0.5)]
 
 
 def test_kappa_is_unknown_where_everyone_always_said_the_same():
-    (pair,) = agreement(label_set(TIMELINE, said("ana", 0, "no"), said("ben", 0, "no")).own_opinions)
+    (pair,) = agreement(label_set(TIMELINE, said("ana", 0, "no"), said("ben", 0, "no")))
     assert pair.kappa is None
 
 
 def test_an_event_that_two_people_answered_whole_counts_once_in_their_agreement():
     events = [said(person, 0, "yes", length_s=12, for_event=True) for person in ("ana", "ben")]
     clips = [said("ana", 14, "no"), said("ben", 14, "no"), said("ana", 16, "no"), said("ben", 16, "yes")]
-    (pair,) = agreement(label_set(TIMELINE, *events, *clips).own_opinions)
+    (pair,) = agreement(label_set(TIMELINE, *events, *clips))
     assert (pair.clips, pair.same, pair.kappa) == (3, 2, pytest.approx(0.4))
 
 

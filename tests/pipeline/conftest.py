@@ -2,9 +2,12 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from selenium import webdriver
 
 from browser import QUIET
 from helpers import needs
+
+OFFLINE = {"network.dns.disabled": True}  # or its own services would reach for the network
 
 
 @pytest.fixture
@@ -18,3 +21,15 @@ def page():
         yield context.new_page()
         browser.close()
         assert errors == []
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    needs(shutil.which("firefox-esr") and shutil.which("geckodriver"), "firefox-esr with geckodriver")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.add_argument("-headless")
+    for name, value in (OFFLINE | {"browser.download.folderList": 2, "browser.download.dir": str(tmp_path)}).items():
+        options.set_preference(name, value)
+    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as browser:
+        yield browser

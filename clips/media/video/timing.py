@@ -92,7 +92,7 @@ class FrameReader:
             filled.add(slot(seconds))
             return is_first
 
-        container, stream, packets = self._open_at(start_s)
+        container, stream, packets = self.open_at(start_s)
         with container:
             last_slot = -math.inf
             for seconds, frame in self._decode(stream, packets, wanted, keys_only, end_s):
@@ -105,7 +105,7 @@ class FrameReader:
                     last_slot = slot(seconds)
                     yield max(seconds, 0), frame
 
-    def _packet_s(self, packet: Packet, tick_s: float) -> float | None:
+    def packet_s(self, packet: Packet, tick_s: float) -> float | None:
         """When a packet is shown. Without pts this is exact only for key frames and codecs that never reorder."""
         if self.info.stamping == "pts":
             return None if packet.pts is None else (packet.pts - self.info.first_frame_tick) * tick_s
@@ -156,7 +156,7 @@ class FrameReader:
             for packet in packets:
                 self.on_progress()
                 if packet.is_keyframe or not keys:
-                    shown_s = self._packet_s(packet, tick_s)
+                    shown_s = self.packet_s(packet, tick_s)
                     yield packet, shown_s is None or wanted(shown_s) or shown_s >= end_s
 
         if keys or codec.codec.intra_only:
@@ -165,7 +165,7 @@ class FrameReader:
             return without_idle_tails(judged(), codec.name, codec.extradata or b"")
         return judged()
 
-    def _open_at(self, start_s: float) -> tuple[InputContainer, VideoStream, Iterator[Packet]]:
+    def open_at(self, start_s: float) -> tuple[InputContainer, VideoStream, Iterator[Packet]]:
         """The file, and its packets from a key frame at or before `start_s`."""
         info = self.info
         container, stream = open_video(self.path, self.hardware)
@@ -190,7 +190,7 @@ class FrameReader:
                 continue
             packets = read_packets(container, stream)
             first = next(packets, None)
-            shown_s = None if first is None else self._packet_s(first, tick_s)
+            shown_s = None if first is None else self.packet_s(first, tick_s)
             if first is not None and first.is_keyframe and shown_s is not None and shown_s <= latest_s + SLACK_S:
                 return container, stream, itertools.chain([first], packets)
         if latest_s > 0:

@@ -6,19 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....clips.catalogue import Video
-from ....clips.grid import PHOTO_MS
 from ....clips.timeline.timeline import Timeline
 from ....configs.io.errors import RarefindError
 from ....configs.io.messages import Remedy, Step
 from ....configs.io.tables import BadRows, Row, Table, left_out_cells
 from ....configs.io.values import parse_flag, parse_number
-from ....labels.acts import Act, ActKey, act_key, act_value
+from ....labels.acts import Act, ActKey, act_key, act_value, standing
+from ....labels.bursts import on_each_photo
 from ....labels.entries import Answer, Details, Entry, FinalSay, Label
 from ....labels.fields import COUNT
-from ....labels.formats.lists import LIST_COLUMNS, PERSON_FLAG, ClipId, read_acts, stamps_typed_over
+from ....labels.formats.lists import EMPTY_PHOTOS, LIST_COLUMNS, PERSON_FLAG, ClipId, read_acts, stamps_typed_over
 from ....labels.names import SPECIES
 from ....labels.species import SEVERAL_NAMES
 from ...ledger.asking import Replies
@@ -33,8 +33,13 @@ from .matching import match_list
 from .options import ImportOptions
 from .typed_cells import fields_of, is_retyped, is_seconds
 
-ReadRow = tuple[Row, Entry]  # with the span that it is about
-ANSWERING = ["label", SPECIES, "note", PERSON_FLAG, "answered", "noted", "flagged"]
+ANSWERING = ["label", SPECIES, EMPTY_PHOTOS, "note", PERSON_FLAG, "answered", "noted", "flagged"]
+
+
+class ReadRow(NamedTuple):
+    row: Row
+    span: Entry  # that it is about; of a burst, the first photo
+    media_ids: list[int]  # a burst has several
 
 
 def read_list(ledger: Ledger, path: Path, table: Table, options: ImportOptions) -> None:
@@ -48,14 +53,14 @@ def read_list(ledger: Ledger, path: Path, table: Table, options: ImportOptions) 
         with bad_rows.noted():
             if row["clip"] or row["label"]:
                 number = options.list_number or row.parse("list", parse_number)
-                parts[number, row["target"]].append((row, _span_of(ledger.workspace, row)))
+                parts[number, row["target"]].append(_located(ledger.workspace, row))
             else:
                 clipless += [(row, cell) for cell in row.cells.values() if cell][:1]
     returns = []
     for (number, target), rows in parts.items():
-        is_answered = options.blank_is_no or any(row[column] for row, _ in rows for column in [*ANSWERING, *added])
+        is_answered = options.blank_is_no or any(row[column] for row, *_ in rows for column in [*ANSWERING, *added])
         if is_answered or (number and target):  # even then, other cells may have been typed in
-            for row, span in rows if is_answered else ():
+            for row, span, _ in rows if is_answered else ():
                 span.person = author_of_row(str(path), row["person"], options.replies)
             record, target = _identify(ledger.workspace, path, rows, number, target, options)
             returns.append(_PartReader(ledger, record, target, added).read(path, rows, options.blank_is_no, bad_rows))
@@ -72,7 +77,7 @@ def take_from_page(workspace: Workspace, record: ListRecord, acts: Sequence[Act]
         ledger = Ledger(workspace, as_typed=True)  # the page has asked about each name as it was typed
         listed = _ListedRows(workspace, record)
         own = []
-        for act in sorted(acts, key=lambda act: (not isinstance(act, Label), listed.at(act)[0])):
+        for act in sorted(standing(acts), key=lambda act: (not isinstance(act, Label), listed.at(act)[0])):
             act.list_id = record.id
             if isinstance(act, Label):
                 act.species = ledger.fields.speller.names(" + ".join(act.species)) if act.species else ()
@@ -84,17 +89,18 @@ def take_from_page(workspace: Workspace, record: ListRecord, acts: Sequence[Act]
         return commit_import(ledger, [f"list {record.id:03}"])
 
 
-def _span_of(workspace: Workspace, row: Row) -> Entry:
+def _located(workspace: Workspace, row: Row) -> ReadRow:
     clip = row.require("clip", ClipId.parse)
     if clip.project != workspace.id:
         raise row.error("this clip is from another project. Import the file there.")
-    if not (place := workspace.identities.place_of(clip)):
+    places = [place for part in clip.parts if (place := workspace.identities.place_of(part))]
+    if len(places) < len(clip.parts):
         raise row.error(
             "this project has no such clip. Scan its video, or copy the id from the original list.",
             Remedy(Step.MERGE_ANOTHER, "If another copy of the project wrote the list, bring in that copy first"),
         )
-    video_id, start_ms, end_ms = place
-    return Entry("", video_id, start_ms / 1000, end_ms / 1000)
+    video_id, start_ms, end_ms = places[0]
+    return ReadRow(row, Entry("", video_id, start_ms / 1000, end_ms / 1000), [place[0] for place in places])
 
 
 def _identify(
@@ -117,8 +123,8 @@ def _identify(
     elif (number is not None or typed_target) and len(records) < 2:
         record = next(iter(records), None)
     else:
-        places = {(span.video_id, round(span.start_s * 1000)): row for row, span in rows}
-        record = match_list(workspace, path, places, records, {span.person for _, span in rows} - {""})
+        places = {(span.video_id, round(span.start_s * 1000)): row for row, span, _ in rows}
+        record = match_list(workspace, path, places, records, {span.person for _, span, _ in rows} - {""})
     if not (target := record.target if record else target):
         raise RarefindError(
             f"{path} is not one of this project's lists, and does not say what was being looked for. Which target "
@@ -138,9 +144,9 @@ class _ListedRows:
         self._has_events = bool(record and record.round.get("events"))
         rows = workspace.lists.rows(record.id) if record else []
         placed = list(enumerate(rows))
-        for position, row in enumerate(rows if record and record.kind is ListKind.VISIT_AUDIT else ()):
+        for position, row in enumerate(rows):
             further = _photos_of(workspace.timeline, row.video_id, row.start_ms / 1000, row.end_ms / 1000)[1:]
-            placed += [(position, row._replace(video_id=photo.id, end_ms=PHOTO_MS)) for photo in further]
+            placed += [(position, row._replace(video_id=photo.id)) for photo in further]
         self._rows = sorted(placed, key=lambda pair: pair[1][:2])
 
     def at(self, span: Entry) -> tuple[int, ListRow | None]:
@@ -161,10 +167,10 @@ class _ListedRows:
             label.reason = own.reason
             label.reason_detail = own.reason_detail
         clips = self._timeline.clips_in(label.video_id, label.start_s, label.end_s)
-        label.for_event = self._has_events and len(clips) > 1
+        label.for_event |= self._has_events and len(clips) > 1
 
     def holds(self, rows: Sequence[ReadRow]) -> bool:
-        return not self._rows or any(self.at(span)[1] for _, span in rows)
+        return not self._rows or any(self.at(span)[1] for _, span, _ in rows)
 
 
 def _photos_of(timeline: Timeline, video_id: int, start_s: float, end_s: float) -> Sequence[Video]:
@@ -191,9 +197,9 @@ class _PartReader:
     def read(self, path: Path, rows: Sequence[ReadRow], blank_is_no: bool, bad_rows: BadRows) -> Returned:
         saved_at_s = self._ledger.saved_at_s(path)
         # Single names first, so that a cell with two of them is known for that.
-        for row, span in sorted(rows, key=lambda pair: bool(SEVERAL_NAMES.search(pair[0][SPECIES]))):
+        for row, span, media_ids in sorted(rows, key=lambda each: bool(SEVERAL_NAMES.search(each.row[SPECIES]))):
             with bad_rows.noted():
-                self._read_row(row, replace(span, given_at_s=saved_at_s))
+                self._read_row(row, replace(span, given_at_s=saved_at_s), media_ids)
         for line in left_out_cells(self._retyped, "is in a column that only rarefind fills in"):
             notice(line)
         blank = frozenset(act_key(label)[2:] for label in self._blanks)
@@ -202,13 +208,14 @@ class _PartReader:
         assumed = list({act_key(label): label for label in self._blanks if blank_is_no}.values())
         return Returned(acts, self._record, path, blank, self._typed_over, assumed)
 
-    def _read_row(self, row: Row, span: Entry) -> None:
+    def _read_row(self, row: Row, span: Entry, media_ids: Sequence[int]) -> None:
         record = self._record
         position, own = self._listed.at(span)
         if not own and len(_photos_of(self._ledger.workspace.timeline, span.video_id, span.start_s, span.end_s)) > 1:
             notice(str(row.error("it is left out. Its audit is lost, and it says nothing of any one photo.")))
             return
-        if own and own[:3] == act_key(span)[2:]:  # and not a piece that the page has cut from it
+        video_id, start_ms, end_ms = act_key(span)[2:]
+        if own and own[:3] == (video_id, start_ms, end_ms * len(media_ids)):  # and not a piece that the page has cut
             self._check_facts(row, self._handed_out.get(position) or self._times_of(span))
         if record and record.kind is not ListKind.LIVE:
             is_final = record.kind is ListKind.FINAL_SAY and own is not None
@@ -216,19 +223,30 @@ class _PartReader:
             is_final = bool(row.parse("final_say", parse_flag))
         person = span.person or (record.person if record else "")
         about = replace(span, target=self._target, person=person, list_id=record.id if record else None)
-        acts = [*read_acts(row, about, is_final), *self._details_in(row, about)]
+        acts = read_acts(row, about, is_final, media_ids)
+        acts += [each for details in self._details_in(row, about) for each in on_each_photo(details, media_ids)]
         for act in acts:
             if isinstance(act, Label):
                 self._listed.describe(act)
-                act.species = self._ledger.species_in(row, act)
-                act.names_anew = self._ledger.is_no_name(row[SPECIES])
-            if act_value(self._acts.setdefault(act_key(act), act)) != act_value(act):
-                raise row.error("this clip stands in another row too, with another answer. Delete one of the two.")
+                if act.species:
+                    act.species = self._ledger.species_in(row, act)
+                    act.names_anew = self._ledger.is_no_name(row[SPECIES])
+            self._keep(row, act)
         self._typed_over |= {(type(act), *act_key(act)[2:]): at_s for act, at_s in stamps_typed_over(row, acts)}
         if not row["label"]:
-            blank = (FinalSay if is_final else Label)(**_shared_by(about), answer=Answer.NO)
-            self._listed.describe(blank)
-            self._blanks.append(blank)
+            for blank in on_each_photo(
+                (FinalSay if is_final else Label)(**_shared_by(about), answer=Answer.NO), media_ids
+            ):
+                self._listed.describe(blank)
+                self._blanks.append(blank)
+
+    def _keep(self, row: Row, act: Act) -> None:
+        """Once the page has split a burst, a photo is in the rows of the whole and of a part. Their stamps decide."""
+        other = self._acts.setdefault(act_key(act), act)
+        if act.is_dated and other.is_dated and act.given_at_s != other.given_at_s:
+            self._acts[act_key(act)] = max(act, other, key=lambda each: each.given_at_s)
+        elif act_value(other) != act_value(act):
+            raise row.error("this clip stands in another row too, with another answer. Delete one of the two.")
 
     def _times_of(self, span: Entry) -> dict[str, str]:
         """For a list of an earlier format, which counted a photo's seconds in another way."""
@@ -237,7 +255,7 @@ class _PartReader:
 
     def _check_facts(self, row: Row, handed_out: Mapping[str, str]) -> None:
         retyped = [column for column, cell in handed_out.items() if is_retyped(row[column], cell)]
-        places = ["file", *(column for column in ("start_s", "end_s") if is_seconds(row[column]))]
+        places = ["file", "last_file", *(column for column in ("start_s", "end_s") if is_seconds(row[column]))]
         if moved := next((column for column in places if column in retyped), None):
             raise row.error(
                 f"{moved} was {handed_out[moved]}, and is now '{row[moved][:80]}', but its clip is the same. "

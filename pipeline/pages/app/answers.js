@@ -1,6 +1,6 @@
 // Every earlier answer, to find and correct.
 import { Field, html } from "rarefind/fields";
-import { placeText } from "rarefind/shared";
+import { counted, placeText } from "rarefind/shared";
 import { go, useData } from "rarefind/app/state";
 import { Empty, Heading, Link, Loaded, Pages } from "rarefind/app/parts";
 import { clock, duration } from "rarefind/formats";
@@ -19,7 +19,7 @@ const KINDS = {
 const Row = ({ row }) => html`<tr>
   <td>${row.answer && html`<span class=${`chip ${row.answer}`}>${row.answer}</span>`} ${row.flagged_by.length > 0 && html`<span class="chip warning">person flagged</span>`}</td>
   <td><${Link} to="label" values=${{ clip: row.clip }}>${placeText(row)}<//></td>
-  <td>${clock(row.clock)}</td><td>${duration(row.length_s)}</td><td>${[...row.said, ...row.flagged_by.map((name) => `flagged by ${name}`)].join("; ")}</td><td>${row.notes.join("; ")}</td>
+  <td>${clock(row.clock)}</td><td>${row.photos ? counted(row.photos, "photo") : duration(row.length_s)}</td><td>${[...row.said, ...row.flagged_by.map((name) => `flagged by ${name}`)].join("; ")}</td><td>${row.notes.join("; ")}</td>
 </tr>`;
 
 export function Answers({ values }) {

@@ -13,16 +13,19 @@ from starlette.concurrency import run_in_threadpool
 
 from ....configs.io.digests import digest
 from ....configs.io.errors import RarefindError
-from ....configs.io.files import replacing
+from ....configs.io.files import MEGABYTE, replacing
 from ....configs.io.messages import Message
 from ...lists.zips import NAME_PREFIX, plain_file_name
 from ...pages import audit_page, data_of, labelling_page, visits_page
+from ...runtime.pruning import beyond_limit
+from ...store.outputs import remove_export
 from ..guard import FILES, UPLOADS
 from ..open_project import OpenProject
 from .given import TheProject
 
 router = APIRouter()
 RECEIVED, EXPORTED = "received", "exports"
+MOST_EXPORTED_BYTES = 1000 * MEGABYTE
 Upload = Annotated[str, Field(pattern=r"^[0-9a-f]{12}/[^/\\:\x00]{1,100}\.[^/\\:.\x00]{1,12}$")]
 SERVED = re.compile(rf"lists/[^/]+/(index\.html|(previews|videos|pictures)/[^/]+\.(mp4|jpg))|{EXPORTED}/[^/]+/[^/]+")
 # A project may come from somebody else, so no page in it may reach any other server.
@@ -88,6 +91,9 @@ def as_dropped(project: OpenProject, text: str) -> str:
 
 def export_folder(project: OpenProject) -> Path:
     """A new one each time, so that nothing is overwritten, and no file that is open has to be replaced."""
+    earlier = (folder for folder in (project.folder / EXPORTED).glob("2*") if folder == folder.resolve())
+    for folder in beyond_limit(earlier, MOST_EXPORTED_BYTES):
+        remove_export(project.folder, folder)
     stamp = time.strftime("%Y-%m-%d %H%M%S")
     names = (stamp if number == 1 else f"{stamp}-{number}" for number in range(1, 1000))
     return next(folder for name in names if not (folder := project.folder / EXPORTED / name).exists())

@@ -3,24 +3,36 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
+from ....clips.catalogue import Video
 from ....configs.io.errors import RarefindError
 from ....configs.io.messages import message_of
-from ....labels.entries import PERSON_TAG
 from ....labels.species import Speller
 from ...pages import labelling_page
 from ...results.advice import advice_for, left_in_all
 from ...results.answers import Answered, AnswerFilter, described, find_answers
-from ..live_review import CUT_AHEAD
+from ..live_review import MOST_ASKED
+from ..open_project import OpenProject
+from ..page_acts import NoSuchClip, medium_with
+from ..pictures import TILE_PIXELS
+from ..previews import Codecs
 from ..requests import ActsRequest, SkipRequest
 from ..showing import shown
 from .given import Offset, TheDesk, TheProject
 
 router = APIRouter()
 ANSWERS_A_PAGE = 50
+
+
+def _codecs(plays: Annotated[str, Query(max_length=100)] = "h264") -> Codecs:
+    """The page says which its browser plays, with commas between."""
+    return frozenset(plays.split(",")) & {"h264", "hevc"}
+
+
+Playable = Annotated[Codecs, Depends(_codecs)]
 
 
 @router.get("/label")
@@ -33,13 +45,31 @@ def page(desk: TheDesk, request: Request) -> Response:
 
 
 @router.get("/previews/{clip}.mp4")
-def preview(project: TheProject, clip: str) -> Response:
-    return FileResponse(project.review.preview(clip))
+def video(project: TheProject, clip: str, codecs: Playable, lead_s: float = 0) -> Response:
+    return FileResponse(project.review.video(clip, codecs, lead_s))
+
+
+def _photo(project: OpenProject, uid: str) -> Video:
+    if not (medium := medium_with(project.review.search.snapshot, uid)).is_photo:
+        raise NoSuchClip(uid)
+    return medium
+
+
+@router.get("/photos/{uid}")
+def photo(project: TheProject, uid: str) -> Response:
+    return FileResponse(project.pictures.whole_photo(_photo(project, uid)), media_type="image/jpeg")
+
+
+@router.get("/photos/{uid}/thumbnail")
+def thumbnail(project: TheProject, uid: str) -> Response:
+    return FileResponse(project.pictures.still(_photo(project, uid), 0, TILE_PIXELS))
 
 
 @router.get("/api/state")
-def state(project: TheProject, at_least: Annotated[int, Query(ge=1, le=CUT_AHEAD)] = 1) -> Response:
-    return JSONResponse(project.review.state(at_least))
+def state(
+    project: TheProject, codecs: Playable, at_least: Annotated[int, Query(ge=1, le=MOST_ASKED)] = 1, waits: bool = False
+) -> Response:
+    return JSONResponse(project.review.state(at_least, codecs, waits))
 
 
 @router.get("/api/charts")
@@ -71,16 +101,16 @@ def advice(project: TheProject) -> dict[str, Any]:
 
 
 @router.get("/api/clips/{clip}")
-def item(project: TheProject, clip: str) -> Response:
-    return JSONResponse(project.review.item(clip))
+def item(project: TheProject, clip: str, codecs: Playable) -> Response:
+    return JSONResponse(project.review.item(clip, codecs))
 
 
 @router.post("/api/acts")
-def acts(project: TheProject, request: ActsRequest) -> Response:
-    project.review.record(request.acts)
-    if any(act.part == "person_in_picture" or PERSON_TAG.search(act.note) for act in request.acts):
+def acts(project: TheProject, request: ActsRequest, codecs: Playable) -> Response:
+    project.review.record(request.acts, request.showing)
+    if any(act.may_flag for act in request.acts):
         project.upkeep.flags_have_changed()
-    return JSONResponse(project.review.state())
+    return JSONResponse(project.review.state(codecs=codecs))
 
 
 class TypedSpecies(BaseModel):

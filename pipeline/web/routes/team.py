@@ -25,7 +25,7 @@ from ...store.lists import ListKind
 from ...store.workspace import find_list
 from ..background import JobState, Outcome
 from ..open_project import OpenProject
-from ..page_acts import act_of
+from ..page_acts import acts_of
 from ..requests import ActRequest, Name
 from ..showing import shown
 from .files import Upload, as_dropped, export_folder, served_name, uploaded
@@ -113,7 +113,7 @@ def team(project: TheProject) -> TeamScreen:
 
 @router.get("/agreement")
 def pairs(project: TheProject) -> list[Agreement]:
-    return agreement(project.snapshot().labels.own_opinions)
+    return agreement(project.snapshot().labels)
 
 
 class HandOut(BaseModel):
@@ -218,7 +218,7 @@ def answers_of_list(project: TheProject, answers: ListAnswers) -> None:
     workspace = project.workspace()
     record = find_list(workspace, answers.number)
     snapshot = Snapshot(workspace, record.target)
-    acts = [act_of(snapshot, request, project.person, time.time()) for request in answers.acts]
+    acts = [act for request in answers.acts for act in acts_of(snapshot, request, project.person, time.time())]
     with project.upkeep.reporting() as listener, listening(listener):
         if take_from_page(workspace, record, acts).batch:
             try_taking_back(workspace)

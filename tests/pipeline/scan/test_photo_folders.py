@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 import pytest
+from PIL import Image
 
 from rarefind.pipeline import Project
 
@@ -52,7 +53,7 @@ def test_each_photo_is_a_clip_with_its_own_name_time_and_preview(labelled):
     path = labelled.folder / "lists" / "001" / "list.csv"
     row = next(row for row in rows_of(path) if row["file"] == WITH_BIRD[0])
     assert row["clock"] == "2026-05-31T06:05:00"
-    assert [round(seconds, 1) for seconds, _ in read_video(path.parent / row["preview"])] == [0, 0.5, 1, 1.5, 2, 2.5]
+    assert Image.open(path.parent / row["preview"]).size == (320, 180)
     (visit,) = exported(labelled, "visits")
     assert [visit[key] for key in ("file", "end_file", "start_clock", "duration_s", "clock_source")] == [
         *WITH_BIRD, "2026-05-31T06:05:00", "60.0", "EXIF",

@@ -197,7 +197,7 @@ def test_labels_follow_the_footage_and_an_absent_drive_is_named(fresh, videos, t
     facts = fresh.scan(tmp_path / "second drive")
     assert (facts["deployments"], facts["seconds_read"], facts["positives"]) == (2, 16, 1)
     fresh.next()
-    assert f"is on videos, last seen at {videos.resolve()}" in capsys.readouterr().err
+    assert f"where it was last seen, in {videos.resolve()}" in capsys.readouterr().err
     (tmp_path / "elsewhere" / "cam").rename(tmp_path / "elsewhere" / "renamed")
     facts = fresh.scan(tmp_path / "elsewhere")
     assert (facts["videos"], facts["problems"], "Scanning" in capsys.readouterr().err) == (2, [], False)

@@ -33,7 +33,7 @@ def test_its_results_are_the_same_and_work_goes_on_in_it(stored):
     columns = "visit", "start_clock", "duration_s", "behaviour", "plant"
     assert [tuple(visit[column] for column in columns) for visit in exported(stored, "visits")] == [
         ("v4e2092e6-6", "2026-05-31T06:00:04", "4.0", "", "Salvia"),
-        ("v3d82058e-0", "2026-06-01T10:00:01", "3.0", "feeds", "Heliconia"),
+        ("v3d82058e-0", "2026-06-01T10:00:01", "1.0", "feeds", "Heliconia"),
     ]
     assert stored.copies() == [{"file": "videos/small/IMG_0001.JPG", "copy_of": "videos/trail/IMG_0001.JPG"}]
     assert stored.check() == [] and stored.round(previews=False).imported.batch is None

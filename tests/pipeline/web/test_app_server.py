@@ -47,7 +47,7 @@ def test_every_route_needs_the_token_the_host_and_the_origin(client):
             ("secret", {"Host": "example.test"}),
             ("secret", {"Origin": "http://example.test"}),
         ]:
-            address = path.format(token=token or "guess", name="exports/a/b.csv", clip="c")
+            address = path.format(token=token or "guess", name="exports/a/b.csv", clip="c", uid="u")
             assert client.request(method, address, params={"token": token}, headers=headers).status_code == 403
 
 

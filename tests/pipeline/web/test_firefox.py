@@ -1,27 +1,10 @@
 """The other browser engine that users have: it plays the previews, labels and saves."""
 
-import shutil
-
-import pytest
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
 from browser import SHOWN, serving
-from helpers import labels_of, needs, places, wait_until
-
-OFFLINE = {"network.dns.disabled": True}  # or its own services would reach for the network
-
-
-@pytest.fixture
-def firefox(tmp_path):
-    needs(shutil.which("firefox-esr") and shutil.which("geckodriver"), "firefox-esr with geckodriver")
-    options = webdriver.FirefoxOptions()
-    options.binary_location = shutil.which("firefox-esr")
-    options.add_argument("-headless")
-    for name, value in (OFFLINE | {"browser.download.folderList": 2, "browser.download.dir": str(tmp_path)}).items():
-        options.set_preference(name, value)
-    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as browser:
-        yield browser
+from helpers import labels_of, places, wait_until
 
 
 def press(firefox, *keys):

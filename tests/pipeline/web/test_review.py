@@ -122,9 +122,8 @@ def test_a_hits_neighbours_come_next_and_strangers_get_nothing(project):
         assert base.startswith("http://127.0.0.1:")
 
         def upcoming(count):
-            return wait_until(
-                lambda: (items := client.get(f"{base}/api/state?{token}").json()["upcoming"])[count - 1 :] and items
-            )
+            state = f"{base}/api/state?{token}&at_least={count}"
+            return wait_until(lambda: (items := client.get(state).json()["upcoming"])[count - 1 :] and items)
 
         hit = upcoming(16)[5]["row"]
         body = {"acts": [{"clip": hit["clip"], "part": "label", "label": "hard"}]}
@@ -135,7 +134,7 @@ def test_a_hits_neighbours_come_next_and_strangers_get_nothing(project):
             (token, {"Origin": "null"}),
         ]:
             assert client.post(f"{base}/api/acts?{query}", json=body, headers=headers).status_code == 403
-            assert client.get(f"{base}/{hit['preview']}?{query}", headers=headers).status_code == 403
+            assert client.get(f"{base}/previews/{hit['clip']}.mp4?{query}", headers=headers).status_code == 403
         for path in ("previews/..%2F..%2Frarefind.sqlite", "previews/%2E%2E.mp4", "rarefind.toml", "docs"):
             assert client.get(f"{base}/{path}?{token}").status_code == 404
         assert client.post(f"{base}/api/acts?{token}", content=bytes(300_000)).status_code == 413
@@ -157,6 +156,7 @@ def test_the_live_page_asks_what_a_simulation_asks(project, page, tmp_path, sele
         page.goto(address)
         page.keyboard.press("Enter")
         for _ in simulated:
+            page.wait_for_selector("body[data-order=settled]")  # as it is, unless a person is faster than the computer
             asked.append(showing(page))
             page.keyboard.press(truth({"file": asked[-1][0], "start_s": asked[-1][1]})[0])
     assert asked == simulated and len(asked) > 12
@@ -172,7 +172,10 @@ def test_the_apps_search_with_events_and_species_asks_what_a_simulation_asks(pro
     questions = play(board, "auto", Game([], count=4, budget=30, events=True), seed=0)
     with serving(project, "--events") as address, client_of(address) as client:
         for clips in questions:
-            clip = wait_until(lambda: client.get("/api/state").json()["upcoming"])[0]["row"]["clip"]
+            state = wait_until(
+                lambda: (now := client.get("/api/state").json())["is_settled"] and now["upcoming"] and now
+            )
+            clip = state["upcoming"][0]["row"]["clip"]
             assert clip == str(snapshot.clip_id(clips[0], len(clips)))
             species = {name for each in clips for name in board.species.get(each, ())}
             act = {"clip": clip, "part": "label", "label": Answer(board.truth[clips].max()).word}

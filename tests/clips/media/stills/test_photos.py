@@ -13,6 +13,7 @@ from rarefind.clips.media.video.info import UnreadableVideo
 from rarefind.clips.moments import ClockSource, Doubt, Reading
 from rarefind.clips.timeline.cautions import cautions
 from rarefind.labels.visits import find_visits
+from rarefind.pipeline.results.doubted import known_duration_s
 
 from drawing import write_photo
 from made_up import arranged, file_row, label_set, photo_row, said
@@ -63,9 +64,10 @@ def test_a_burst_and_the_video_that_follows_it_are_one_visit_for_each_species():
     late_in_video = said("ana", 24, "yes", video=5, species=["fox"])
     labels = label_set(timeline, yes(1, ["fox"]), yes(2, ["fox", "hare"]), late_in_video, yes(4))
     visits = [
-        (visit.species, visit.video.clock(visit.start_s)[11:], visit.duration_s) for visit in find_visits(labels, 0)
+        (visit.species, visit.video.clock(visit.start_s)[11:], known_duration_s(visit))
+        for visit in find_visits(labels, 0)
     ]
-    assert sorted(visits) == [("", "07:06:40", 2), ("fox", "06:00:00", 33), ("hare", "06:00:01", 1)]
+    assert sorted(visits) == [("", "07:06:40", None), ("fox", "06:00:00", 33), ("hare", "06:00:01", None)]
 
 
 def test_a_photo_a_day_among_triggers_is_no_time_lapse():
