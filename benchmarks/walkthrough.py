@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from rarefind.pipeline.demo.footage import draw_recording, plan_recording
+from rarefind.pipeline.demo.footage import Appearance, draw_recording, draw_scene, draw_visitor, plan_recording
 
 from common import COMMAND, QUIET, arguments
 
@@ -30,6 +30,37 @@ def draw_footage(folder):
         if not script.path.exists():
             draw_recording(script)
     return {s.path.relative_to(folder).as_posix(): [a for a in s.appearances if a.kind == "bird"] for s in scripts}
+
+
+def draw_bursts(folder):
+    """Two triggers. In each, the visitor crosses the picture in the middle photos."""
+    for number in range(16):
+        hours, seconds = divmod(number, 8)
+        picture = draw_scene(1)
+        if 1 < seconds < 7:
+            draw_visitor(picture, Appearance("bird", 0, 8, 60, (-40, 120), (62, 4), False), seconds)
+        (folder / "trail").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).resize((1280, 720)).save(folder / "trail" / f"20260531_0{6 + hours}000{seconds}.jpg")
+
+
+def show_a_burst(page, home, environment, picture):
+    draw_bursts(photos := home / "Synthetic photos")
+    where = ["--project", home / "Drawn bursts"]
+    subprocess.run([*COMMAND, "scan", photos, *where], check=True, env=environment)
+    command = [*COMMAND, "review", "--no-browser", "--events", "--person", "simulated", *where]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as review:
+        try:
+            page.goto(review.stdout.readline().split()[-1])
+            page.wait_for_selector("#stage[aria-busy=false] img")
+            page.keyboard.press("Enter")
+            for place in (0, 1, 7, 4):
+                page.locator("#photos button").nth(place).click()
+                expect(page.locator("#photos .current")).to_have_text(str(place + 1))
+                page.keyboard.press("c" if place == 4 else "e")
+            page.keyboard.press("1")
+            picture("burst")
+        finally:
+            review.kill()
 
 
 def walk(page, footage, birds, picture):
@@ -131,6 +162,7 @@ def main():
                 walk(page, footage, birds, picture)
             finally:
                 app.kill()
+        show_a_burst(page, home, environment, picture)
 
 
 if __name__ == "__main__":

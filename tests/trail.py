@@ -9,6 +9,7 @@ from drawing import bird, painter, write_photo
 
 SIX = datetime(2026, 5, 31, 6)
 SIZE = (640, 360)
+SCENE_WIDTH = 480  # in which the animal's places are given
 
 
 def name(number, camera="trail"):
@@ -19,7 +20,7 @@ def name(number, camera="trail"):
 FIRST_BURST = {1: 0, 2: 1, 3: 3, 4: 4, 5: 5, 6: 6}
 SECOND_BURST = {11: 30, 12: 31, 13: 32}  # near enough to be the first one's neighbour
 LONE = {21: 50_000}
-WITH_ANIMAL = {2: (120, 100), 3: (300, 180), 4: (480, 260), 11: (150, 250), 12: (420, 90)}
+WITH_ANIMAL = {2: (120, 100), 3: (300, 180), 4: (400, 70), 11: (150, 250), 12: (420, 90)}
 TIME_LAPSE = range(15)
 
 

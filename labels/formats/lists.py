@@ -13,19 +13,20 @@ from ...configs.io.tables import Row
 from ...configs.io.values import parse_flag
 from ..acts import Act
 from ..bursts import MOST_PHOTOS_ASKED, on_each_photo
-from ..entries import Answer, Entry, FinalSay, Label, Note, PersonFlag, parse_answer
+from ..entries import Answer, Details, Entry, FinalSay, Label, Note, PersonFlag, parse_answer
 from ..names import split_species
 
 LIST_COLUMNS = [
     "clip", "label", "note", "file", "start_s", "end_s", "clock", "score", "reason", "preview", "source", "person",
     "person_in_picture", "species", "suggested", "list", "target", "final_say", "answered", "noted", "flagged",
-    "count", "last_file", "empty_photos",
+    "count", "last_file", "empty_photos", "counted",
 ]  # fmt: skip
 # Those that say what a row is about, and that nobody is meant to type in:
 FACTS = ["file", "start_s", "end_s", "clock", "score", "reason", "preview", "source", "suggested", "last_file"]
 # The page stamps each act with what it was and when, such as "yes at 2026-05-31T11:02:11.250Z". Spreadsheets leave
 # that text alone, and a cell that was changed by hand afterwards no longer matches its stamp.
 STAMP = re.compile(r"(.*) at (\d{4}-\d\d-\d\dT[\d:.]+Z)", re.IGNORECASE | re.DOTALL)
+STAMP_COLUMNS = {Label: "answered", FinalSay: "answered", Note: "noted", PersonFlag: "flagged", Details: "counted"}
 PERSON_FLAG = "person_in_picture"
 EMPTY_PHOTOS = "empty_photos"
 CLIP_ID = re.compile(r"c([0-9a-f]{6})-([0-9a-f]{16})-(\d{1,12})-(\d{1,12})((?:_[0-9a-f]{16})*)")
@@ -96,12 +97,17 @@ def read_acts(row: Row, about: Entry, is_final: bool, media_ids: Sequence[int] =
     for act, cell, mark in parts:
         act.is_signed = about.is_signed
         act.given_at_s = about.given_at_s
-        if (stamp := _stamp_for(act, row)) and stamp[0].casefold() == mark.casefold():
-            act.given_at_s = stamp[1]
-            act.is_dated = True
+        date_by_stamp(act, row, mark)
         if cell or act.is_dated:
             acts += on_each_photo(act, media_ids, empty)
     return acts
+
+
+def date_by_stamp(act: Act, row: Row, mark: str) -> None:
+    """Give the act the time of the page's stamp, if that is for what the row says now."""
+    if (stamp := _stamp_for(act, row)) and stamp[0].casefold() == mark.casefold():
+        act.given_at_s = stamp[1]
+        act.is_dated = True
 
 
 def parse_empty_photos(text: str, count: int) -> list[int]:
@@ -121,8 +127,7 @@ def stamps_typed_over(row: Row, acts: Iterable[Act]) -> list[tuple[Act, float]]:
 
 
 def _stamp_for(act: Act, row: Row) -> tuple[str, float] | None:
-    column = {Label: "answered", FinalSay: "answered", Note: "noted", PersonFlag: "flagged"}.get(type(act), "")
     with suppress(ValueError):
-        if stamped := STAMP.fullmatch(row[column]):
+        if stamped := STAMP.fullmatch(row[STAMP_COLUMNS.get(type(act), "")]):
             return stamped[1], datetime.fromisoformat(stamped[2].upper()).timestamp()
     return None

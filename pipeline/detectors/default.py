@@ -62,8 +62,11 @@ class DefaultDetector(Detector):
         clips = clips[np.isin(clips, self.setup.labels.answered_as_events) | ~self.timeline.read[clips]]
         if len(clips):
             answers = answers.copy()
-            answers[clips[self.features.regions(clips).solidity.max(axis=1) < 0.5]] = Answer.HARD
+            answers[clips[~self.sees_something(clips)]] = Answer.HARD
         return answers
+
+    def sees_something(self, clips: Clips) -> NDArray[np.bool_]:
+        return np.asarray(self.features.regions(clips).solidity.max(axis=1) >= 0.5)
 
     @property
     def head(self) -> Head:

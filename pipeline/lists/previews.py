@@ -46,11 +46,7 @@ def shown_photos(snapshot: Snapshot, scores: Scores | None, clips: Sequence[int]
     """A lone photo has its close neighbours beside it, to flicker against."""
     timeline = snapshot.timeline
     photos = [timeline.locate(clip)[0] for clip in clips]
-    best = max(clips, key=lambda clip: np.nan_to_num(scores.of(clip), nan=-1) if scores else 0)
-    own = [
-        ShownPhoto(photo, box, photo.first_clip == best)
-        for photo, box in zip(photos, boxes_of(scores, clips), strict=True)
-    ]
+    own = _marked(photos, scores) if scores else [ShownPhoto(photo) for photo in photos]
     if len(clips) > 1 or not context_s:
         return own
     privacy = privacy_of(snapshot)
@@ -58,6 +54,17 @@ def shown_photos(snapshot: Snapshot, scores: Scores | None, clips: Sequence[int]
         own[0] if other is photos[0] else ShownPhoto(other, is_context=True)
         for other in timeline.media_of(timeline.photos_around(clips[0], 1, 1))
         if other is photos[0] or (other.run == photos[0].run and not privacy.withheld_in(other))
+    ]
+
+
+def _marked(photos: Sequence[Video], scores: Scores) -> list[ShownPhoto]:
+    clips = [photo.first_clip for photo in photos]
+    best = max(clips, key=lambda clip: np.nan_to_num(scores.of(clip), nan=-1))
+    # The default detector has a guess for every photo, also for an empty one.
+    has_mark = scores.default.sees_something(np.array(clips)) | (scores.rescoring is not None)
+    return [
+        ShownPhoto(photo, box if is_marked or clip == best else None, is_best=clip == best)
+        for photo, clip, box, is_marked in zip(photos, clips, boxes_of(scores, clips), has_mark, strict=True)
     ]
 
 

@@ -1,7 +1,7 @@
 // An answer, a final say, a note, a count, a flag and a box are separate acts, each stamped with when it was given.
 export const COLUMNS =
   `clip label note file start_s end_s clock score reason preview source person person_in_picture species
-  suggested list target final_say answered noted flagged count last_file empty_photos`.split(/\s+/);
+  suggested list target final_say answered noted flagged count last_file empty_photos counted`.split(/\s+/);
 let lastStampMs = 0;
 
 export function stamped(act, earlier = undefined) {
@@ -43,7 +43,7 @@ export function cellsOf(acts) {
       const word = act.person_in_picture ? "yes" : "no";
       Object.assign(cells, { person_in_picture: act.person_in_picture ? word : "", flagged: `${word} ${at}` });
     } else if (act.part === "count") {
-      Object.assign(cells, { count: act.count });
+      Object.assign(cells, { count: act.count, counted: `${act.count || "none"} ${at}` });
     } else if (act.part !== "box") {
       const empty = (act.empty ?? []).map((place) => place + 1);
       const answered = [act.label || "none", act.species, ...empty.map((n) => `-${n}`), at].filter(Boolean).join(" ");

@@ -18,7 +18,16 @@ from ....labels.acts import Act, ActKey, act_key, act_value, standing
 from ....labels.bursts import on_each_photo
 from ....labels.entries import Answer, Details, Entry, FinalSay, Label
 from ....labels.fields import COUNT
-from ....labels.formats.lists import EMPTY_PHOTOS, LIST_COLUMNS, PERSON_FLAG, ClipId, read_acts, stamps_typed_over
+from ....labels.formats.lists import (
+    EMPTY_PHOTOS,
+    LIST_COLUMNS,
+    PERSON_FLAG,
+    STAMP_COLUMNS,
+    ClipId,
+    date_by_stamp,
+    read_acts,
+    stamps_typed_over,
+)
 from ....labels.names import SPECIES
 from ....labels.species import SEVERAL_NAMES
 from ...ledger.asking import Replies
@@ -33,7 +42,7 @@ from .matching import match_list
 from .options import ImportOptions
 from .typed_cells import fields_of, is_retyped, is_seconds
 
-ANSWERING = ["label", SPECIES, EMPTY_PHOTOS, "note", PERSON_FLAG, "answered", "noted", "flagged"]
+ANSWERING = ["label", SPECIES, EMPTY_PHOTOS, "note", PERSON_FLAG, *STAMP_COLUMNS.values()]
 
 
 class ReadRow(NamedTuple):
@@ -269,7 +278,13 @@ class _PartReader:
             for column, field in self._added.items()
             if row[column]
         }
-        return [Details(**_shared_by(about), values=values)] if values else []
+        details = Details(**_shared_by(about), values=values)
+        count = self._ledger.fields.name_of(COUNT)
+        if values.keys() <= {count}:  # the page gives no other field
+            date_by_stamp(details, row, values.get(count, "none"))
+        if details.is_dated:
+            values.setdefault(count, "")
+        return [details] if values else []
 
 
 def _shared_by(entry: Entry) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from trail import SIZE, TIME_LAPSE, WITH_ANIMAL, name
+from trail import SCENE_WIDTH, SIZE, TIME_LAPSE, WITH_ANIMAL, name
 
 from browser import SHOWN, click, go_to, opened, press, saved_csv, serving
 from helpers import exported, wait_until, write_rows
@@ -42,12 +42,13 @@ def test_the_best_photo_comes_first_and_each_has_its_own_mark(one_burst, page):
         assert int(page.locator(CURRENT).inner_text()) in WITH_ANIMAL
         assert page.evaluate("document.querySelector('#stage img').naturalWidth") == SIZE[0]
         go_to_photo(page, 1)
+        expect(page.locator("#mark")).to_be_hidden()
         for number in (2, 3, 4):
             page.keyboard.press("ArrowDown")
             expect(page.locator(CURRENT)).to_have_text(str(number))
             frame, mark = page.locator("#frame").bounding_box(), page.locator("#mark").bounding_box()
             middle = (mark["x"] + mark["width"] / 2 - frame["x"]) / frame["width"]
-            assert middle == pytest.approx(WITH_ANIMAL[number][0] / SIZE[0], abs=0.08)
+            assert middle == pytest.approx(WITH_ANIMAL[number][0] / SCENE_WIDTH, abs=0.08)
         page.keyboard.press(" ")
         expect(page.locator(CURRENT)).to_have_text("1")
 

@@ -43,7 +43,7 @@ WATCH = """async () => {
     before = video.currentTime;
     if (video.readyState >= 2) played.add(number());
   }
-  const press = (key) => dispatchEvent(new KeyboardEvent("keydown", { key }));
+  const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   async function settled() {
     while (video.seeking) await frame();
     for (let count = 0; count < 6; count++) await frame();

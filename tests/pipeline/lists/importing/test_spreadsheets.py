@@ -8,6 +8,7 @@ from datetime import time
 import openpyxl
 import pytest
 
+from rarefind.configs.io.workbooks import read_tabs
 from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.lists.importing.typed_cells import is_retyped
 from rarefind.pipeline.results.exports import EXPORTS
@@ -268,3 +269,16 @@ def test_a_visit_keeps_its_id_when_its_first_find_is_corrected(project, rows, ba
     for corrected in (first, first | {"species": "Colibri"}, first | {"label": "hard"}):
         back([corrected, second])
         assert visit_in(project, LATER)["visit"] == name
+
+
+def test_cells_that_are_only_coloured_in_the_last_column_cost_nothing_and_a_value_there_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["file", "label"])
+    book.active.append(["a.mp4", "yes"])
+    book.active["XFD2"].fill = openpyxl.styles.PatternFill("solid", fgColor="FF0000")
+    book.save(path := tmp_path / "log.xlsx")
+    assert read_tabs(path, 10) == {"Sheet": [["file", "label"], ["a.mp4", "yes"]]}
+    book.active["XFD2"] = "far out"
+    book.save(path)
+    with pytest.raises(RarefindError, match="XFD2 is past the limit of 500 columns"):
+        read_tabs(path, 10)
