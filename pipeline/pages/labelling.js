@@ -196,7 +196,7 @@ function toggleEmpty() {
   const { place } = shownView().part();
   const before = emptyPhotos(item);
   const empty = before.includes(place) ? before.filter((other) => other !== place) : [...before, place];
-  if (empty.length === partCount(item)) return alertWith("If every photo is empty, answer no.");
+  if (empty.length === partCount(item)) return ($("saved").textContent = "If every photo is empty, answer no.");
   item.marked_empty = empty.sort((a, b) => a - b);
   const { label, species } = item.row;
   if (isFind(label)) perform([change(item, "label", { label, species, empty })]);

@@ -62,7 +62,9 @@ export function liveSource(page) {
   }
 
   function adopt(item) {
-    if (!known.has(item.row.clip)) known.set(item.row.clip, withAddresses(item));
+    const earlier = known.get(item.row.clip);
+    const isOutdated = earlier?.cut !== item.cut && !items.slice(0, page.seenCount()).includes(earlier);
+    if (isOutdated) known.set(item.row.clip, withAddresses(item));
     const own = known.get(item.row.clip);
     Object.assign(own.row, item.row);
     return own;

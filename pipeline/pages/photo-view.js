@@ -38,7 +38,7 @@ export function photoView(item, onMissing) {
     if (own !== wanted) return;
     hasFailed = !image;
     shown = { place: own, image };
-    holder.replaceChildren(image ?? "");
+    holder.replaceChildren(image ?? element("p", {}, `${photo().file} is not at hand.`));
     if (hasFailed) onMissing();
   }
 

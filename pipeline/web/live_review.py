@@ -213,10 +213,8 @@ class LiveReview:
         orders = [Order(search.id_of(pick.clips), codecs) for pick in picks]
         following = search.next_after(picks[0]) if picks else {}
         next_after = {word: Order(search.id_of(clips), codecs) for word, clips in following.items()}
-        asked = zip(
-            [*orders, *next_after.values()], [*(pick.clips for pick in picks), *following.values()], strict=True
-        )
-        for order, clips in asked:
+        for clips in [*(pick.clips for pick in picks), *following.values()]:
+            order = Order(search.id_of(clips), codecs)
             if (preview := self._cutter.ready.get(order)) and preview.cut != search.cut_of(clips):
                 self._cutter.forget(order)  # it was still being cut when the search changed
         opened = filter(None, (search.opened_by(pick.clips) for pick in picks[:NEIGHBOURS_CUT_AHEAD]))
@@ -226,6 +224,8 @@ class LiveReview:
 
     def _upcoming(self, search: LiveSearch, queue: Queue) -> list[dict[str, Any]]:
         ready = dict(self._cutter.ready)
+        back_again = {(order.clip_id, preview.cut) for order, preview in ready.items()}  # as after a flag is lifted
+        self._withdrawn = [pair for pair in self._withdrawn if pair not in back_again]
         item = cache(lambda order: search.item(order.clip_id, ready[order]))
         upcoming = list(map(item, itertools.takewhile(ready.__contains__, queue.orders)))
         if upcoming:  # so that the page need not wait for the reply to an answer

@@ -8,7 +8,7 @@ import pytest
 
 from rarefind.pipeline import Project
 
-from browser import client_of, serving
+from browser import client_of, opened, press, serving
 from drawing import counter, write_video
 from helpers import exported, rows_of, wait_until, write_rows
 
@@ -168,3 +168,20 @@ def test_a_copy_that_the_browser_cannot_play_after_all_is_encoded(counters, page
         page.keyboard.press("Enter")
         seen = page.evaluate(WATCH.replace("LOOPS", "0").replace("EDGES", "[1.003, 2.996]"))
     assert seen["own"] == [[120, True], [159, True]]
+
+
+def test_a_flag_that_is_set_and_lifted_leaves_the_next_clip_playing(counters, page, tmp_path):
+    others = [row for row in exported(counters, "scores") if "long groups" not in row["file"]]
+    rows = [{"file": row["file"], "start_s": row["start_s"], "end_s": row["end_s"], "label": "no"} for row in others]
+    counters.import_files(write_rows(tmp_path / "no.csv", rows))
+    with serving(counters) as address, client_of(address) as client:
+        opened(page, address)
+        for _ in range(2):
+            page.wait_for_selector("body[data-order=settled]")
+            press(page, "p")
+        page.wait_for_selector("body[data-order=settled]")
+        state = client.get("/api/state").json()
+        assert state["withdrawn"]
+        assert not [item for item in state["upcoming"] if [item["row"]["clip"], item["cut"]] in state["withdrawn"]]
+        press(page, "n", "n", "n")
+        wait_until(lambda: counters.status()["labelled"] == len(rows) + 3)
