@@ -1,13 +1,14 @@
 """A visit's fields and their types."""
 
 import copy
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from ..configs.io.errors import suggest
 from ..configs.io.tables import tidy_name
 from ..configs.io.values import parse_count
 from ..configs.settings import FieldType
-from .names import SPECIES, plain
+from .names import NO_NAMES, SPECIES, plain
 from .species import Speller
 
 COUNT = "count"
@@ -21,9 +22,18 @@ def count_field(types: Iterable[str]) -> str:
 class FieldReader:
     """Reads cells by their field's type. Its parsers raise ValueError with the end of a sentence."""
 
-    def __init__(self, types: Mapping[str, FieldType], speller: Speller, as_typed: bool) -> None:
+    def __init__(
+        self,
+        types: Mapping[str, FieldType],
+        speller: Speller,
+        as_typed: bool,
+        in_use: Iterable[str] = (),
+        no_names: Collection[str] = NO_NAMES,
+    ) -> None:
+        """`in_use` are the fields that people have added. `no_names` only say that the species is not known."""
         self._types: dict[str, FieldType] = {COUNT: "count", **{tidy_name(name): types[name] for name in types}}
-        self._spellings = {SPECIES: SPECIES, COUNT: COUNT} | {tidy_name(name): name for name in types}
+        self._spellings = {tidy_name(name): name for name in [*in_use, SPECIES, COUNT, *types]}
+        self._no_names = no_names
         self.speller = speller
         self._as_typed = as_typed
 
@@ -35,7 +45,16 @@ class FieldReader:
         return other
 
     def name_of(self, heading: str) -> str:
-        return self._spellings.get(tidy_name(heading), heading)
+        """As it was first spelled, or `age` and `Age` would be two fields."""
+        return self._spellings.setdefault(tidy_name(heading), heading)
+
+    def is_no_name(self, text: str) -> bool:
+        """As a name it would part a visit in two."""
+        return plain(text) in self._no_names
+
+    def species_from_page(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The page has asked about each name as it was typed."""
+        return self.speller.lenient().names(" + ".join(name for name in names if not self.is_no_name(name)))
 
     def is_text(self, field: str) -> bool:
         return self._types.get(tidy_name(field), "text") == "text" and tidy_name(field) != SPECIES
@@ -50,6 +69,8 @@ class FieldReader:
 
     def _checked(self, field: str, text: str, said_before: Collection[str]) -> str:
         kind = self._types.get(tidy_name(field), "text")
+        if tidy_name(field) == SPECIES and kind == "text" and self.is_no_name(text):
+            return ""
         if isinstance(kind, list):
             fitting = [c for c in kind if plain(c) == plain(text)] or [
                 c for c in kind if plain(c).startswith(plain(text))
@@ -60,7 +81,12 @@ class FieldReader:
         if tidy_name(field) == SPECIES:
             return " + ".join(self.speller.names(text, said_before))
         if kind == "count" and text.upper() != "NA":
-            if not (number := parse_count(text)).is_integer():
-                raise ValueError("is not a whole number. Write a count, like 3.")
-            return str(int(number))
+            return _whole_number(text)
         return text
+
+
+def _whole_number(text: str) -> str:
+    with suppress(ValueError):
+        if (number := parse_count(text)).is_integer():
+            return str(int(number))
+    raise ValueError("is not a whole number. Write a count, like 3.")

@@ -33,6 +33,7 @@ class RunVisits:
     unfinished: Clips
     species: dict[int, tuple[str, ...]]  # by clip, as they stand
     uses: dict[str, Use]
+    field_names: frozenset[str]
 
 
 class VisitSet:
@@ -80,6 +81,7 @@ class VisitSet:
             unfinished=_pairs(visits, lambda visit: unfinished_clips(visit, timeline, self.gap_s)),
             species=species,
             uses=uses,
+            field_names=frozenset(name for visit in visits for name in visit.details),
         )
 
     @cached_property
@@ -102,6 +104,10 @@ class VisitSet:
     @cached_property
     def unfinished(self) -> Clips:
         return np.concatenate([NO_PAIRS, *(run.unfinished for run in self.runs)])
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        return sorted({name for run in self.runs for name in run.field_names})
 
     @cached_property
     def disputed(self) -> list[Visit]:

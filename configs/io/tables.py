@@ -141,7 +141,8 @@ class _HeaderFinder:
     renames: Mapping[str, str]
     widest: list[str] = field(default_factory=list)  # the fullest row that it has looked at
 
-    def table_in(self, grid: Iterable[list[str]], tab: str = "") -> Table | None:
+    def table_in(self, grid: Iterable[list[str]], tab: str = "", width: int = 0) -> Table | None:
+        """`width` is a tab's. In a text file, a row that is wider than the header has a stray separator."""
         numbered = enumerate(grid, 1)
         with suppress(csv.Error):  # not this separator
             for _, cells in itertools.islice(numbered, MAX_TITLE_ROWS):
@@ -149,14 +150,17 @@ class _HeaderFinder:
                 self.widest = max(self.widest, [cell.strip() for cell in cells if cell.strip()], key=len)
                 if any(layout <= set(names) for layout in self.layouts):
                     headings = {name: _cell_text(cell) for name, cell in zip(names, cells, strict=True) if name}
-                    return Table(headings, *_all_rows(self.path, tab, names, numbered))
+                    return Table(headings, *_all_rows(self.path, tab, names + [""] * (width - len(names)), numbered))
         return None
 
 
 def _joined(finder: _HeaderFinder, tabs: Mapping[str, Grid]) -> Table | None:
     """The first tab that has a header, with all the others that are of its kind."""
     filled = {name: grid for name, grid in tabs.items() if any(map(any, grid))}
-    tables = {name: finder.table_in(grid, name if len(filled) > 1 else "") for name, grid in filled.items()}
+    tables = {
+        name: finder.table_in(grid, name if len(filled) > 1 else "", max(map(len, grid)))
+        for name, grid in filled.items()
+    }
     if not (first := next(filter(None, tables.values()), None)):
         return None
     layouts = [layout for layout in finder.layouts if layout <= first.headings.keys()]

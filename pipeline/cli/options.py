@@ -52,7 +52,8 @@ def names(text: str | None) -> list[str]:
 def print_lists(paths: Sequence[Path], if_none: str = "There are no clips left to ask about.") -> None:
     for path in paths:
         page = path.with_name("index.html") if path.parent.parent.name == "lists" else path.with_suffix(".html")
-        print(f"Open {page} to label by keyboard, or fill in {path}" if page.exists() else f"Fill in {path}")
+        table = workbook if path.name == "list.csv" and (workbook := path.with_suffix(".xlsx")).exists() else path
+        print(f"Open {page} to label by keyboard, or fill in {table}" if page.exists() else f"Fill in {table}")
     if not paths:
         print(if_none)
 

@@ -88,6 +88,7 @@ def start_from(workspace: Workspace, target: str, earlier: Path) -> None:
     head = weights.pop(HEAD, None)
     if head is not None and about.features == features:
         save_head(head_of(head, earlier), earlier_head_path(workspace, target), features)
+        notice(f"The search starts from what {earlier} has learned.")
     elif head is not None:
         cause = f"{earlier} was scanned with another backbone or release, so its head does not fit this project."
         if not about.trained:
@@ -144,3 +145,4 @@ def _list_species(workspace: Workspace, target: str, names: list[str]) -> None:
             workspace.settings_path, {"species": {target: [*workspace.settings.species.get(target, []), *new]}}
         )
         workspace.refresh()
+        notice(f"Added to the species in {workspace.settings_path.name}: {', '.join(new)}.")

@@ -42,8 +42,16 @@ class Ledger:
 
     @cached_property
     def fields(self) -> FieldReader:
-        speller = Speller(Snapshot(self.workspace).species.names, self._as_typed)
-        return FieldReader(self.workspace.settings.visits.fields, speller, self._as_typed)
+        snapshot = Snapshot(self.workspace)
+        settings = self.workspace.settings
+        listed = {plain(name) for names in settings.species.values() for name in names}
+        return FieldReader(
+            settings.visits.fields,
+            Speller(snapshot.species.names, self._as_typed),
+            self._as_typed,
+            snapshot.rough.field_names,
+            NO_NAMES - listed,
+        )
 
     def saved_at_s(self, path: Path) -> float:
         return min(path.stat().st_mtime, self.started_at_s)
@@ -51,14 +59,9 @@ class Ledger:
     def species_in(self, row: Row, about: Entry) -> tuple[str, ...]:
         """As the book spells them. A name that was let through here once is no slip when its file comes again."""
         said_before = self.history(about.target, about.video_id).names
-        if self.is_no_name(row[SPECIES]):
+        if self.fields.is_no_name(row[SPECIES]):
             return ()
         return row.parse(SPECIES, lambda text: self.fields.speller.names(text, said_before)) or ()
-
-    def is_no_name(self, text: str) -> bool:
-        """Whether it only says that the species is not known. As a name it would part a visit in two."""
-        listed = (name for names in self.workspace.settings.species.values() for name in names)
-        return plain(text) in NO_NAMES and plain(text) not in map(plain, listed)
 
     def history(self, target: str, video_id: int) -> MediumHistory:
         if (target, video_id) not in self._histories:

@@ -12,7 +12,7 @@ def take_live(ledger: Ledger, acts: Iterable[Act]) -> None:
         if any(each.given_at_s == act.given_at_s for each in ledger.acts_like(act)):
             continue  # sent before, but the reply was lost
         if isinstance(act, Label) and act.species:
-            act.species = ledger.fields.speller.lenient().names(" + ".join(act.species))
+            act.species = ledger.fields.species_from_page(act.species)
         if isinstance(act, Details) and isinstance(latest := ledger.latest_like(act), Details):
             act.values = latest.values | act.values  # the page knows only the count
         _add(ledger, act)

@@ -167,6 +167,8 @@ class _Weighing:
         return act_value(act) in (act_value(latest), on_list and act_value(max(on_list, key=in_order_given)))
 
     def _is_later(self, act: Act, latest: Act) -> bool:
+        if isinstance(act, Details) and isinstance(latest, Details) and latest.values.items() <= act.values.items():
+            return True  # it only adds a field, so nothing hangs on which came first
         if self._order:
             return self._order == "newer"
         typed_over_s = self._returned.typed_over.get((type(act), *act_key(act)[2:]))
@@ -177,8 +179,9 @@ class _Weighing:
             return is_later
         who = f"{act.person} gave" if act.is_signed else "Another file gave"
         others = [] if act.is_signed else [Remedy(Step.NAME_PERSON, "If they are by different people, name this one's")]
+        file = self._ledger.workspace.footage.video(act.video_id).path
         raise RarefindError(
-            f"{self._returned.name} has {act_in_words(act)} at {act.start_s:g} s of a video. {who} "
+            f"{self._returned.name} has {act_in_words(act)} at {act.start_s:g} s of {file}. {who} "
             f"{act_in_words(latest)} there, and nothing shows which came later.",
             *WHICH_IS_NEWER,
             *others,

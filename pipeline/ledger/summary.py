@@ -34,7 +34,7 @@ class ImportSummary:
 
     @property
     def message(self) -> Message:
-        known = f" Imported before: {counted(self.already_imported, 'row')}." if self.already_imported else ""
+        known = f" Known already: {counted(self.already_imported, 'row')}." if self.already_imported else ""
         if self.batch is None:
             return Message(f"Nothing new to record.{known}")
         kinds = ", ".join(f"{count:,} {word}" for word, count in self.answers.most_common())

@@ -61,14 +61,21 @@ def take_visits(
         for name, visit in before.items()
         if name not in after
     ]
+    # An added animal shares a visit's finds. Unless that visit has a check too, the new one would take them all.
+    shared = {_reach_of(visit) for name, visit in after.items() if name not in before}
     for name, visit in after.items():
+        is_unheld = _reach_of(visit) in shared and not (name in standing and standing[name].entry.covers)
         if name not in before:
             checks.append(replace(visit, changed=None))
-        elif parts := _changed_parts(before[name], visit, standing.get(name)):
+        elif parts := _changed_parts(before[name], visit, standing.get(name)) or [SPAN] * is_unheld:
             checks.append(_laid_over(standing.get(name), visit, parts, today.get(name), snapshot))
     _keep_apart(checks, snapshot, by_hand)
     for check in checks:
         ledger.add(replace(check, target=snapshot.target, person=person, list_id=None, given_at_s=ledger.started_at_s))
+
+
+def _reach_of(visit: VisitCheck) -> tuple[float, ...]:
+    return visit.video_id, *(visit.covers or ())
 
 
 def _changed_parts(before: VisitCheck, after: VisitCheck, standing: StandingCheck | None) -> list[str]:

@@ -1,19 +1,25 @@
 """The kinds of list, and the clips that go on each."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+from ...clips.timeline.timeline import Timeline
 from ...configs.io.errors import RarefindError
 from ...configs.settings import MAX_LIST_ROWS
 from ...labels.acts import act_in_words
 from ...labels.entries import Answer
 from ...labels.reasons import Reason
 from ...labels.visits import unfinished_clips
+from ..loop.archive_space import ArchiveSpace
+from ..loop.loop import Loop
 from ..loop.rounds import checked_count, round_design, start_loop
+from ..runtime.progress import notice
 from ..selectors.space import Pick
-from ..state.open_lists import available, clips_listed, lists_of, waiting_rows
+from ..state.open_lists import available, clips_listed, lists_of, unanswered_rows, waiting_rows
 from ..state.snapshot import Snapshot
 from ..store.lists import ListKind, ListRecord
 from .writing import ListOptions, named_people, write_lists
@@ -28,11 +34,25 @@ def next_list(
     options: ListOptions,
 ) -> list[Path]:
     count, selector = checked_count(snapshot, count), selector or snapshot.settings.lists.selector
-    loop = start_loop(snapshot, selector, snapshot.workspace.lists.next_id() if seed is None else seed, events)
+    seed = snapshot.workspace.lists.next_id() if seed is None else seed
+    loop = start_loop(snapshot, selector, seed, events)
+    if options.previews:
+        _pass_over_absent_footage(snapshot.timeline, loop)
     picks = loop.ask(count)
     return write_lists(
         snapshot, picks, ListKind.SEARCH, options, selector, round_design(loop, snapshot), loop.space.scoring
     )
+
+
+def _pass_over_absent_footage(timeline: Timeline, loop: Loop[ArchiveSpace]) -> None:
+    """Its rows would have no previews. With no footage at hand at all, such a list is still better than none."""
+    is_there = cache(os.path.isdir)
+    absent = [video for video in timeline.videos if not is_there(f"{video.source.path}/{video.row.folder}")]
+    if 0 < len(absent) < len(timeline.videos):
+        for video in absent:
+            loop.set_aside(video.clips)
+        for path in dict.fromkeys(video.source.path for video in absent):
+            notice(f"Some footage is no longer where it was last seen, in {path}. It is left off this list.")
 
 
 def verdict_list(snapshot: Snapshot, options: ListOptions) -> list[Path]:
@@ -65,6 +85,7 @@ def listed_picks(snapshot: Snapshot, record: ListRecord) -> list[Pick]:
 def split_list(snapshot: Snapshot, record: ListRecord, options: ListOptions) -> list[Path]:
     """Deal a list's unanswered rows out as new lists, which take its place."""
     is_open = snapshot.labels.answers == Answer.NONE
+    is_open[[clip for list_id, clips in unanswered_rows(snapshot) if list_id == record.id for clip in clips]] = True
     if record.kind is ListKind.FINAL_SAY:
         is_open[snapshot.labels.disputed] = True
     picks = [pick for pick in listed_picks(snapshot, record) if is_open[pick.clips].all()]

@@ -1,5 +1,6 @@
 """The table of visits."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
@@ -11,7 +12,7 @@ from ...clips.timeline.doubts import known_clock, marks
 from ...clips.timeline.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
-from ...configs.io.tables import write_table
+from ...configs.io.tables import tidy_name, write_table
 from ...configs.io.wording import safe_name
 from ...labels.entries import Answer
 from ...labels.formats.visit_tables import END_COLUMNS, VISIT_COLUMNS
@@ -38,7 +39,11 @@ def own_columns(timeline: Timeline, taken: Sequence[str]) -> tuple[list[str], di
 
 def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
     labels, visits = snapshot.labels, snapshot.visits
-    fields = list(dict.fromkeys([*snapshot.settings.visits.fields, *(name for v in visits for name in v.details)]))
+    # Two copies of a project may each have their own spelling of a field.
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for name in dict.fromkeys([*snapshot.settings.visits.fields, *(name for v in visits for name in v.details)]):
+        spellings[tidy_name(name) or name].append(name)
+    fields = [names[0] for names in spellings.values()]
     header = [*VISIT_COLUMNS, *(f"field_{name}" if name in VISIT_COLUMNS else name for name in fields)]
     own_names, own_values = own_columns(snapshot.timeline, header)
     try:
@@ -58,11 +63,15 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
             video.source.name, len(visit.clips), int((labels.answers[visit.clips] == Answer.YES).sum()),
             visit.start_edge.value, visit.end_edge.value,
             best[0].video.file if best else "", round(best[0].seconds, 3) if best else "",
-            "; ".join(dict.fromkeys(filter(None, notes))), *(visit.details.get(name, "") for name in fields),
+            "; ".join(dict.fromkeys(filter(None, notes))), *(_field(visit, names) for names in spellings.values()),
             *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
             marks(visit_doubts(visit)), "; ".join(map(part_in_words, visit.disputes)),
         ])  # fmt: skip
     return [*header, *own_names, *END_COLUMNS], rows
+
+
+def _field(visit: Visit, spellings: Sequence[str]) -> str:
+    return "; ".join(dict.fromkeys(filter(None, map(visit.details.get, spellings))))
 
 
 def _zones(snapshot: Snapshot, visit: Visit) -> str:
@@ -76,12 +85,13 @@ def _zones(snapshot: Snapshot, visit: Visit) -> str:
     return NA if touched is None else "; ".join(touched) or "none"
 
 
-def write_visits(snapshot: Snapshot, out: Path) -> int:
+def write_visits(snapshot: Snapshot, out: Path) -> list[dict[str, str]]:
+    """Returns each row's filled cells."""
     header, rows = visit_table(snapshot)
     write_table(out, header, rows, bom=True)
-    filled = ({name: str(cell) for name, cell in zip(header, row, strict=True) if cell != ""} for row in rows)
+    filled = [{name: str(cell) for name, cell in zip(header, row, strict=True) if cell != ""} for row in rows]
     OutputRecord(snapshot.workspace.folder).add_visit_rows(snapshot.target, filled)
-    return len(rows)
+    return filled
 
 
 def warn_of_doubted_visits(snapshot: Snapshot, consequence: str) -> None:
@@ -89,7 +99,8 @@ def warn_of_doubted_visits(snapshot: Snapshot, consequence: str) -> None:
 
 
 def export_visits(snapshot: Snapshot, out: Path) -> None:
-    write_visits(snapshot, out)
+    rows = write_visits(snapshot, out)
+    OutputRecord(snapshot.workspace.folder).save_visits_table(snapshot.workspace.stored_path(out), rows)
     warn_of_doubted_visits(snapshot, f"Those visits are marked under {DOUBT_COLUMN}.")
 
 

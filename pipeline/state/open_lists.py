@@ -28,7 +28,7 @@ def clips_listed(timeline: Timeline, video_id: int, start_ms: int, end_ms: int) 
     return range(first, max(first + 1, timeline.clips_in(video_id, start_ms / 1000, end_ms / 1000, whole=True).stop))
 
 
-def _unanswered(snapshot: Snapshot) -> list[tuple[int, range]]:
+def unanswered_rows(snapshot: Snapshot) -> list[tuple[int, range]]:
     """Rows of which nothing is answered. What a person trims off an event is free to be asked about again."""
     workspace = snapshot.workspace
     answers = snapshot.labels.answers
@@ -39,12 +39,28 @@ def _unanswered(snapshot: Snapshot) -> list[tuple[int, range]]:
 
     key = snapshot.versions.footage, workspace.database.revision("lists")
     rows = workspace.kept.get(("listed rows", snapshot.target), key, locate)
-    return [(list_id, clips) for list_id, clips in rows if clips and not answers[clips.start : clips.stop].any()]
+    times_listed = Counter(clips for _, clips in rows)
+    rounds = {record.id: record.round.get("round") for record in lists_of(snapshot)}
+
+    def awaits_second_opinion(list_id: int, clips: range) -> bool:
+        """A row that two people were given in one round waits for each of them."""
+        if times_listed[clips] < 2 or rounds.get(list_id) is None:
+            return False
+        answered_on = {label.list_id for clip in clips for label in snapshot.labels.opinions.get(clip, {}).values()}
+        return bool(answered_on) and all(
+            other and other != list_id and rounds.get(other) == rounds[list_id] for other in answered_on
+        )
+
+    return [
+        (list_id, clips)
+        for list_id, clips in rows
+        if clips and (not answers[clips.start : clips.stop].any() or awaits_second_opinion(list_id, clips))
+    ]
 
 
 def waiting_rows(snapshot: Snapshot) -> Counter[int]:
     """How many rows of each list still wait for an answer."""
-    waiting = Counter(list_id for list_id, _ in _unanswered(snapshot))
+    waiting = Counter(list_id for list_id, _ in unanswered_rows(snapshot))
     for record in lists_of(snapshot):
         if record.kind is ListKind.VISIT_AUDIT and not record.released:
             for row in snapshot.workspace.lists.rows(record.id):
@@ -57,7 +73,7 @@ def waiting_rows(snapshot: Snapshot) -> Counter[int]:
 def available(snapshot: Snapshot) -> Flags:
     """Clips that a selector may pick."""
     flags = snapshot.unlabelled.copy()
-    flags[[clip for _, clips in _unanswered(snapshot) for clip in clips]] = False
+    flags[[clip for _, clips in unanswered_rows(snapshot) for clip in clips]] = False
     return flags
 
 

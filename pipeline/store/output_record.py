@@ -34,6 +34,7 @@ CREATE TABLE IF NOT EXISTS withheld (id INTEGER PRIMARY KEY, footage TEXT NOT NU
 CREATE TABLE IF NOT EXISTS visit_rows (
     target TEXT NOT NULL, visit TEXT NOT NULL, cells TEXT NOT NULL, PRIMARY KEY (target, visit, cells)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS visits_tables (path TEXT PRIMARY KEY, rows TEXT NOT NULL);
 """
 FootageSpans = Mapping[str, Sequence[Span]]  # by each video's fingerprint
 
@@ -97,6 +98,7 @@ class OutputRecord:
 
     def forget(self, path: str) -> None:
         self._rows("DELETE FROM files WHERE path = ?", [(path,)])
+        self._rows("DELETE FROM visits_tables WHERE path = ?", [(path,)])
 
     def add_visit_rows(self, target: str, rows: Iterable[Mapping[str, str]]) -> None:
         """So that an import of that table can tell what was typed in it from what has changed since."""
@@ -108,6 +110,15 @@ class OutputRecord:
         """Every row that was ever written for these visits, less its empty cells."""
         sql = "SELECT cells FROM visit_rows WHERE target = ? AND visit = ?"
         return [json.loads(cells) for (cells,) in self._rows(sql, [(target, visit) for visit in visits])]
+
+    def save_visits_table(self, path: str, rows: Sequence[Mapping[str, str]]) -> None:
+        """For a table that is typed in where it was written, this leaves no doubt about what it said."""
+        with suppress(sqlite3.Error), self._connected() as connection:
+            connection.execute("INSERT OR REPLACE INTO visits_tables VALUES (?, ?)", [path, json.dumps(rows)])
+
+    def visits_table(self, path: str) -> list[dict[str, str]]:
+        tables = self._rows("SELECT rows FROM visits_tables WHERE path = ?", [(path,)])
+        return list(json.loads(tables[0][0])) if tables else []
 
     def last_withheld(self) -> FootageSpans:
         """What was withheld when the outputs were last brought into line with that."""

@@ -266,9 +266,10 @@ def stored_path(folder: Path, path: Path) -> str:
 
 
 def name_absent_sources(videos: Sequence[Video]) -> None:
-    for source, count in Counter(video.source for video in videos if not video.path.exists()).items():
+    absent = {video.id: video for video in videos if not video.path.exists()}
+    for source, count in Counter(video.source for video in absent.values()).items():
         notice(
-            f"The footage of {counted(count, 'clip')} is no longer where it was last seen, in {source.path}. "
+            f"The footage of {counted(count, 'file')} is no longer where it was last seen, in {source.path}. "
             "Plug in its drive, or scan it where it is now, and make this again to get their pictures."
         )
 

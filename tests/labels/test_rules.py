@@ -53,7 +53,7 @@ def test_fields_are_read_by_their_type():
     assert [reader.value(*cell) for cell in cells] == ["female", "3", "Colibri coruscans + Apis", "3+"]
     for cell, cause in [
         (("sex", "femal e"), "Did you mean 'female'"),
-        (("probes", "many"), "not a number"),
+        (("probes", "many"), "like 3"),
         (("count", "1.5"), "whole"),
     ]:
         with pytest.raises(ValueError, match=cause):

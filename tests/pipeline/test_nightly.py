@@ -92,3 +92,14 @@ def test_the_settings_can_ask_for_a_workbook_beside_each_list(project, archive):
     (listed,) = project.run(archive, count=3, previews=False).lists
     assert listed.with_suffix(".xlsx").read_bytes().startswith(b"PK")
     assert project.run(archive, previews=False).lists == [listed] and project.status()["list_faults"] == []
+
+
+def test_a_row_that_two_people_share_waits_for_both(project, archive):
+    def night():
+        return project.run(archive, people=["Ana", "Ben"], count=10, overlap=0.4, previews=False).lists
+
+    ana, ben = night()
+    fill(ben)
+    assert owners(night()) == ["001-ana", "003-ben"]
+    fill(ana)
+    assert owners(night()) == ["003-ben", "004-ana"] and len(project.status()["open_lists"]) == 2

@@ -83,13 +83,13 @@ def read_list(ledger: Ledger, path: Path, table: Table, options: ImportOptions) 
 def take_from_page(workspace: Workspace, record: ListRecord, acts: Sequence[Act]) -> ImportSummary:
     """The acts of a list's page that the app has opened."""
     with workspace.database.writing():
-        ledger = Ledger(workspace, as_typed=True)  # the page has asked about each name as it was typed
+        ledger = Ledger(workspace)
         listed = _ListedRows(workspace, record)
         own = []
         for act in sorted(standing(acts), key=lambda act: (not isinstance(act, Label), listed.at(act)[0])):
             act.list_id = record.id
             if isinstance(act, Label):
-                act.species = ledger.fields.speller.names(" + ".join(act.species)) if act.species else ()
+                act.species = ledger.fields.species_from_page(act.species)
                 if record.kind is ListKind.FINAL_SAY and listed.at(act)[1]:
                     act = FinalSay(**{field.name: getattr(act, field.name) for field in fields(act)})
                 listed.describe(act)
@@ -239,7 +239,7 @@ class _PartReader:
                 self._listed.describe(act)
                 if act.species:
                     act.species = self._ledger.species_in(row, act)
-                    act.names_anew = self._ledger.is_no_name(row[SPECIES])
+                    act.names_anew = self._ledger.fields.is_no_name(row[SPECIES])
             self._keep(row, act)
         self._typed_over |= {(type(act), *act_key(act)[2:]): at_s for act, at_s in stamps_typed_over(row, acts)}
         if not row["label"]:

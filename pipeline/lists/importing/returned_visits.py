@@ -72,7 +72,10 @@ class _TableReader:
         self._origin = f"visits of {snapshot.target}"
         self._written = defaultdict(list)
         names = {row["visit"].lower() for row in table.rows}
-        for cells in OutputRecord(snapshot.workspace.folder).visit_rows(snapshot.target, names):
+        record = OutputRecord(snapshot.workspace.folder)
+        in_place = record.visits_table(snapshot.workspace.stored_path(table.rows[0].path)) if table.rows else []
+        self._in_place = {cells["visit"] for cells in in_place}
+        for cells in [*in_place, *record.visit_rows(snapshot.target, names - self._in_place)]:
             self._written[cells["visit"]].append({tidy_name(column): cell for column, cell in cells.items()})
         of_cameras = {
             tidy_name(name) for each, _ in snapshot.timeline.deployments.values() for name in each.own_columns
@@ -98,7 +101,10 @@ class _TableReader:
         if not visit:
             self.left_out["is for a visit that has since gone"] += [(row, row[column]) for column in typed]
             return []
-        self._note_earlier_values(row, visit, typed, handed_out or {})
+        if name not in self._in_place:
+            self._note_earlier_values(row, visit, typed, handed_out or {})
+        if "notes" in typed:
+            notice(f"{row.place}: what was typed under notes goes in a column of its own, called note.")
         editable = {*self._fields, "start_s", "end_s"}
         in_vain = [(row, row[column]) for column in typed if column not in editable]
         self.left_out["is in a column that only rarefind fills in"] += in_vain
@@ -129,7 +135,7 @@ class _TableReader:
         today = {column: visit.details.get(field, "") for column, field in self._fields.items() if column != "notes"}
         if not handed_out:  # otherwise they differ only because the visit has grown
             today |= {"start_s": str(round(visit.start_s, 3)), "end_s": str(round(visit.end_s, 3))}
-        cause = "differs from today's, but may be what an earlier table said (if not, change it in the second pass)"
+        cause = "differs from today's, but may be what an earlier table said (if not, type it in a new export)"
         self.left_out[cause] += [
             (row, row[c]) for c, cell in today.items() if c not in typed and is_retyped(row[c], cell)
         ]
@@ -150,5 +156,7 @@ class _TableReader:
         """The species comes last, since it may make several visits of this one."""
         for column in sorted(set(typed) & self._fields.keys(), key=lambda column: (column == SPECIES, column)):
             field = self._fields[column]
-            if (value := row.require(column, partial(self._ledger.fields.value, field))) != visit.details.get(field):
+            if (value := row.require(column, partial(self._ledger.fields.value, field))) != visit.details.get(
+                field, ""
+            ):
                 yield SetField(visit.name, field, value)

@@ -196,7 +196,7 @@ def test_labels_follow_the_footage_and_an_absent_drive_is_named(fresh, videos, t
     videos.rename(tmp_path / "elsewhere")
     facts = fresh.scan(tmp_path / "second drive")
     assert (facts["deployments"], facts["seconds_read"], facts["positives"]) == (2, 16, 1)
-    fresh.next()
+    assert all(row["preview"] for row in rows_of(fresh.next()[0]))
     assert f"where it was last seen, in {videos.resolve()}" in capsys.readouterr().err
     (tmp_path / "elsewhere" / "cam").rename(tmp_path / "elsewhere" / "renamed")
     facts = fresh.scan(tmp_path / "elsewhere")

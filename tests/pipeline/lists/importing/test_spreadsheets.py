@@ -282,3 +282,41 @@ def test_cells_that_are_only_coloured_in_the_last_column_cost_nothing_and_a_valu
     book.save(path)
     with pytest.raises(RarefindError, match="XFD2 is past the limit of 500 columns"):
         read_tabs(path, 10)
+
+
+def typed_in_export(project, path, **cells):
+    """Exports the visits, and types in the row of the one in LATER."""
+    project.export("visits", path)
+    return write_rows(path, [row | cells if row["file"] == LATER else row for row in rows_of(path)])
+
+
+@pytest.mark.parametrize(("typed", "species"), [("Colibri + Amazilia", ["Amazilia", "Colibri"]), ("unknown", [""])])
+def test_a_species_is_added_or_taken_back_in_the_visits_table(project, rows, back, tmp_path, typed, species):
+    back([row | {"species": "Colibri" if row["label"] == "yes" else ""} for row in rows])
+    project.import_files(typed_in_export(project, tmp_path / "table.csv", species=typed))
+    assert sorted(visit["species"] for visit in exported(project, "visits") if visit["file"] == LATER) == species
+
+
+def test_an_export_that_is_typed_in_where_it_lies_can_bring_back_an_earlier_value(project, rows, back, tmp_path):
+    back(rows)
+    for number, sex in enumerate(["male", "female", "male"]):
+        project.import_files(typed_in_export(project, tmp_path / f"table {number}.csv", sex=sex))
+        assert visit_in(project, LATER)["sex"] == sex
+
+
+def test_a_column_is_one_field_however_it_is_spelled_and_an_added_one_raises_no_question(project, rows, tmp_path):
+    first = write_rows(tmp_path / "first.csv", [at(rows, LATER, 30) | {"age": "young"}])
+    second = write_rows(tmp_path / "second.csv", [at(rows, LATER, 32) | {"Age ": "adult"}])
+    third = write_rows(tmp_path / "third.csv", [at(rows, LATER, 30) | {"sex": "male"}])
+    for path in (first, second, third):
+        project.import_files(path)
+    visit = visit_in(project, LATER)
+    assert (visit["age"], visit["sex"], "Age" in visit) == ("young; adult", "male", False)
+
+
+def test_a_remark_beside_the_table_is_named_and_the_rest_is_recorded(project, rows, tmp_path, capsys):
+    book = openpyxl.load_workbook(path := save_tabs(tmp_path / "back.xlsx", {"list": rows}))
+    book["list"]["AZ5"] = "stray remark"
+    book.save(path)
+    project.import_files(path)
+    assert len(labels_of(project)) == len(rows) and "'stray remark' stands under no heading" in capsys.readouterr().err
