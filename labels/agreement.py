@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from .bursts import answer_key
@@ -29,16 +30,16 @@ def _kappa(pairs: list[tuple[Answer, Answer]]) -> float | None:
 
 def agreement(labels: LabelSet) -> list[Agreement]:
     """An event that both answered as a whole was one question, and counts as one clip."""
-    shared, events = defaultdict(list), set()
-    for said in labels.own_opinions.values():
-        for first, second in itertools.combinations(sorted(said), 2):
-            one, other = said[first], said[second]
-            if one.for_event and other.for_event:
-                event = answer_key(one, labels.timeline), answer_key(other, labels.timeline), one.answer, other.answer
-                if event in events:
-                    continue
-                events.add(event)
-            shared[first, second].append((one.answer, other.answer))
+    questions = defaultdict[tuple[str, str], dict[Hashable, tuple[Answer, Answer]]](dict)
+    for clip, said in labels.own_opinions.items():
+        for people in itertools.combinations(sorted(said), 2):
+            one, other = (said[person] for person in people)
+            is_whole = one.for_event and other.for_event
+            key = (answer_key(one, labels.timeline), answer_key(other, labels.timeline)) if is_whole else clip
+            # A burst's answer is that of its photos that are not empty.
+            before = questions[people].get(key, (Answer.NONE, Answer.NONE))
+            questions[people][key] = max(before[0], one.answer), max(before[1], other.answer)
+    shared = {people: list(pairs.values()) for people, pairs in questions.items()}
     return [
         Agreement(
             *people,

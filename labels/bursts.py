@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..clips.timeline.timeline import Timeline
 from .acts import ActKind
 from .entries import Answer, Label
+from .numbers import Numbers
 
 MOST_PHOTOS_ASKED = 40  # a longer burst makes several questions
 
@@ -31,3 +32,8 @@ def answer_key(label: Label, timeline: Timeline) -> Hashable:
     if not (label.for_event and medium.is_photo and medium.burst is not None):
         return label.id
     return medium.burst, type(label).__name__, label.person, label.batch_id, label.given_at_s
+
+
+def photo_numbers_in_words(numbers: Sequence[int]) -> str:
+    """Such as "1-4 9"."""
+    return " ".join(str(first) if first == last else f"{first}-{last}" for first, last in Numbers.of(numbers).runs)

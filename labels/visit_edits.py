@@ -3,7 +3,9 @@
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+from ..clips.grid import PHOTO_S
 from ..clips.timeline.timeline import Timeline
 from .entries import VisitCheck
 from .merging import TOUCH_S
@@ -117,6 +119,14 @@ def _with_field(visit: VisitCheck, edit: SetField) -> list[VisitCheck]:
     return one_for_each_species(visit) if edit.field.casefold() == SPECIES else [visit]
 
 
+def _on_a_photo(visit: VisitCheck, seconds: float, timeline: Timeline, is_end: bool = False) -> float:
+    """Nothing is known between two triggered photos. A visit starts with the one that is showing, or ends with it."""
+    video = timeline.by_id[visit.video_id]
+    if not (photo := timeline.triggered_photo_at(video.run, video.in_run(seconds))):
+        return seconds
+    return round(video.from_run(photo.in_run(PHOTO_S * is_end)), 3)
+
+
 def _with_ends(visit: VisitCheck, edit: MoveEnds, timeline: Timeline) -> VisitCheck:
     first_s, last_s = _covers(visit)
     if edit.start_s is not None:
@@ -133,33 +143,44 @@ def _with_ends(visit: VisitCheck, edit: MoveEnds, timeline: Timeline) -> VisitCh
         )
     if visit.end_s <= first_s or visit.start_s >= last_s:
         raise ImpossibleEdit("the new ends lie away from the visit. Count seconds from the file's start.")
-    return visit
+    return replace(
+        visit,
+        start_s=visit.start_s if edit.start_s is None else _on_a_photo(visit, edit.start_s, timeline),
+        end_s=visit.end_s if edit.end_s is None else _on_a_photo(visit, edit.end_s, timeline, is_end=True),
+    )
 
 
 def _parts(visit: VisitCheck, edit: Split, taken: Collection[str], timeline: Timeline) -> list[VisitCheck]:
-    at_s = sorted(edit.at_s)
+    at_s = sorted(_on_a_photo(visit, seconds, timeline) for seconds in edit.at_s)
     first_s, last_s = _covers(visit)
     earliest_s = max(first_s, visit.start_s)
     latest_s = min(last_s, visit.end_s)
-    if not all(earliest_s < split_s < latest_s for split_s in at_s):
+    if not all(before_s < after_s for before_s, after_s in pairwise([earliest_s, *at_s, latest_s])):
         raise ImpossibleEdit(
             f"the split is outside the visit. Choose a moment between {earliest_s:g} and {latest_s:g} s."
         )
-    ends_s = [visit.start_s, *at_s, visit.end_s]
+    starts_s = [visit.start_s, *at_s]
+    ends_s = [*(_end_before(visit, split_s, timeline) for split_s in at_s), visit.end_s]
     reaches_s = [first_s, *at_s, last_s]
     parts = [
         replace(
             visit,
             visit=name,
-            start_s=ends_s[number],
-            end_s=ends_s[number + 1],
+            start_s=starts_s[number],
+            end_s=ends_s[number],
             covers=reaches_s[number : number + 2],
             open_start=visit.open_start and not number,
             open_end=visit.open_end and number == len(at_s),
         )
-        for number, name in enumerate(part_names(visit, at_s, taken, timeline))
+        for number, name in enumerate(part_names(visit, edit.at_s, taken, timeline))
     ]
     return [_touched(parts[0], END, SPAN), *parts[1:]]
+
+
+def _end_before(visit: VisitCheck, split_s: float, timeline: Timeline) -> float:
+    just_before_s = split_s - PHOTO_S
+    end_s = _on_a_photo(visit, just_before_s, timeline, is_end=True)
+    return split_s if end_s == just_before_s else end_s
 
 
 def _keeper_of(name: str, visits: Mapping[str, VisitCheck]) -> VisitCheck:

@@ -19,8 +19,8 @@ from .label_set import LabelSet
 from .merging import TOUCH_S, Check, Find, MergedVisit, hull, merge_visits
 from .names import SPECIES, species_of
 from .reasons import Reason
-from .row_details import RowDetails
-from .visit_checks import StandingCheck, standing_checks
+from .row_details import RowDetails, TypedFields
+from .visit_checks import StandingCheck, disputes_in_words, standing_checks
 
 
 class Edge(Enum):
@@ -56,6 +56,12 @@ class Visit:
     covers_run_s: Span  # the span whose finds are its own
     disputes: Mapping[str, Sequence[VisitCheck]]  # see `StandingCheck`
     fields_from_rows: frozenset[str]  # those of its details that only a list's rows gave
+    unclear_fields: Mapping[str, str]  # see `TypedFields`
+
+    @property
+    def open_questions(self) -> dict[str, str]:
+        """What a person has to settle, in words, by its field or part."""
+        return {**self.unclear_fields, **dict(zip(self.disputes, disputes_in_words(self.disputes), strict=True))}
 
     @property
     def species(self) -> str:
@@ -140,7 +146,7 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 def _placed(
     merged: MergedVisit,
-    from_rows: Mapping[str, str],
+    from_rows: TypedFields,
     labels: LabelSet,
     videos: Sequence[Video],
     bounds: Span,
@@ -153,7 +159,8 @@ def _placed(
     start_s, end_s = max(start_s, bounds[0]), min(end_s, bounds[1])
     first = videos[max(0, bisect_right(videos, start_s + 1e-3, key=lambda video: video.run_offset_s) - 1)]
     last = videos[max(0, bisect_left(videos, end_s - 1e-3, key=lambda video: video.run_offset_s) - 1)]
-    details = {**merged.details, **from_rows}
+    details = {name: value for name, value in merged.details.items() if name not in from_rows.unclear}
+    details |= from_rows.values
     if merged.species:
         details[next((name for name in details if name.casefold() == SPECIES), SPECIES)] = merged.species
     covers = hull((merged.start_s, merged.end_s), merged.check.reach if merged.check else (start_s, end_s))
@@ -163,7 +170,7 @@ def _placed(
     disputes = merged.check.standing.disputes if merged.check else {}
     return Visit(
         merged.name, first, last, start_s, end_s, clips, details, *edges, start_from, end_from, covers, disputes,
-        frozenset(from_rows.keys() - merged.details.keys()),
+        frozenset(from_rows.values.keys() - merged.details.keys()), from_rows.unclear,
     )  # fmt: skip
 
 

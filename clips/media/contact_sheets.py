@@ -9,13 +9,12 @@ import cv2
 import numpy as np
 
 from ...configs.io.files import replacing
-from .previews import Box, caption, mark, to_jpeg
+from .previews import MARK_COLOUR, Box, mark, to_jpeg
 from .recording import Recording
 from .video.info import UnreadableVideo, fitted_size
 from .video.pictures import Image
 
 MOST_COLUMNS = 4
-NUMBER_SHARE = 1 / 300  # of a photo's height
 
 
 def save_contact_sheet(
@@ -40,7 +39,7 @@ def save_contact_sheet(
             with suppress(UnreadableVideo):
                 cell[:] = cv2.resize(_marked(photo, box, max_pixels), (width, height), interpolation=cv2.INTER_AREA)
                 words = str(place + 1)
-            caption(cell, words, NUMBER_SHARE)
+            _number(cell, words)
     with replacing(out) as partial:
         partial.write_bytes(to_jpeg(sheet))
 
@@ -50,3 +49,12 @@ def _marked(photo: Recording, box: Box | None, max_pixels: int) -> Image:
     if box and not photo.withholds(0):
         mark(image, box)
     return image
+
+
+def _number(cell: Image, words: str) -> None:
+    """On a plate, since cameras print their own figures along the edges."""
+    scale = cell.shape[0] / 300
+    weight = max(1, round(2 * scale))
+    (width, height), margin = cv2.getTextSize(words, cv2.FONT_HERSHEY_SIMPLEX, scale, weight)
+    cell[: height + 2 * margin, : width + 2 * margin] = MARK_COLOUR
+    cv2.putText(cell, words, (margin, height + margin), cv2.FONT_HERSHEY_SIMPLEX, scale, (0, 0, 0), weight, cv2.LINE_AA)

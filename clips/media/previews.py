@@ -97,7 +97,7 @@ def _drawn_on(image: Image, excerpt: Excerpt, seconds: float) -> Image:
     """Context is dimmed and captioned, and a clip's own frame is marked."""
     if not excerpt.start_s <= seconds + SLACK_S < excerpt.end_s:
         dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.6), np.uint8)
-        caption(dimmed, "before" if seconds < excerpt.start_s else "after")
+        _caption(dimmed, "before" if seconds < excerpt.start_s else "after")
         return dimmed
     for (start_s, end_s), box in excerpt.marks:
         if start_s <= seconds + SLACK_S < end_s and not excerpt.recording.withholds(seconds):
@@ -121,9 +121,9 @@ def encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: 
         file.mux(stream.encode())
 
 
-def caption(image: Image, words: str, height_share: float = 1 / 600) -> None:
+def _caption(image: Image, words: str) -> None:
     """Write in the top left corner."""
-    scale = max(0.35, image.shape[0] * height_share)
+    scale = max(0.35, image.shape[0] / 600)
     for colour, weight in (((0, 0, 0), 4), ((255, 255, 255), 1)):
         cv2.putText(image, words, (8, round(32 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA)
 

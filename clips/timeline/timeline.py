@@ -142,6 +142,12 @@ class Timeline:
             if span[1] - span[0] > 1e-3:
                 yield video, span
 
+    def triggered_photo_at(self, run: int, run_s: float) -> Video | None:
+        """The latest medium by that second of a run, if it is a photo that only shows an instant."""
+        videos = self.runs[run]
+        latest = videos[max(0, bisect_right(videos, run_s + 10 * SLACK_S, key=lambda video: video.run_offset_s) - 1)]
+        return latest if latest.is_photo and not latest.is_time_lapse else None
+
     def filmed_between(self, deployment: str, start_epoch_s: float, end_epoch_s: float) -> list[tuple[Video, Span]]:
         """What a deployment's files hold of the time between two clock times."""
         spans = []

@@ -111,14 +111,17 @@ def date_by_stamp(act: Act, row: Row, mark: str) -> None:
 
 
 def parse_empty_photos(text: str, count: int) -> list[int]:
-    """Their places, from 0. A bare comma or a dash is refused, since a spreadsheet makes a number or a date of it."""
-    numbers = re.split(r"[,;]?\s+|;", text)
-    if not all(number.isdecimal() and len(number) < 4 and 1 <= int(number) <= count for number in numbers):
-        raise ValueError(f"is not photos' numbers from 1 to {count}. Write them with spaces between, like 1 2 5.")
-    places = sorted({int(number) - 1 for number in numbers})
+    """Their places, from 0. A bare comma or a leading 0 is refused: a spreadsheet may have made a number or a date."""
+    places: set[int] = set()
+    for part in re.split(r"[,;]?\s+|;", re.sub(r"\s*[-\N{EN DASH}]\s*", "-", text)):
+        numbers = re.fullmatch(r"([1-9]\d?)(?:-([1-9]\d?))?", part)
+        first, last = (int(numbers[1]), int(numbers[2] or numbers[1])) if numbers else (0, 0)
+        if not 1 <= first <= last <= count:
+            raise ValueError(f"is not photos' numbers from 1 to {count}. Write them with spaces between, like 1 4-6.")
+        places.update(range(first - 1, last))
     if len(places) == count:
         raise ValueError("is every photo of this row. Empty that cell, and write no under label.")
-    return places
+    return sorted(places)
 
 
 def stamps_typed_over(row: Row, acts: Iterable[Act]) -> list[tuple[Act, float]]:

@@ -12,7 +12,7 @@ from ...clips.catalogue import Video
 from ...clips.grid import PHOTO_S
 from ...clips.media.contact_sheets import save_contact_sheet
 from ...clips.media.previews import PREVIEW_PIXELS, TIME_LAPSE_FRAME_S, Excerpt, Mark, cut
-from ...clips.media.recording import Recording
+from ...clips.media.recording import PhotoRecording, Recording
 from ...clips.media.skimming import SkimJob
 from ...clips.media.video.container import MAX_PIXELS
 from ...clips.spans import Span
@@ -46,6 +46,14 @@ class CutJob:
     def footage(self) -> list[tuple[Recording, Span]]:
         return [(excerpt.recording, (excerpt.from_s, excerpt.until_s)) for excerpt in self.excerpts]
 
+    @property
+    def frame_s(self) -> float:
+        """How long it shows a frame, or the usual photo."""
+        first = self.excerpts[0]
+        if isinstance(first.recording, PhotoRecording):
+            return TIME_LAPSE_FRAME_S
+        return max(first.spacing_s, 1 / first.recording.info.frame_rate) * first.pace
+
     def page_facts(self) -> dict[str, Any]:
         """Where the clips lie within the preview, and where to zoom."""
         first = self.excerpts[0]
@@ -56,7 +64,7 @@ class CutJob:
             "boxes": self.boxes,
             "edges_ms": [round(edge_s * 1000) for edge_s in self.edges_s],
             "pace": first.pace,
-            "frame_s": max(first.spacing_s, 1 / first.recording.info.frame_rate) * first.pace,
+            "frame_s": self.frame_s,
             "is_bare": first.is_bare,
         }
 

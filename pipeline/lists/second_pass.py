@@ -10,10 +10,10 @@ from ...clips.timeline.doubts import marked_clock
 from ...configs.io.files import write_text
 from ...configs.io.tables import tidy_name, write_table
 from ...configs.settings import FieldType, Settings
+from ...labels.fields import count_field
 from ...labels.formats.playlists import write_playlist
 from ...labels.formats.visit_sheets import EDITS, FACTS, MORE, as_stored
 from ...labels.names import SPECIES
-from ...labels.visit_checks import disputes_in_words
 from ...labels.visits import Visit, as_check
 from ..detectors.frames import hand_out_stills
 from ..detectors.learned import suggester_of
@@ -67,8 +67,11 @@ def write_sheet(snapshot: Snapshot, visits: Sequence[Visit], with_videos: bool) 
 
 
 def _fields_for(snapshot: Snapshot, visits: Sequence[Visit]) -> dict[str, FieldType]:
-    """Those of the settings, and any other that is in dispute."""
+    """Those of the settings, the count if people have given any, and any other that is in dispute."""
     fields = sheet_fields(snapshot.settings)
+    count = count_field(fields)
+    if any(count in visit.details or count in visit.unclear_fields for visit in visits):
+        fields.setdefault(count, "count")
     disputed = (part for visit in visits for part in visit.disputes if part in visit.details and part not in fields)
     return fields | dict.fromkeys(disputed, "text")
 
@@ -92,7 +95,7 @@ def _sheet_rows(snapshot: Snapshot, visits: Sequence[Visit], number: int) -> lis
         }
         details = {name: visit.details.get(name, "") for name in fields}
         about = {"suggested": suggested, "list": number, "target": snapshot.target}
-        about["disputed"] = "; ".join(disputes_in_words(visit.disputes))
+        about["disputed"] = "; ".join(visit.open_questions.values())
         rows.append(facts | details | dict.fromkeys([*EDITS, *MORE], "") | about)
     return rows
 
@@ -117,16 +120,15 @@ def _write_page(snapshot: Snapshot, visits: Sequence[Visit], rows: Sequence[dict
     items = []
     for visit, row, job, own, likeness in zip(visits, rows, jobs, frames, order, strict=True):
         row["video"] = quote(place.link_to(job.out)) if job.out in done else ""
-        first = job.excerpts[0]
         item = {
             "row": row,
             "origin": visit.video.from_run(job.start_run_s),
-            "pace": first.pace,
-            "frame_s": first.pace / first.recording.info.frame_rate,
+            "pace": job.excerpts[0].pace,
+            "frame_s": job.frame_s,
             "run": visit.video.run,
             "pictures": [{"src": f"pictures/{frame.name}", "box": frame.box} for frame in own if frame.name in saved],
             "likeness_order": likeness,
-            "disputes": dict(zip(visit.disputes, disputes_in_words(visit.disputes), strict=True)),
+            "disputes": visit.open_questions,
         }
         items.append(item)
     data = {

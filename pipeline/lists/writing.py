@@ -1,6 +1,7 @@
 """Writing a list's folder: the CSV, the previews, a playlist and a page that needs no server."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from ...configs.io.errors import RarefindError
 from ...configs.io.files import admit, write_text
 from ...labels.acts import act_in_words, person_name
 from ...labels.agreement import share_out
+from ...labels.bursts import photo_numbers_in_words
 from ...labels.entries import FinalSay
 from ...labels.formats.lists import LIST_COLUMNS, clip_id, stretch_id
 from ...labels.formats.playlists import write_playlist
@@ -178,14 +180,20 @@ def _write_page(
 
 def others_words(labels: LabelSet, clips: range, leaving_out: str = "") -> list[str]:
     """What people have said of these clips, to show to whoever has the final say."""
-    lines = []
-    for clip in clips:
-        for person, label in (labels.own_opinions.get(clip, {}) if clip in labels.opinions else {}).items():
-            lines.append((person, act_in_words(label)))
-        lines += [
-            (p, f"final say {act_in_words(s)}")
-            for p, s in labels.opinions.get(clip, {}).items()
-            if isinstance(s, FinalSay)
+    places = defaultdict(list)
+    for place, clip in enumerate(clips, 1):
+        owns = labels.own_opinions.get(clip, {}) if clip in labels.opinions else {}
+        finals = (label for label in labels.opinions.get(clip, {}).values() if isinstance(label, FinalSay))
+        lines = [
+            *((person, act_in_words(label)) for person, label in owns.items()),
+            *((label.person, f"final say {act_in_words(label)}") for label in finals),
+            *((note.person, f"“{note.note}”") for note in labels.notes.get(clip, [])),
         ]
-        lines += [(note.person, f"“{note.note}”") for note in labels.notes.get(clip, [])]
-    return [f"{person}: {words}" for person, words in dict.fromkeys(lines) if person != leaving_out]
+        for line in lines:
+            places[line].append(place)
+
+    def which_photos(own: Sequence[int]) -> str:
+        is_part = labels.timeline.locate(clips[0])[0].is_photo and len(own) < len(clips)
+        return f", for photos {photo_numbers_in_words(own)}" if is_part else ""
+
+    return [f"{person}: {words}{which_photos(own)}" for (person, words), own in places.items() if person != leaving_out]

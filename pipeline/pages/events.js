@@ -1,11 +1,22 @@
 // An event is several clips with one preview, or the photos of a burst. It can be cut into pieces that are answered apart.
+import { browserMemory } from "rarefind/shared";
+
+const marks = browserMemory("empty photos");
+
 export const ownPhotos = (item) => item.photos.filter((photo) => !photo.is_context);
 export const partCount = (item) => (item.photos ? ownPhotos(item).length : item.edges_ms.length - 1);
 export const isEvent = (item) => partCount(item) > 1;
 export const isFind = (label) => ["yes", "hard"].includes(label);
 
-// The places of a burst's photos that are marked as empty. Until it is a find, only the page knows of them.
-export const emptyPhotos = (item) => (isFind(item.row.label) ? item.row.empty : item.marked_empty) ?? [];
+// The places of a burst's photos that are marked as empty. Until it is a find, only this browser keeps them.
+export const emptyPhotos = (item) =>
+  (isFind(item.row.label) ? item.row.empty : (item.marked_empty ??= marks.get(item.row.clip) ?? [])) ?? [];
+
+export function markEmpty(item, places) {
+  item.marked_empty = places;
+  if (places.length) marks.set(item.row.clip, places);
+  else marks.remove(item.row.clip);
+}
 
 // Seconds in the video for a time in the item's preview, and back.
 export const videoSeconds = (item, time) => item.edges_ms[0] / 1000 + (time - item.from) / item.pace;
@@ -54,7 +65,7 @@ function photosOf(item, first, stop) {
   return {
     row: { clip, file, clock, last_file: later.at(-1)?.file ?? "" },
     photos,
-    marked_empty: marked.length < photos.length ? marked.map((place) => place - first) : [],
+    marked_empty: marks.get(clip) ?? (marked.length < photos.length ? marked.map((place) => place - first) : []),
   };
 }
 

@@ -5,7 +5,7 @@ import { toggleSlow } from "rarefind/video-view";
 import * as grid from "rarefind/grid";
 import { actShown, applyAct } from "rarefind/acts";
 import { drawBox } from "rarefind/boxes";
-import { edgeAt, emptyPhotos, isEvent, isFind, partCount } from "rarefind/events";
+import { edgeAt, emptyPhotos, isEvent, isFind, markEmpty, partCount } from "rarefind/events";
 import { liveSource } from "rarefind/live";
 import { offlineSource } from "rarefind/offline";
 import { askForSpecies, speciesNamed, speciesOnKey, startSpecies } from "rarefind/species";
@@ -59,9 +59,10 @@ function renderClip(item) {
   const row = item?.row ?? {};
   const others = item?.others ?? row.others ?? [];
   const length = item && isEvent(item) ? lengthText(item) : "";
-  $("where").textContent = item ? placeText(row) : "";
-  $("why").textContent = item ? [clockText(row), length, row.reason].filter(Boolean).join(" · ") : "";
+  if (!item?.photos) $("where").textContent = item ? placeText(row) : ""; // the strip names each photo
+  $("why").textContent = item ? [!item.photos && clockText(row), length, row.reason].filter(Boolean).join(" · ") : "";
   $("trims").hidden = !length;
+  $("person-words").textContent = length && item.photos ? "person in the burst" : "person";
   $("empty").hidden = !(length && item.photos);
   $("flicker").hidden = !(item?.photos?.length > 1);
   $("counting").classList.toggle("primary", isCounting);
@@ -164,6 +165,7 @@ function undo() {
       .filter(isUnchanged)
       .map(({ item, act, after }) => ({ item, act: { ...act, names_anew: after.names_anew } })),
   );
+  if (step.emptyBefore) markEmpty(step.item, step.emptyBefore);
   if (step.pieces) {
     source.join(step.item, step.pieces);
     seenCount -= 1;
@@ -197,9 +199,12 @@ function toggleEmpty() {
   const before = emptyPhotos(item);
   const empty = before.includes(place) ? before.filter((other) => other !== place) : [...before, place];
   if (empty.length === partCount(item)) return ($("saved").textContent = "If every photo is empty, answer no.");
-  item.marked_empty = empty.sort((a, b) => a - b);
+  markEmpty(
+    item,
+    empty.sort((a, b) => a - b),
+  );
   const { label, species } = item.row;
-  if (isFind(label)) perform([change(item, "label", { label, species, empty })]);
+  perform(isFind(label) ? [change(item, "label", { label, species, empty })] : [], { item, emptyBefore: before });
 }
 
 function setCount(count) {
@@ -293,7 +298,7 @@ function liftEveryFlag() {
 
 function startBox() {
   const item = shownItem();
-  if (!item || data.list) return;
+  if (!item || data.list || !shownView().picture()) return;
   drawBox(shownView(), (seconds, box) => {
     perform([change(item, "box", { seconds, box })]);
     render();

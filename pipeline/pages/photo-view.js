@@ -15,9 +15,11 @@ export function photoView(item, onMissing) {
   let wanted = best;
   let shown = { place: best, image: null };
   let hasFailed = false;
+  let hasShownOne = false;
   let timer;
   const photo = () => photos[shown.place];
   const ownPlace = () => ownPhotos(item).indexOf(photo());
+  const wantedPlace = () => ownPhotos(item).indexOf(photos[wanted]); // a key may come before its photo has loaded
 
   function loaded(src) {
     if (!pictures.has(src)) {
@@ -36,10 +38,12 @@ export function photoView(item, onMissing) {
     const own = wanted;
     const image = await loaded(photos[own][size]);
     if (own !== wanted) return;
-    hasFailed = !image;
+    if (!image) pictures.delete(photos[own][size]); // its drive, or the server, may come back
+    hasFailed = !image && !hasShownOne;
+    hasShownOne ||= Boolean(image);
     shown = { place: own, image };
     holder.replaceChildren(image ?? element("p", {}, `${photo().file} is not at hand.`));
-    if (hasFailed) onMissing();
+    if (!image) onMissing();
   }
 
   function pause() {
@@ -62,7 +66,7 @@ export function photoView(item, onMissing) {
     context: () => (photo().is_context ? (shown.place < best ? "before" : "after") : ""),
     mark: () => photo().box,
     focus: () => (photo().is_context ? photos[best].box : photo().box),
-    part: () => ({ place: ownPlace(), isLate: false }),
+    part: () => ({ place: wantedPlace(), isLate: false }),
     frame: ownPlace,
     drawn() {
       const drawn = item.row.boxes?.find(({ seconds }) => seconds === ownPlace());

@@ -80,12 +80,13 @@ export function drawZoom(canvas, view, whole = false) {
 }
 
 function eachFrame() {
+  if (shown) markStrip(shown.item, shown.view);
+  if (shown?.item.photos && !shown.view.picture()) $("overlay").hidden = true;
   if (shown?.view.picture()) {
     const { item, view } = shown;
     shown.since = Math.min(shown.since, performance.now());
     $("stage").ariaBusy = String(!hasBeenShown(item));
     drawOver(view, Boolean(item.photos || item.is_bare));
-    markStrip(item, view);
     if (shown.moment !== view.moment() && performance.now() - shown.since > CLOSE_UP_AFTER_MS) {
       shown.moment = view.moment();
       drawZoom($("zoom"), view);

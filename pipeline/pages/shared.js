@@ -27,7 +27,7 @@ export function timeText(seconds) {
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const PHOTO = /\.(jpe?g|png|tiff?|webp|bmp)$/i;
 export const placeText = (row) => (PHOTO.test(row.file) ? row.file : `${row.file} at ${timeText(row.start_s)}`);
-export const countedFrom = (row) => (PHOTO.test(row.file) ? "from its photo" : "in the file");
+export const countedFrom = (row) => (PHOTO.test(row.file) ? "after its first photo" : "in the file");
 export const clockText = (row) => row.clock.replace("T", " ");
 
 // If a page asks for localStorage before Chromium's main process has learnt of the page, it silently gets one that is

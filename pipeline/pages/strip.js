@@ -23,6 +23,8 @@ export function showStrip(item, view) {
 
 export function markStrip(item, view) {
   if (item.photos) {
+    const words = [view.photo().file, clockText(view.photo())].filter(Boolean).join(" · ");
+    if ($("where").textContent !== words) $("where").textContent = words;
     const empty = emptyPhotos(item).map((place) => ownPhotos(item)[place]);
     for (const [place, button] of [...$("photos").children].entries()) {
       button.classList.toggle("current", item.photos[place] === view.photo());
@@ -30,6 +32,7 @@ export function markStrip(item, view) {
     }
     return;
   }
+  if (!view.picture()) return;
   const { parts, share } = view.track();
   ["before", "itself", "after"].forEach((id, n) => ($(id).style.flexGrow = parts[n] > 0.05 ? 100 * parts[n] : 0));
   $("playhead").style.transform = `translateX(${Math.round(100 * share)}%)`;

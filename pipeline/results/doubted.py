@@ -6,7 +6,7 @@ from ...clips.catalogue import Video
 from ...clips.timeline.cautions import doubt_warnings
 from ...clips.timeline.doubts import TimeDoubt, pace_doubt, time_doubts
 from ...configs.io.messages import joined_messages
-from ...labels.visits import Timing, Visit
+from ...labels.visits import Visit
 from ..runtime.progress import notice
 
 NA = "NA"
@@ -30,7 +30,7 @@ def known_duration_s(visit: Visit) -> float | None:
     first, last = visit.video, visit.last_video
     if pace_doubt(first) or pace_doubt(last):
         return None
-    if not last.is_photo or last.is_time_lapse or visit.end_from is Timing.PERSON:
+    if not last.is_photo or last.is_time_lapse:
         return visit.duration_s
     start_s, end_s = first.epoch_s(visit.start_s), last.epoch_s(visit.end_s)
     return end_s - start_s if start_s is not None and end_s is not None and end_s > start_s else None

@@ -13,7 +13,7 @@ from ...clips.timeline.timeline import Timeline
 from ...configs.io.digests import digest
 from ...configs.io.errors import RarefindError
 from ...configs.io.tables import tidy_name, write_table
-from ...configs.io.wording import safe_name
+from ...configs.io.wording import counted, safe_name
 from ...labels.entries import Answer
 from ...labels.formats.visit_tables import END_COLUMNS, VISIT_COLUMNS
 from ...labels.visit_checks import part_in_words
@@ -41,7 +41,9 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
     labels, visits = snapshot.labels, snapshot.visits
     # Two copies of a project may each have their own spelling of a field.
     spellings: dict[str, list[str]] = defaultdict(list)
-    for name in dict.fromkeys([*snapshot.settings.visits.fields, *(name for v in visits for name in v.details)]):
+    for name in dict.fromkeys(
+        [*snapshot.settings.visits.fields, *(name for v in visits for name in [*v.details, *v.unclear_fields])]
+    ):
         spellings[tidy_name(name) or name].append(name)
     fields = [names[0] for names in spellings.values()]
     header = [*VISIT_COLUMNS, *(f"field_{name}" if name in VISIT_COLUMNS else name for name in fields)]
@@ -65,7 +67,7 @@ def visit_table(snapshot: Snapshot) -> tuple[list[str], list[list[object]]]:
             best[0].video.file if best else "", round(best[0].seconds, 3) if best else "",
             "; ".join(dict.fromkeys(filter(None, notes))), *(_field(visit, names) for names in spellings.values()),
             *own_values[video.deployment.name], visit.start_from.value, visit.end_from.value, _zones(snapshot, visit),
-            marks(visit_doubts(visit)), "; ".join(map(part_in_words, visit.disputes)),
+            marks(visit_doubts(visit)), "; ".join(map(part_in_words, visit.open_questions)),
         ])  # fmt: skip
     return [*header, *own_names, *END_COLUMNS], rows
 
@@ -102,6 +104,11 @@ def export_visits(snapshot: Snapshot, out: Path) -> None:
     rows = write_visits(snapshot, out)
     OutputRecord(snapshot.workspace.folder).save_visits_table(snapshot.workspace.stored_path(out), rows)
     warn_of_doubted_visits(snapshot, f"Those visits are marked under {DOUBT_COLUMN}.")
+    if unclear := sum(bool(visit.unclear_fields) for visit in snapshot.visits):
+        notice(
+            f"The count of {counted(unclear, 'visit')} is left empty, and named under disputed: people differ, or "
+            "gave one for several species. Type it in this table and import it, or open the visit in the app."
+        )
 
 
 def own_visits_path(workspace: Workspace, target: str) -> Path:

@@ -132,7 +132,14 @@ def said_of(snapshot: Snapshot, clips: range, person: str) -> dict[str, Any]:
     def frame_of(box: DrawnBox) -> float:
         return labels.clips_of(box)[0] - clips[0] if is_photo else box.start_s
 
-    details = list(filter(is_about_all, standing(labels.of_kind(Details))))
+    field = count_field(snapshot.settings.visits.fields)
+    details = [each for each in standing(labels.of_kind(Details)) if set(labels.clips_of(each)) & set(clips)]
+    own_counts = [each.values.get(field, "") for each in details if is_about_all(each)]
+    others_counts = [
+        f"{each.person}: {field} {each.values[field]}"
+        for each in details
+        if each.person != person and each.values.get(field)
+    ]
     notes = list(filter(is_about_all, mine(labels.notes)))
     flags = privacy_of(snapshot).flags_in(clips)
     # Only these are cleared by the page's own box.
@@ -141,14 +148,14 @@ def said_of(snapshot: Snapshot, clips: range, person: str) -> dict[str, Any]:
         "label": own.answer.word if own else "",
         "species": species(own),
         "empty": [place for place, label in enumerate(owns) if is_find and label and label.answer == Answer.NO],
-        "count": details[-1].values.get(count_field(snapshot.settings.visits.fields), "") if details else "",
+        "count": own_counts[-1] if own_counts else "",
         "final_say": final.answer.word if final else "",
         "final_species": species(final),
         "note": notes[-1].note if notes else "",
         PERSON_FLAG: bool(own_flags),
         "flagged_by": flaggers(flag for flag in flags if flag not in own_flags),
         "boxes": [{"seconds": frame_of(box), "box": box.box} for box in mine(labels.boxes)],
-        "others": others_words(labels, clips, leaving_out=person),
+        "others": [*others_words(labels, clips, leaving_out=person), *dict.fromkeys(others_counts)],
     }
 
 

@@ -15,7 +15,7 @@ const withCounts = (counts = {}) =>
 const Tile = ({ visit, values }) => html`<${Link} class="tile" to="visit" values=${{ ...values, name: visit.name }}>
   <${Picture} src=${address("/api/visits/picture", { name: visit.name, at: visit.start_s })} />
   <strong>${visit.species || "Not named yet"}</strong>
-  <span>${visit.camera} · ${duration(visit.duration_s)}</span>
+  <span>${visit.camera} · ${duration(visit.duration_s)}${visit.count && ` · count ${visit.count}`}</span>
   <small>${clock(visit.clock) || placeText(visit)}</small>
   <span class="marks">
     ${visit.has_person && html`<span class="chip warning">person flagged</span>`}

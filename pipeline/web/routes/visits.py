@@ -15,15 +15,14 @@ from ....configs.io.errors import RarefindError
 from ....configs.io.messages import Message, Remedy, Step, message_of
 from ....configs.io.values import parse_seconds
 from ....configs.settings import FieldType
-from ....labels.fields import FieldReader
+from ....labels.fields import FieldReader, count_field
 from ....labels.names import SPECIES, UNIDENTIFIED
-from ....labels.visit_checks import disputes_in_words
 from ....labels.visit_edits import AddAnimal, Merge, MoveEnds, SetField, Split, StrikeOut, VisitEdit
 from ....labels.visits import Visit, unused_name
 from ...ledger.ledger import Ledger
 from ...ledger.visits import edit_visits, find_visit
 from ...lists.best_frames import best_frames
-from ...lists.second_pass import MARGIN_S, sheet_fields
+from ...lists.second_pass import sheet_fields
 from ...project import ProjectBase
 from ...results.doubted import known_duration_s
 from ...state.privacy import privacy_of
@@ -50,14 +49,17 @@ class VisitTile:
     duration_s: float | None  # None where the time between pictures is unknown
     is_unfinished: bool
     has_person: bool
+    count: str  # "?" where people's counts leave it open
 
     @classmethod
     def of(cls, snapshot: Snapshot, visit: Visit) -> "VisitTile":
         video, start_s = visit.video, visit.start_s
+        count = count_field(snapshot.settings.visits.fields)
         return cls(
             visit.name, visit.species, video.deployment.name, video.file, round(start_s, 3),
             marked_clock(video, start_s), known_duration_s(visit), visit.clips[0] in snapshot.unfinished[:, 1],
             privacy_of(snapshot).has_person(visit),
+            "?" if count in visit.unclear_fields else visit.details.get(count, ""),
         )  # fmt: skip
 
 
@@ -116,23 +118,28 @@ def one(project: TheProject, name: str, species: str = "", camera: str = "") -> 
     place = snapshot.visits.index(visit)
     wanted = {each.name for each in _filtered(snapshot, species, camera)}
     before, after = snapshot.visits[:place][::-1], snapshot.visits[place + 1 :]
-    first = project.pictures.visit_job(snapshot.workspace, visit).excerpts[0]
+    job = project.pictures.visit_job(snapshot.workspace, visit)
     fields = sheet_fields(snapshot.settings)
     if not any(field.casefold() == SPECIES for field in fields):
         fields = {SPECIES: "text", **fields}
     return VisitScreen(
         VisitTile.of(snapshot, visit),
         round(visit.video.from_run(visit.end_run_s), 3),
-        fields | {field: "text" for field in visit.details if field.casefold() not in map(str.casefold, fields)},
+        fields
+        | {
+            field: "text"
+            for field in [*visit.details, *visit.unclear_fields]
+            if field.casefold() not in map(str.casefold, fields)
+        },
         visit.details | {field: visit.species for field in fields if field.casefold() == SPECIES},
         snapshot.species.names,
-        visit.video.from_run(max(0.0, visit.start_run_s - MARGIN_S)),
-        first.pace,
-        first.pace / first.recording.info.frame_rate,
+        visit.video.from_run(job.start_run_s),
+        job.excerpts[0].pace,
+        job.frame_s,
         next((each.name for each in before if each.name in wanted), ""),
         next((each.name for each in after if each.name in wanted), ""),
         _visit_before(snapshot, visit),
-        dict(zip(visit.disputes, disputes_in_words(visit.disputes), strict=True)),
+        visit.open_questions,
     )
 
 

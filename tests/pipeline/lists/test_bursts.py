@@ -78,7 +78,7 @@ def test_one_answer_makes_one_visit_with_its_real_times_and_its_count(trail, tmp
 def test_the_empty_photos_can_be_corrected_in_the_same_file(trail):
     trail.import_files(path := answer(trail, {name(1): {"label": "yes", "empty_photos": "1"}}))
     trail.import_files(
-        write_rows(path, [row | {"empty_photos": "5; 6"} if row["label"] else row for row in rows_of(path)])
+        write_rows(path, [row | {"empty_photos": "5 - 6"} if row["label"] else row for row in rows_of(path)])
     )
     assert trail_labels(trail) == {1: "yes", 2: "yes", 3: "yes", 4: "yes", 5: "no", 6: "no"}
 
@@ -88,6 +88,7 @@ def test_the_empty_photos_can_be_corrected_in_the_same_file(trail):
     [
         ({"label": "yes", "empty_photos": "7"}, "from 1 to 6"),
         ({"label": "yes", "empty_photos": "1,2"}, "with spaces between"),
+        ({"label": "yes", "empty_photos": "01-03"}, "with spaces between"),
         ({"label": "yes", "empty_photos": "1 2 3 4 5 6"}, "write no under label"),
         ({"empty_photos": "1"}, "but no label"),
         ({"label": "yes", "last_file": name(3)}, "last_file was"),
@@ -153,3 +154,42 @@ def test_a_flagged_photo_is_not_shown_for_the_sake_of_its_burst(trail, tmp_path)
     Project(trail.folder, target="other").import_files(flags)
     rows = {row["file"]: row["last_file"] for row in rows_of(answer(trail, {}))}
     assert [rows[name(number)] for number in (1, 3, 4)] == [name(2), "", name(6)]
+
+
+def times_of(project):
+    return [
+        (v["start_clock"][-2:], v["end_clock"][-2:], v["duration_s"], v["clips"]) for v in exported(project, "visits")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "times"),
+    [
+        ({"new_start_s": "1.6", "new_end_s": "4"}, [("01", "04", "3.0", "3")]),
+        ({"new_end_s": "2.9"}, [("00", "01", "1.0", "2")]),
+        ({"split_at_s": "3.6"}, [("00", "01", "1.0", "2"), ("03", "06", "3.0", "4")]),
+        ({"split_at_s": "6"}, [("00", "05", "5.0", "5"), ("06", "06", "NA", "1")]),
+    ],
+)
+def test_an_end_or_a_split_of_a_visit_falls_on_a_photo(trail, cells, times):
+    trail.import_files(answer(trail, {name(1): {"label": "yes"}}))
+    sheet = trail.second_pass(videos=False)
+    trail.import_files(write_rows(sheet, [row | cells for row in rows_of(sheet)]))
+    assert times_of(trail) == times
+
+
+def test_counts_that_differ_or_are_for_two_species_stay_open_until_somebody_settles_them(trail, tmp_path):
+    rows = {row["file"]: row | {"label": "yes"} for row in rows_of(answer(trail, {}))}
+    both = rows[name(11)] | {"species": "paca + agouti", "count": "3"}
+    trail.import_files(write_rows(tmp_path / "a.csv", [rows[name(1)] | {"count": "12"}, both]), person="ana")
+    trail.import_files(
+        write_rows(tmp_path / "b.csv", [rows[name(1)] | {"count": "2", "empty_photos": "6"}]), person="ben"
+    )
+    visits = exported(trail, "visits")
+    assert [(visit["count"], visit["disputed"]) for visit in visits] == [("", "count")] * 3
+    assert [(pair["clips"], pair["same"]) for pair in trail.agreement()] == [(1, 1)]
+    typed = [visit | {"count": count} for visit, count in zip(visits, ["12", "1", "2"], strict=True)]
+    trail.import_files(write_rows(tmp_path / "typed.csv", typed))
+    assert [(visit["count"], visit["disputed"]) for visit in exported(trail, "visits")] == [
+        ("12", ""), ("1", ""), ("2", ""),
+    ]  # fmt: skip

@@ -106,7 +106,7 @@ def test_a_sheet_still_counts_its_seconds_from_the_start_of_the_roll(tmp_path):
     row = {"visit": name, "new_start_s": "", "new_end_s": "", "split_at_s": "86403", "merge_with": "", "list": 6}
     project.import_files(write_rows(tmp_path / "sheet.csv", [row]))
     visits = [(row["file"], row["duration_s"]) for row in exported(project, "visits") if row["deployment"] == "trail"]
-    assert visits == [(PHOTOS[2], "1.0"), (PHOTOS[3], "NA")]
+    assert visits == [(PHOTOS[2], "NA"), (PHOTOS[3], "NA")]
 
 
 def test_a_burst_that_a_table_made_two_visits_is_one(tmp_path):

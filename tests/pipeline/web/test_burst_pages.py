@@ -46,6 +46,7 @@ def test_the_best_photo_comes_first_and_each_has_its_own_mark(one_burst, page):
         for number in (2, 3, 4):
             page.keyboard.press("ArrowDown")
             expect(page.locator(CURRENT)).to_have_text(str(number))
+            expect(page.locator("#where")).to_contain_text(name(number))
             frame, mark = page.locator("#frame").bounding_box(), page.locator("#mark").bounding_box()
             middle = (mark["x"] + mark["width"] / 2 - frame["x"]) / frame["width"]
             assert middle == pytest.approx(WITH_ANIMAL[number][0] / SCENE_WIDTH, abs=0.08)
@@ -57,7 +58,9 @@ def label_with_empties_and_a_count(page):
     for number in (1, 5, 6):
         go_to_photo(page, number)
         press(page, "e")
-    expect(page.locator("#photos .empty")).to_have_count(3)
+    press(page, "ArrowUp", "ArrowUp", "e", "z")
+    page.reload()
+    expect(page.locator("#photos .empty span")).to_have_text(["1", "5", "6"])
     press(page, "c", "3", "1")
 
 
@@ -95,3 +98,14 @@ def test_a_list_of_bursts_comes_back_from_its_page_also_after_a_split(one_burst,
     assert first_burst(one_burst) == ["no", "yes", "yes", "yes", "no", "no"]
     assert visits(one_burst) == [(name(2), name(3), "paca", "3"), (name(4), name(4), "agouti", "1")]
     assert one_burst.import_files(tmp_path / "first.csv").batch is None
+
+
+def test_a_mark_goes_on_the_photo_that_was_chosen_also_if_that_cannot_be_loaded(one_burst, page):
+    with serving(one_burst, "--events") as address:
+        opened(page, address).wait_for_function(SHOWN)
+        page.route("**/photos/*", lambda route: route.abort())
+        go_to_photo(page, 6)
+        expect(page.locator("#stage")).to_contain_text("is not at hand")
+        page.wait_for_timeout(1000)  # the page draws itself anew meanwhile
+        page.keyboard.press("e")
+        expect(page.locator("#photos .empty span")).to_have_text(["6"])

@@ -129,6 +129,7 @@ def test_the_first_and_last_frames_played_are_the_clips_own(counters, watch, con
             seen, item = watched(watch, address, clips[name])
             assert seen["own"] == [[own[0], True], [own[-1], True]], name
             assert (6 - context_s) * RATE <= seen["played"][0] and seen["played"][-1] < (8 + context_s) * RATE, name
+            assert (seen["played"][0] < own[0]) == bool(context_s), name
             assert len(set(own) & set(seen["played"])) > len(own) / 4, name
             is_copied[name] = item["lead_s"] is not None
     assert is_copied["long groups.mp4"] and is_copied["stream.ts"] and not is_copied["uneven mjpeg.mkv"]
