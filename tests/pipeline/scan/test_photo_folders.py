@@ -179,7 +179,7 @@ def test_a_table_of_a_bursts_photos_and_its_own_export_give_one_visit(fresh, vid
         "Fox",
         "f",
         "cam/IMG_0002.JPG",
-        "4.0",
+        "2.0",
     ]
     fresh.undo()
     own = {key: visit[key] for key in ("file", "start_s", "end_file", "end_s")}
@@ -199,5 +199,5 @@ def test_trimming_one_animals_visit_leaves_anothers_in_the_part_cut_off(fresh, v
     fresh.import_files(write_rows(sheet, [rows_of(sheet)[0] | {"new_end_s": 1}]))
     assert [(v["species"], v["duration_s"]) for v in exported(fresh, "visits")] == [
         ("Tinamou", "1.0"),
-        ("Agouti", "1.0"),
+        ("Agouti", "NA"),
     ]

@@ -38,7 +38,8 @@ WATCH = """async () => {
   };
   while (!shown()) await frame();
   const video = shown(), played = new Set();
-  for (let loops = 0, before = 0; loops < LOOPS; await frame()) {
+  const firstS = video.currentTime;
+  for (let loops = 0, before = 0; loops < LOOPS || before < firstS; await frame()) {
     loops += video.currentTime < before - 0.5;
     before = video.currentTime;
     if (video.readyState >= 2) played.add(number());
