@@ -20,7 +20,7 @@ WATCH = """() => {
   const shown = () => document.querySelector("#stage video, #stage img");
   const isPlaying = (video) => video.readyState >= 2 && !video.seeking && !video.paused && !video.style.visibility;
   addEventListener("keydown", (event) => {
-    const before = shown(), isSteered = document.body.dataset.order === "settled";
+    const before = shown(), isSteered = document.body.dataset.order !== "changing";
     let floor;
     const look = () => {
       const now = shown(), wait = performance.now() - event.timeStamp;

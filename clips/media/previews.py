@@ -90,7 +90,8 @@ def cut(excerpts: Sequence[Excerpt], out: Path, max_pixels: int, on_progress: Ca
             raise UnreadableVideo("has no frame that decodes at this time. Try copying it from the card again.")
         yield offset_s - 0.02, image  # or players would drop the last picture at once
 
-    encode(pictures(), size, out)
+    # A bare one is for this computer, where somebody may be waiting for it.
+    encode(pictures(), size, out, "ultrafast" if excerpts[0].is_bare else "superfast")
 
 
 def _drawn_on(image: Image, excerpt: Excerpt, seconds: float) -> Image:
@@ -105,13 +106,15 @@ def _drawn_on(image: Image, excerpt: Excerpt, seconds: float) -> Image:
     return image
 
 
-def encode(pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: Path) -> None:
+def encode(
+    pictures: Iterable[tuple[float, Image]], size: tuple[int, int], out: Path, preset: str = "superfast"
+) -> None:
     millisecond = Fraction(1, 1000)
     with replacing(out) as partial, av.open(str(partial.absolute()), "w", options={"movflags": "+faststart"}) as file:
         stream = file.add_stream("libx264", rate=50)
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", millisecond
-        codec.thread_count, codec.options = 1, {"preset": "superfast", "crf": "25", "bf": "0"}
+        codec.thread_count, codec.options = 1, {"preset": preset, "crf": "25", "bf": "0"}
         last_ms = -1
         for seconds, image in pictures:
             frame = av.VideoFrame.from_ndarray(image, format="rgb24")

@@ -121,6 +121,10 @@ class Loop(Generic[Space]):
             self._keep_up()
 
     @property
+    def is_steering(self) -> bool:
+        return self._steering is not None
+
+    @property
     def under_way(self) -> list[Future[Any]]:
         """The work that is about to change the order, the quickest first."""
         return [work for work in (self._steering, self._filling, self._training) if work]
@@ -224,7 +228,7 @@ class Loop(Generic[Space]):
         def train() -> Plan[Space]:
             space = self._space_of(history)
             if self.selector.is_steered:
-                space.scores  # noqa: B018  (here, and not while an answer waits to steer)
+                self._select(space, 1)  # the slow part is done here, and the space keeps it for the answers to come
             return Plan(space, also_ask(space, history) if also_ask else [], [])
 
         self._answers_since_training = 0

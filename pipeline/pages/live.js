@@ -126,7 +126,7 @@ export function liveSource(page) {
     state.upcoming.forEach(adopt);
     const following = Object.entries(state.upcoming[0]?.next_after ?? {});
     nextAfter = Object.fromEntries(following.map(([answer, next]) => [answer, adopt(next)]));
-    document.body.dataset.order = state.is_settled ? "settled" : "changing";
+    document.body.dataset.order = state.is_settled ? "settled" : state.is_steering ? "changing" : "steered";
     for (const [clip, said] of Object.entries(state.changed)) Object.assign(known.get(clip)?.row ?? {}, said);
     if (state.species) showSpecies(state.species);
     if ($("saved").textContent === "Saving…") $("saved").textContent = "Saved"; // another tab sent it

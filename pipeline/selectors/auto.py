@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...configs.settings import Start
 from ...labels.entries import Answer
@@ -11,7 +13,7 @@ from ...labels.reasons import Reason
 from ...models.detectors.logistic import fit_logistic
 from ...models.regions import Floats, confidence
 from .baselines import Rank
-from .features import NEAR_S, REGION_SHARPNESS, Candidates, candidates_of
+from .features import NEAR_S, REGION_SHARPNESS, Candidates, after_answers, candidates_of
 from .first_sample import unusual
 from .neighbours import Indexes, smallest
 from .selector import Selector, near
@@ -45,6 +47,14 @@ TIE_BREAK = 1e-3
 FAIR_SHARE = 0.1  # of all labels, split evenly, is the least that a deployment gets
 
 
+Weights = NDArray[np.float64]
+
+
+class Weighed(NamedTuple):
+    candidates: Candidates
+    weights: Weights
+
+
 @dataclass
 class Auto(Selector):
     start: Start
@@ -58,8 +68,13 @@ class Auto(Selector):
         is_video = space.regions(np.zeros(0, np.int64)) is not None
         if not is_video or (is_random and not space.knows_target):
             return rank.select(space, count, rng)
-        candidates = self.candidates(space, min(count, MAX_WEIGHED_PICKS))
-        picks = _pick(space, candidates, region_logits(space, candidates), min(count, MAX_WEIGHED_PICKS))
+        if isinstance(space.weighed, Weighed):
+            candidates, weights = after_answers(space.weighed.candidates, space), space.weighed.weights
+        else:
+            candidates = self.candidates(space, min(count, MAX_WEIGHED_PICKS))
+            weights = _fitted_weights(space, candidates)
+            space.weighed = Weighed(candidates, weights)
+        picks = _pick(space, candidates, _logits(space, candidates, weights), min(count, MAX_WEIGHED_PICKS))
         if len(picks) < count:
             taken = {pick.clip for pick in picks}
             picks += [pick for pick in rank.select(space, count, rng) if pick.clip not in taken]
@@ -97,16 +112,30 @@ def _shortlist(space: SearchSpace, size: int, radius: float) -> Indexes:
 
 
 def region_logits(space: SearchSpace, candidates: Candidates) -> Floats:
-    """The weights start at the prior, and are fitted to this archive's labels."""
-    values, prior = np.stack([candidates.features[name] for name in PRIOR], axis=-1), np.array(list(PRIOR.values()))
+    return _logits(space, candidates, _fitted_weights(space, candidates))
+
+
+def _values_of(candidates: Candidates) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each region's features in the prior's order, and whether it counts."""
     usable = candidates.regions.filled.copy()
     usable[:, 0] = True  # a clip with no features still has neighbours
+    return np.stack([candidates.features[name] for name in PRIOR], axis=-1), usable
+
+
+def _fitted_weights(space: SearchSpace, candidates: Candidates) -> Weights:
+    """They start at the prior, and are fitted to this archive's labels."""
+    values, usable = _values_of(candidates)
+    prior = np.array(list(PRIOR.values()))
     answers = space.answers[candidates.clips]
     # A burst counts once, as it stood before any of its photos had an answer.
     rows = np.flatnonzero((answers >= Answer.NO) & candidates.bursts.is_first(space.asked_at[candidates.clips]))
     is_find = candidates.bursts.have(answers >= Answer.HARD)
     slots = np.where(usable, values @ prior, -np.inf)[rows].argmax(axis=1)
-    weights = fit_logistic(values[rows, slots], is_find[rows], prior, PRIOR_FIRMNESS)
+    return fit_logistic(values[rows, slots], is_find[rows], prior, PRIOR_FIRMNESS)
+
+
+def _logits(space: SearchSpace, candidates: Candidates, weights: Weights) -> Floats:
+    values, usable = _values_of(candidates)
     logits = np.where(usable, values @ weights, -np.inf)
     if space.outside_knowledge:
         bounded = np.clip(space.scores[candidates.clips], 1e-3, 1 - 1e-3)[:, None]

@@ -4,8 +4,9 @@ A labelled clip's features are worked out from the labels that came before it, j
 asked about. So the archive's own labels can say how much each feature is worth, without flattering any.
 """
 
+import copy
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +16,7 @@ from ...models.detectors.head import Regions
 from ...models.regions import EMBEDDING_SIZE, JUMP_UNIT, Floats, embeddings_of, unpack_close_ups
 from .bursts import Bursts
 from .graph import ProximityGraph
-from .likeness import Embeddings, likeness_and_novelty
+from .likeness import Embeddings, Judged, likeness_and_novelty, revised
 from .neighbours import Indexes
 from .space import SearchSpace
 
@@ -44,6 +45,12 @@ class Candidates:
     has_close_up: Floats  # from 0 to 1, since a clip can borrow its neighbours'
     window: "Window"
     bursts: Bursts
+    # What `after_answers` goes on from:
+    answers: NDArray[np.int8]
+    filled_embeddings: Embeddings  # of the regions that are filled
+    by_region: Judged  # of those
+    by_close_up: Judged
+    elsewhere_s: Floats
 
 
 class Window:
@@ -60,8 +67,16 @@ class Window:
         steps_s = np.where(space.graph.linked[self.clips] & (wanted == self.clips), steps_s, np.inf)
         earlier, later = steps_s[:, WINDOW - 1 :: -1].cumsum(axis=1)[:, ::-1], steps_s[:, WINDOW:-1].cumsum(axis=1)
         self.apart_s = np.hstack([earlier, np.zeros((len(clips), 1)), later]).astype(np.float32)
-        is_known = space.asked_at[self.clips] < space.asked_at[clips][:, None]
-        self.answers = np.where(is_known & np.isfinite(self.apart_s), space.answers[self.clips], Answer.NONE)
+        self.answers = self._answers_in(space)
+
+    def _answers_in(self, space: SearchSpace) -> NDArray[np.int8]:
+        is_known = space.asked_at[self.clips] < space.asked_at[self.clips[:, WINDOW]][:, None]
+        return np.where(is_known & np.isfinite(self.apart_s), space.answers[self.clips], Answer.NONE)
+
+    def with_answers(self, space: SearchSpace) -> "Window":
+        later = copy.copy(self)
+        later.answers = self._answers_in(space)
+        return later
 
     def nearest_s(self, among: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """How far the nearest such neighbour lies before each clip, and after it."""
@@ -90,7 +105,7 @@ class Window:
 
 
 def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: float) -> Candidates:
-    filled, solid = regions.filled, regions.solidity
+    filled = regions.filled
     answers, asked_at = space.answers[clips], space.asked_at[clips]
     is_hit, is_no = answers >= Answer.HARD, answers == Answer.NO
     window = Window(space, clips, regions)
@@ -99,43 +114,85 @@ def candidates_of(space: SearchSpace, clips: Indexes, regions: Regions, radius: 
     embeddings[filled] = embeddings_of(regions.records[filled])
     is_target = _targets(regions, embeddings, is_hit, is_no)
 
-    likeness, novelty = np.zeros_like(solid), np.zeros_like(solid)
-    likeness[filled], novelty[filled] = likeness_and_novelty(
-        Embeddings(embeddings[filled], REGION_SHARPNESS),
+    filled_embeddings = Embeddings(embeddings[filled], REGION_SHARPNESS)
+    by_region = likeness_and_novelty(
+        filled_embeddings,
         is_target[filled],
-        ((is_no[:, None] | is_target) * (0.1 + solid))[filled],
+        _trust_in_regions(regions, is_target, is_no),
         np.broadcast_to(asked_at[:, None], filled.shape)[filled],
     )
     close_ups, has_close_up = _close_ups(regions, window, bursts)
-    # A burst has one look, which counts once. Its empty photos do not speak against it.
-    is_heard = is_hit | (is_no & ~bursts.have(is_hit))
-    share = is_heard / np.maximum(1, bursts.total(is_heard.astype(np.float32)))
-    close_likeness, close_novelty = likeness_and_novelty(
-        close_ups, is_hit, share * has_close_up * (has_close_up > 0.1), asked_at
-    )
-
-    hit_before_s, hit_after_s = window.nearest_s(window.answers >= Answer.HARD)
-    no_before_s, no_after_s = window.nearest_s(window.answers == Answer.NO)
-    elsewhere_s = _through_other_edges_s(space, clips, radius)
-    hit_s = np.minimum(np.minimum(hit_before_s, hit_after_s), elsewhere_s)
-    place = _place(space, clips, regions, is_target)
-    features: dict[str, ArrayLike] = {
+    trust = _trust_in_close_ups(has_close_up, bursts, is_hit, is_no)
+    by_close_up = likeness_and_novelty(close_ups, is_hit, trust, asked_at)
+    features = _columns(filled.shape, {
         "constant": 1,
         "strength": np.clip(regions.strengths, -0.5, 1.5),
+        "words": _words(space, clips, regions, window)[:, None],
+        "place": _place(space, clips, regions, is_target),
+    })  # fmt: skip
+    elsewhere_s = _through_other_edges_s(space, clips, radius)
+    return _with_all_features(Candidates(
+        clips, regions, features, embeddings, close_ups, has_close_up, window, bursts,
+        answers, filled_embeddings, by_region, by_close_up, elsewhere_s,
+    ))  # fmt: skip
+
+
+def after_answers(earlier: Candidates, space: SearchSpace) -> Candidates:
+    """The same clips, with the answers that have come since. It is quick enough to follow every key."""
+    regions = earlier.regions
+    answers = np.where(earlier.answers == Answer.NONE, space.answers[earlier.clips], Answer.NONE)
+    is_hit, is_no = answers >= Answer.HARD, answers == Answer.NO
+    is_target = _targets(regions, earlier.embeddings, is_hit, is_no)
+    region_trust = _trust_in_regions(regions, is_target, is_no)
+    close_up_trust = _trust_in_close_ups(earlier.has_close_up, earlier.bursts, is_hit, is_no)
+    later = replace(
+        earlier,
+        window=earlier.window.with_answers(space),
+        by_region=revised(earlier.by_region, earlier.filled_embeddings, is_target[regions.filled], region_trust),
+        by_close_up=revised(earlier.by_close_up, earlier.close_ups, is_hit, close_up_trust),
+    )
+    return _with_all_features(later)
+
+
+def _trust_in_regions(regions: Regions, is_target: NDArray[np.bool_], is_no: NDArray[np.bool_]) -> Floats:
+    return np.asarray((is_no[:, None] | is_target) * (0.1 + regions.solidity))[regions.filled]
+
+
+def _trust_in_close_ups(
+    has_close_up: Floats, bursts: Bursts, is_hit: NDArray[np.bool_], is_no: NDArray[np.bool_]
+) -> Floats:
+    """A burst has one look, which counts once. Its empty photos do not speak against it."""
+    is_heard = is_hit | (is_no & ~bursts.have(is_hit))
+    share = is_heard / np.maximum(1, bursts.total(is_heard.astype(np.float32)))
+    return np.asarray(share * has_close_up * (has_close_up > 0.1), np.float32)
+
+
+def _with_all_features(candidates: Candidates) -> Candidates:
+    """Adds those that every answer changes."""
+    window, has_close_up, elsewhere_s = candidates.window, candidates.has_close_up, candidates.elsewhere_s
+    filled, solid = candidates.regions.filled, candidates.regions.solidity
+    likeness, novelty = np.zeros_like(solid), np.zeros_like(solid)
+    likeness[filled] = candidates.by_region.likeness
+    novelty[filled] = candidates.by_region.novelty
+    hit_before_s, hit_after_s = window.nearest_s(window.answers >= Answer.HARD)
+    no_before_s, no_after_s = window.nearest_s(window.answers == Answer.NO)
+    hit_s = np.minimum(np.minimum(hit_before_s, hit_after_s), elsewhere_s)
+    columns = candidates.features | _columns(filled.shape, {
         "likeness": solid * likeness,
         "novelty": solid * novelty,
-        "close_likeness": (has_close_up * close_likeness)[:, None],
-        "close_novelty": (has_close_up * close_novelty)[:, None],
-        "words": _words(space, clips, regions, window)[:, None],
-        "place": place,
+        "close_likeness": (has_close_up * candidates.by_close_up.likeness)[:, None],
+        "close_novelty": (has_close_up * candidates.by_close_up.novelty)[:, None],
         "visit_goes_on": (window.visit_goes_on() + LEAST_VISIT_S / (LEAST_VISIT_S + elsewhere_s))[:, None],
         "near_find": np.exp(-hit_s / FAR_S)[:, None],
         "near_no": (np.exp(-no_before_s / NEAR_S) + np.exp(-no_after_s / NEAR_S))[:, None],
-    }
-    columns = {name: np.broadcast_to(np.asarray(values, np.float32), filled.shape) for name, values in features.items()}
-    if bursts.is_in_one.any():
-        columns |= _by_whole_bursts(columns, bursts)
-    return Candidates(clips, regions, columns, embeddings, close_ups, has_close_up, window, bursts)
+    })  # fmt: skip
+    if candidates.bursts.is_in_one.any():
+        columns |= _by_whole_bursts(columns, candidates.bursts)
+    return replace(candidates, features=columns)
+
+
+def _columns(shape: tuple[int, ...], features: Mapping[str, ArrayLike]) -> dict[str, Floats]:
+    return {name: np.broadcast_to(np.asarray(values, np.float32), shape) for name, values in features.items()}
 
 
 def _by_whole_bursts(columns: Mapping[str, Floats], bursts: Bursts) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """How much a thing resembles the finds: a Gaussian process on embeddings."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from .neighbours import Floats
 
 MAX_REFERENCES = 2000
+MAX_LATER_REFERENCES = 200
 QUERIES_AT_ONCE = 2048
 LABEL_NOISE = 0.25
 SHARE_OF_TARGETS = 0.1  # among things that look like nothing labelled
@@ -34,13 +36,18 @@ class Embeddings:
         return np.asarray(np.exp(cosines, out=cosines))
 
 
+class Judged(NamedTuple):
+    """For each embedding."""
+
+    likeness: Floats  # to the targets, from about -0.1 to 0.9
+    novelty: Floats  # how unlike all that is labelled it is, from 0 to 1
+    loadings: Floats  # on the references, which say how much of two things' similarity those explain
+
+
 def likeness_and_novelty(
     embeddings: Embeddings, is_target: NDArray[np.bool_], trust: Floats, asked_at: NDArray[np.int32]
-) -> tuple[Floats, Floats]:
-    """For each embedding: how like the targets it is (about -0.1 to 0.9), and how unlike all that is labelled (0 to 1).
-
-    `trust` is 0 for the unlabelled. Each is judged only by the labels that were given before its own.
-    """
+) -> Judged:
+    """`trust` is 0 for the unlabelled. Each is judged only by the labels that were given before its own."""
     from scipy.linalg import cholesky, solve_triangular
     from scipy.linalg.blas import strsm
 
@@ -49,8 +56,9 @@ def likeness_and_novelty(
     rows = rows[np.argsort(asked_at[rows], kind="stable")]
     likeness = np.zeros(len(trust), np.float32)
     novelty = np.ones(len(trust), np.float32)
+    all_loadings = np.zeros((len(trust), len(rows)), np.float32)
     if not len(rows):
-        return likeness, novelty
+        return Judged(likeness, novelty, all_loadings)
     covariance = embeddings.similarity_between(rows, rows) + np.diag(LABEL_NOISE / trust[rows])
     factor = cholesky(covariance, lower=True).astype(np.float32)
     surprises = solve_triangular(factor, is_target[rows] - np.float32(SHARE_OF_TARGETS), lower=True)
@@ -67,4 +75,20 @@ def likeness_and_novelty(
             loadings *= (np.arange(count)[:, None] < known[queries]).T
         likeness[queries] = np.einsum("qr,r->q", loadings, surprises[:count])
         novelty[queries] -= np.einsum("qr,qr->q", loadings, loadings)
-    return likeness, novelty
+        all_loadings[queries, :count] = loadings
+    return Judged(likeness, novelty, all_loadings)
+
+
+def revised(earlier: Judged, embeddings: Embeddings, is_target: NDArray[np.bool_], trust: Floats) -> Judged:
+    """Of the unlabelled, after a few more labels. Only those have `trust`. It is no start for another revision."""
+    rows = np.argsort(-trust, kind="stable")[: min(MAX_LATER_REFERENCES, np.count_nonzero(trust))]
+    if not len(rows):
+        return earlier
+    covariance = embeddings.similarity(rows) - earlier.loadings[rows] @ earlier.loadings.T
+    inverse = np.linalg.inv(covariance[:, rows] + np.diag(LABEL_NOISE / trust[rows])).astype(np.float32)
+    gains = inverse @ covariance
+    surprises = is_target[rows] - np.float32(SHARE_OF_TARGETS) - earlier.likeness[rows]
+    return earlier._replace(
+        likeness=earlier.likeness + surprises @ gains,
+        novelty=earlier.novelty - np.einsum("rq,rq->q", gains, covariance),
+    )

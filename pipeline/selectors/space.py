@@ -67,6 +67,7 @@ class SearchSpace(ABC):
     points_key: str  # changes when they do
     cache: Cache  # for what a selector works out from the points alone
     target_cache: Cache  # for what also rests on the answers
+    weighed: object = None  # what a selector has worked out for this round, which `with_history` keeps
 
     def __init__(self, history: History) -> None:
         self._take(history)

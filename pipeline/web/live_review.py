@@ -189,6 +189,7 @@ class LiveReview:
             return {
                 "upcoming": self._upcoming(search, queue) if search else [],
                 "is_settled": is_settled,
+                "is_steering": bool(search and search.loop.is_steering),
                 "finished": bool(search and search.loop.is_finished),
                 "problem": Message(self._renewal_problem or self._cutting_problem).in_plain_words,
                 "revision": self._revision,
@@ -219,7 +220,11 @@ class LiveReview:
                 self._cutter.forget(order)  # it was still being cut when the search changed
         opened = filter(None, (search.opened_by(pick.clips) for pick in picks[:NEIGHBOURS_CUT_AHEAD]))
         self._urgent = [*orders[:at_least], *next_after.values()]
-        self._cutter.want([*self._urgent, *orders, *(Order(search.id_of(clips), codecs) for clips in opened)])
+        # Most answers are no. Where previews must be encoded, the others would starve the questions that do come.
+        likeliest = [*orders[:at_least], *filter(None, [next_after.get("no")]), *orders[: at_least + 2]]
+        self._cutter.want(
+            [*likeliest, *self._urgent, *orders, *(Order(search.id_of(clips), codecs) for clips in opened)]
+        )
         return Queue(orders, next_after)
 
     def _upcoming(self, search: LiveSearch, queue: Queue) -> list[dict[str, Any]]:

@@ -66,7 +66,7 @@ class PreviewCutter:
         self._awaited: list[Order] = []
         self._taken: set[Order] = set()
         self._changed, self._is_stopping = threading.Condition(), False
-        count = min(MAX_CUTTERS, max(1, usable_cores() - 1))
+        count = min(MAX_CUTTERS, usable_cores())
         self._threads = [threading.Thread(target=self._keep_cutting, daemon=True) for _ in range(count)]
         for thread in self._threads:
             thread.start()
