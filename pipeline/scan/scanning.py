@@ -23,7 +23,7 @@ from .copies import propose_copies, set_copies_aside
 from .inventory import Inventory
 from .listing import Listing
 from .order import spread_order
-from .planning import RECIPE_VERSION
+from .planning import RECIPE_VERSION, plan_videos
 from .probing import Opener
 from .reading import Depth, Promise, Reading
 from .unkeyed import rejoin_unkeyed
@@ -106,6 +106,7 @@ def scan_again(workspace: Workspace, video_ids: Collection[int]) -> None:
 
 def _take_in(workspace: Workspace, pool: Pool, listing: Listing, options: ScanOptions) -> set[int]:
     """Put a folder's footage on the timeline, and return the ids of its media."""
+    missed = {file.place for file in workspace.footage.odd_files() if str(file.problem).endswith(TRIED_AGAIN)}
     inventory = Inventory(workspace, listing, options.depth.retry)
     opener = Opener(workspace, pool, inventory.places)
 
@@ -118,6 +119,8 @@ def _take_in(workspace: Workspace, pool: Pool, listing: Listing, options: ScanOp
         if options.frame_interval_s is not None:
             _set_interval(workspace, listing.root, video_ids, options.frame_interval_s or None)
         workspace.refresh()
+        if late := missed.intersection(file.place for file in files):
+            _read_again_beside(workspace, late, video_ids)
         return video_ids
 
     videos = [file for file in inventory.unopened if not is_photo_name(file.path)]
@@ -128,6 +131,20 @@ def _take_in(workspace: Workspace, pool: Pool, listing: Listing, options: ScanOp
         new_ids = {video_id for video_id in add(list(first)) if video_id > last_known_id}
         Reading(workspace, pool, new_ids, Depth(quick=True), None).first_look()
     return add([file for file in inventory.unopened if file not in first])
+
+
+def _read_again_beside(workspace: Workspace, late: Collection[tuple[int, str]], video_ids: Collection[int]) -> None:
+    """A passing fault kept these files out of the last scan, which judged their neighbours' change without them."""
+    media = [video for video in workspace.timeline.videos if video.id in video_ids]
+    late_ids = {video.id for video in media if video.row.place in late}
+    folders = {(v.deployment.name, v.row.first_folder) for v in media if v.is_photo and v.id in late_ids}
+    beside = [v for v in media if v.is_photo and (v.deployment.name, v.row.first_folder) in folders]
+    for plan in plan_videos(workspace, video_ids, workspace.backbone_digest):
+        beside += [plan.video] * any(other.id in late_ids for other in plan.neighbours)
+    with workspace.database.transaction():
+        for video in beside:
+            workspace.footage.forget_scan(video.id)
+    workspace.refresh()
 
 
 def _read(

@@ -11,12 +11,13 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
-from disturbing import disturb_and_check, draw_and_scan
+from disturbing import disturb_and_check, draw_and_scan, results_of
 
 from rarefind.pipeline import Project, RarefindError
 from rarefind.pipeline.runtime import cluster, workers
 from rarefind.pipeline.runtime.failures import CRASHED, KILLED, NO_MEMORY, failure_of, failure_of_exit
 from rarefind.pipeline.scan.listing import list_folder
+from rarefind.pipeline.scan.probing import Opener
 from rarefind.pipeline.store.database import Database
 
 from drawing import write_video
@@ -30,6 +31,25 @@ on_posix = pytest.mark.skipif(os.name == "nt", reason="Windows has no such files
 @pytest.mark.parametrize("seed", range(3))
 def test_one_plain_scan_makes_up_for_a_drive_a_worker_or_memory_that_was_taken(made_once, tmp_path, seed):
     disturb_and_check(made_once("undisturbed", draw_and_scan), tmp_path.resolve(), seed)
+
+
+@pytest.mark.slow
+def test_a_file_that_could_not_be_opened_at_first_is_background_for_its_neighbours_after_all(
+    made_once, tmp_path, monkeypatch
+):
+    undisturbed = made_once("undisturbed", draw_and_scan)
+    probed = Opener._probed
+
+    def losing_two(opener, *given):
+        missed = ("north/20260531_000000.mp4", "trail/IMG_2.JPG")
+        return ((file, KILLED if file.path in missed else outcome) for file, outcome in probed(opener, *given))
+
+    project = Project(tmp_path / "project")
+    with monkeypatch.context() as patch:
+        patch.setattr(Opener, "_probed", losing_two)
+        assert project.scan(undisturbed / "drive")["videos"] == 2
+    project.scan(undisturbed / "drive")
+    assert results_of(project) == results_of(Project(shutil.copytree(undisturbed / "project", tmp_path / "other")))
 
 
 def test_only_a_decoders_own_fault_is_the_files():
