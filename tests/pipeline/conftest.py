@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from selenium import webdriver
 
 from browser import QUIET
 from helpers import needs
@@ -25,6 +24,8 @@ def page():
 
 @pytest.fixture
 def firefox(tmp_path):
+    from selenium import webdriver  # which the tests under Wine do without
+
     needs(shutil.which("firefox-esr") and shutil.which("geckodriver"), "firefox-esr with geckodriver")
     options = webdriver.FirefoxOptions()
     options.binary_location = shutil.which("firefox-esr")
