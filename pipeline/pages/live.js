@@ -56,7 +56,7 @@ export function liveSource(page) {
   function withAddresses(item) {
     for (const photo of item.photos ?? [])
       Object.assign(photo, { src: address(`/${photo.src}`), thumbnail: address(`/${photo.thumbnail}`) });
-    const video = (values) => address(`/previews/${item.row.clip}.mp4`, { cut: item.cut, ...values });
+    const video = (values) => address(`/${item.row.preview}`, { cut: item.cut, ...values });
     const encoded_video = item.lead_s === null ? undefined : video({ plays: "none" });
     return { ...item, video: video({ plays, lead_s: item.lead_s ?? 0 }), encoded_video };
   }

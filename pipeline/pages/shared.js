@@ -68,6 +68,7 @@ export function browserMemory(name) {
   };
 }
 
-export function isTyping(event) {
-  return event.target instanceof HTMLInputElement && !["checkbox", "range"].includes(event.target.type);
+export function isTyping({ target }) {
+  if (!(target instanceof HTMLInputElement) || ["checkbox", "range"].includes(target.type)) return false;
+  return !target.closest("dialog:not([open])"); // a dialog that has just closed keeps the focus until the next frame
 }

@@ -261,10 +261,10 @@ class LiveReview:
         search = self.search
         return search.id_of(clips_of(search.snapshot, text))
 
-    def video(self, clip_id: str, codecs: Codecs, lead_s: float) -> Path:
+    def video(self, clip_id: str, codecs: Codecs, lead_s: float | None) -> Path:
         """Waits until it is cut. The page must expect the right lead, or it would show other frames as the clip's."""
         preview = self._cutter.wait_for(Order(self._current_id(clip_id), codecs))
-        if not preview.job or (preview.lead_s or 0) != lead_s:
+        if not preview.job or lead_s not in (None, preview.lead_s or 0):
             raise NoSuchClip(clip_id)
         return preview.job.out
 

@@ -171,4 +171,5 @@ class LiveSearch:
         clips = clips_of(self.snapshot, clip_id)
         pick = Pick(clips[0], self.loop.reason_for(clips[0]), length=len(clips))
         row = list_cells(self.snapshot, self.loop.space.scoring, pick, self._suggester) | self.said_of(clips)
+        row["preview"] = f"previews/{clip_id}.mp4" if preview.job else ""
         return {"row": row, "cut": preview.cut, "lead_s": preview.lead_s, **preview.page_facts}

@@ -45,7 +45,7 @@ def page(desk: TheDesk, request: Request) -> Response:
 
 
 @router.get("/previews/{clip}.mp4")
-def video(project: TheProject, clip: str, codecs: Playable, lead_s: float = 0) -> Response:
+def video(project: TheProject, clip: str, codecs: Playable, lead_s: float | None = None) -> Response:
     return FileResponse(project.review.video(clip, codecs, lead_s))
 
 

@@ -134,11 +134,12 @@ def test_a_hits_neighbours_come_next_and_strangers_get_nothing(project):
             (token, {"Origin": "null"}),
         ]:
             assert client.post(f"{base}/api/acts?{query}", json=body, headers=headers).status_code == 403
-            assert client.get(f"{base}/previews/{hit['clip']}.mp4?{query}", headers=headers).status_code == 403
+            assert client.get(f"{base}/{hit['preview']}?{query}", headers=headers).status_code == 403
         for path in ("previews/..%2F..%2Frarefind.sqlite", "previews/%2E%2E.mp4", "rarefind.toml", "docs"):
             assert client.get(f"{base}/{path}?{token}").status_code == 404
         assert client.post(f"{base}/api/acts?{token}", content=bytes(300_000)).status_code == 413
         assert project.status()["labelled"] == 0
+        assert b"ftyp" in client.get(f"{base}/{hit['preview']}?{token}").content[:12]
         assert client.post(f"{base}/api/acts?{token}", json=body).status_code == 200
         following = upcoming(16)[0]["row"]
         assert abs(following["start_s"] - hit["start_s"]) in (2, 58)
