@@ -120,8 +120,8 @@ class Events:
         if (burst := self._timeline.locate(clip)[0].burst) is None:
             return range(clip, clip + 1)
         first = clip - (clip - burst) % MOST_PHOTOS_ASKED
-        media = self._timeline.media_of(range(first, min(first + MOST_PHOTOS_ASKED, self._timeline.clip_count)))
-        clips = np.array([medium.first_clip for medium in media if medium.is_photo and medium.burst == burst])
+        clips = np.arange(first, min(first + MOST_PHOTOS_ASKED, self._timeline.clip_count))
+        clips = clips[self._timeline.bursts_of(clips) == burst]
         return self._unbroken(clip, clips, np.ones(len(clips) - 1, bool), history, taken)
 
     def _unbroken(self, clip: int, clips: Clips, goes_on: Flags, history: History, taken: Collection[int]) -> range:
